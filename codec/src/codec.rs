@@ -1,0 +1,238 @@
+//! The codec: a registry, limits, and working memory that is reused from call to call.
+//!
+//! Every call empties the working memory before it uses any, never afterwards. That is why an
+//! error, or a panic in a handler, cannot affect the next call.
+
+use std::fmt;
+use std::io::{Read, Write};
+
+use crate::copy::Copying;
+use crate::native::{Reading, Writing, frame};
+use crate::registry::Registry;
+use crate::seams::{Seams, Standard};
+use crate::walk::Scratch;
+use crate::{
+    Carrier, Envelope, Error, Graph, Handler, Limits, PayloadFormat, Result, Value, View, table, unique,
+};
+
+/// Encodes, decodes and deep-copies graphs.
+///
+/// A codec holds working state, so its methods take `&mut self`. Give each thread a
+/// [`duplicate`](Codec::duplicate), or use a [`SharedCodec`](crate::SharedCodec), which does that
+/// for you. After any error a codec behaves like a new one.
+///
+/// Methods that take a value accept a `&Graph`, meaning its root, or a [`View`] of any part of one.
+pub struct Codec<S = Standard> {
+    registry: Registry,
+    limits: Limits,
+    /// Equal between codecs only if they have the same types and limits.
+    pub(crate) configuration: u64,
+    seams: S,
+    scratch: Scratch,
+    writing: Writing,
+    reading: Reading,
+    copying: Copying,
+    /// A record on its way to a writer or from a reader.
+    buffer: Vec<u8>,
+}
+
+impl Codec {
+    /// A codec with the default limits and no registered types.
+    pub fn new() -> Self {
+        Self::with_limits(Limits::default())
+    }
+
+    /// A codec with the given limits and no registered types.
+    pub fn with_limits(limits: Limits) -> Self {
+        Self::with_seams(limits, Standard::default())
+    }
+}
+
+impl Default for Codec {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<S: Seams> Codec<S> {
+    #[doc(hidden)]
+    pub fn with_seams(limits: Limits, seams: S) -> Self {
+        Self::assemble(Registry::default(), limits, unique::next(), seams)
+    }
+
+    fn assemble(registry: Registry, limits: Limits, configuration: u64, seams: S) -> Self {
+        let (scratch, writing, reading, copying, buffer) = Default::default();
+        Self { registry, limits, configuration, seams, scratch, writing, reading, copying, buffer }
+    }
+
+    /// A codec with the same types and limits that shares no working state with this one.
+    #[must_use]
+    pub fn duplicate(&self) -> Self {
+        Self::assemble(self.registry.duplicate(), self.limits, self.configuration, self.seams.duplicate())
+    }
+
+    /// The limits that this codec applies.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// Has the native format write `id` in place of `type_name`. Readers must register the same pair.
+    ///
+    /// Types may be registered at any time. An id or a name that is taken is refused.
+    pub fn register(&mut self, id: u32, type_name: &str) -> Result<()> {
+        self.install(id, type_name, None)
+    }
+
+    /// Registers a type whose nodes `handler` writes and reads in the native format.
+    pub fn register_handler(
+        &mut self,
+        id: u32,
+        type_name: &str,
+        handler: impl Handler + 'static,
+    ) -> Result<()> {
+        self.install(id, type_name, Some(Box::new(handler)))
+    }
+
+    pub(crate) fn install(
+        &mut self,
+        id: u32,
+        type_name: &str,
+        handler: Option<Box<dyn Handler>>,
+    ) -> Result<()> {
+        self.registry.register(id, type_name, handler)?;
+        self.configuration = unique::next();
+        Ok(())
+    }
+
+    /// One native record. Equal values give equal bytes, and only what `value` reaches is written.
+    pub fn encode<'g>(&mut self, value: impl Into<View<'g>>) -> Result<Vec<u8>> {
+        self.encode_as(value, PayloadFormat::Truecopy)
+    }
+
+    /// Appends one native record to `out`, which is left as it was on an error.
+    ///
+    /// Once the codec and `out` have grown to fit, this allocates nothing.
+    pub fn encode_into<'g>(&mut self, value: impl Into<View<'g>>, out: &mut Vec<u8>) -> Result<()> {
+        let setup = (&mut self.registry, &self.limits);
+        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.scratch), out)
+    }
+
+    /// Reads `record`, which must be exactly one native record.
+    pub fn decode(&mut self, record: &[u8]) -> Result<Graph> {
+        self.reading.decode(record, (&mut self.registry, &self.limits), &mut self.seams)
+    }
+
+    /// Writes one native record to a stream. Nothing is written unless the whole value could be encoded.
+    pub fn write_to<'g>(&mut self, value: impl Into<View<'g>>, mut out: impl Write) -> Result<()> {
+        self.seams.recycle(&mut self.buffer);
+        let setup = (&mut self.registry, &self.limits);
+        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.scratch), &mut self.buffer)?;
+        Ok(out.write_all(&self.buffer)?)
+    }
+
+    /// Reads the next native record of a stream, and not a byte more. `None` is the end of the stream.
+    pub fn read_from(&mut self, input: impl Read) -> Result<Option<Graph>> {
+        if !frame::read_record(input, &self.limits, &mut self.buffer)? {
+            return Ok(None);
+        }
+        self.reading.decode(&self.buffer, (&mut self.registry, &self.limits), &mut self.seams).map(Some)
+    }
+
+    /// The bare payload in any format. Only the native one uses registered ids and handlers.
+    pub fn encode_as<'g>(&mut self, value: impl Into<View<'g>>, format: PayloadFormat) -> Result<Vec<u8>> {
+        let mut out = Vec::new();
+        match format.table() {
+            None => self.encode_into(value, &mut out)?,
+            Some(syntax) => {
+                let packed = self.copying.pack(value.into(), &mut self.seams, &mut self.scratch)?;
+                table::write(&packed, syntax, &self.limits, &mut out)?;
+            }
+        }
+        Ok(out)
+    }
+
+    /// Reads `payload`, which must be exactly one value in `format`.
+    pub fn decode_as(&mut self, payload: &[u8], format: PayloadFormat) -> Result<Graph> {
+        match format.table() {
+            None => self.decode(payload),
+            Some(syntax) => table::read(payload, syntax, &self.limits),
+        }
+    }
+
+    /// Encodes `value` in `format`, and wraps it in an [`Envelope`].
+    ///
+    /// ```
+    /// use truecopy::{Carrier, Codec, Graph, PayloadFormat};
+    ///
+    /// let mut graph = Graph::new();
+    /// graph.set_root(42_i64)?;
+    /// let mut codec = Codec::new();
+    /// let sealed = codec.seal(&graph, PayloadFormat::Truecopy, Carrier::Json)?;
+    /// assert!(sealed.starts_with(br#"{"serde":"truecopy","version":1,"payload":""#));
+    /// assert_eq!(codec.open(&sealed, Carrier::Json)?, graph);
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
+    pub fn seal<'g>(
+        &mut self,
+        value: impl Into<View<'g>>,
+        format: PayloadFormat,
+        carrier: Carrier,
+    ) -> Result<Vec<u8>> {
+        let mut sealed = Vec::new();
+        Envelope::new(format, self.encode_as(value, format)?).wrap(carrier, &mut sealed);
+        self.limits.check_bytes(sealed.len() as u64)?;
+        Ok(sealed)
+    }
+
+    /// Unwraps an envelope, and decodes its payload in the format that it names.
+    pub fn open(&mut self, sealed: &[u8], carrier: Carrier) -> Result<Graph> {
+        self.limits.check_bytes(sealed.len() as u64).map_err(|error| error.at(self.limits.max_bytes()))?;
+        self.decode_payload(&Envelope::unwrap(carrier, sealed)?)
+    }
+
+    /// Decodes the payload of an envelope that has been unwrapped or deserialized already.
+    pub fn decode_payload(&mut self, envelope: &Envelope<'_>) -> Result<Graph> {
+        self.decode_as(envelope.payload(), envelope.format()).map_err(Error::inside_payload)
+    }
+
+    /// A deep copy in a graph of its own, with the same types, sharing and cycles.
+    ///
+    /// If the value holds a type whose handler [cannot copy](Handler::can_copy), the whole of it is
+    /// written and read back instead, within the codec's limits.
+    pub fn copy<'g>(&mut self, value: impl Into<View<'g>>) -> Result<Graph> {
+        let value = value.into();
+        let copy = self.copying.pack(value, &mut self.seams, &mut self.scratch)?;
+        // The copy has only the labels that `value` reaches, so unreachable nodes have no say.
+        let registry = &self.registry;
+        if registry.has_uncopyable()
+            && copy.labels.iter().any(|label| registry.declines_to_copy(label.type_name()))
+        {
+            let record = self.encode(&copy)?;
+            drop(copy);
+            S::pause();
+            return self.decode(&record);
+        }
+        Ok(copy)
+    }
+
+    /// A deep copy of `value` inside `target`, whose own nodes and root are untouched.
+    pub fn copy_into<'g>(&mut self, value: impl Into<View<'g>>, target: &mut Graph) -> Result<Value> {
+        if self.registry.has_uncopyable() {
+            let copy = self.copy(value)?;
+            return self.copying.append(copy.root(), target, &mut self.seams, &mut self.scratch);
+        }
+        self.copying.append(value.into(), target, &mut self.seams, &mut self.scratch)
+    }
+
+    /// A deep copy of `value` beside the original, sharing no node with it.
+    pub fn copy_within(&mut self, graph: &mut Graph, value: Value) -> Result<Value> {
+        let copy = self.copy(graph.view(value)?)?;
+        self.copying.append(copy.root(), graph, &mut self.seams, &mut self.scratch)
+    }
+}
+
+impl<S> fmt::Debug for Codec<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Codec").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}

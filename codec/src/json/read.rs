@@ -1,0 +1,144 @@
+//! The structure of a JSON document, read with a stack on the heap.
+
+use super::{number, string};
+use crate::graph::cell::Cell;
+use crate::graph::span;
+use crate::{Error, ErrorKind, Graph, Kind, Limits, Result, Value};
+
+pub(super) fn document(text: &str, limits: &Limits) -> Result<Graph> {
+    let mut reader =
+        Reader { text, at: 0, graph: Graph::new(), limits, open: Vec::new(), pending: Vec::new() };
+    let root = reader.value()?;
+    if reader.peek().is_ok() {
+        return Err(ErrorKind::TrailingBytes.at(reader.at));
+    }
+    let root = reader.graph.add(root)?;
+    reader.graph.root_at(root);
+    Ok(reader.graph)
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    graph: Graph,
+    limits: &'a Limits,
+    /// Each unfinished container, and where its children start in `pending`.
+    open: Vec<(Kind, u32)>,
+    /// Children wait here until their container closes, because its run must be unbroken.
+    pending: Vec<Cell>,
+}
+
+fn closer(kind: Kind) -> u8 {
+    if kind == Kind::Map { b'}' } else { b']' }
+}
+
+impl Reader<'_> {
+    fn value(&mut self) -> Result<Cell> {
+        loop {
+            let Some(mut cell) = self.begin_value()? else { continue };
+            loop {
+                let Some(&(kind, _)) = self.open.last() else { return Ok(cell) };
+                self.hold(cell);
+                match self.peek()? {
+                    b',' => self.at += 1,
+                    byte if byte == closer(kind) => {
+                        cell = self.close()?;
+                        continue;
+                    }
+                    _ => {
+                        return Err(self.expected(if kind == Kind::Map {
+                            "',' or '}'"
+                        } else {
+                            "',' or ']'"
+                        }));
+                    }
+                }
+                self.key_if(kind)?;
+                break;
+            }
+        }
+    }
+
+    /// Reads a whole value, or else opens a container up to where its first value starts.
+    fn begin_value(&mut self) -> Result<Option<Cell>> {
+        let first = self.peek()?;
+        let values = self.graph.cells.len() + self.pending.len() + self.open.len() + 1;
+        self.limits.check_values(values as u64).map_err(|error| error.at(self.at))?;
+        let (cell, end) = match first {
+            b'[' | b'{' => {
+                let kind = if first == b'{' { Kind::Map } else { Kind::List };
+                self.open.push((kind, self.pending.len() as u32));
+                self.at += 1;
+                if self.peek()? == closer(kind) {
+                    return self.close().map(Some);
+                }
+                return self.key_if(kind).map(|()| None);
+            }
+            b'"' => string::read(self.text, self.at, &mut self.graph)?,
+            b'-' | b'0'..=b'9' => number::read(self.text, self.at, &mut self.graph)?,
+            _ => self.word()?,
+        };
+        self.at = end;
+        Ok(Some(cell))
+    }
+
+    fn word(&mut self) -> Result<(Cell, usize)> {
+        let rest = &self.text[self.at..];
+        for (word, value) in
+            [("null", Value::Null), ("true", Value::Bool(true)), ("false", Value::Bool(false))]
+        {
+            if rest.starts_with(word) {
+                return Ok((self.graph.cell_for(value)?, self.at + word.len()));
+            } else if word.starts_with(rest) {
+                return Err(ErrorKind::Truncated.at(self.text.len()));
+            }
+        }
+        Err(self.expected("a value"))
+    }
+
+    fn key_if(&mut self, kind: Kind) -> Result<()> {
+        if kind != Kind::Map {
+            return Ok(());
+        }
+        if self.peek()? != b'"' {
+            return Err(self.expected("a key in double quotes"));
+        }
+        let key;
+        (key, self.at) = string::read(self.text, self.at, &mut self.graph)?;
+        self.hold(key);
+        if self.peek()? != b':' {
+            return Err(self.expected("':'"));
+        }
+        self.at += 1;
+        Ok(())
+    }
+
+    fn hold(&mut self, cell: Cell) {
+        self.pending.push(if cell.is_node() { cell.held_again() } else { cell });
+    }
+
+    fn close(&mut self) -> Result<Cell> {
+        let (kind, first) = self.open.pop().expect("only an open container is closed");
+        let (start, extent) = span(self.graph.cells.len(), self.pending.len() - first as usize)?;
+        self.graph.cells.extend(self.pending.drain(first as usize..));
+        self.at += 1;
+        Ok(Cell::spanning(kind, start, extent))
+    }
+
+    /// Skips white space, and gives the byte after it.
+    fn peek(&mut self) -> Result<u8> {
+        loop {
+            match self.text.as_bytes().get(self.at) {
+                Some(b' ' | b'\t' | b'\n' | b'\r') => self.at += 1,
+                Some(&byte) => return Ok(byte),
+                None => return Err(ErrorKind::Truncated.at(self.at)),
+            }
+        }
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = self.text[self.at..].chars().next().unwrap_or_default();
+        let line = self.text[..self.at].matches('\n').count() + 1;
+        Error::malformed(format!("expected {what} on line {line}, found {found:?}")).at(self.at)
+    }
+}

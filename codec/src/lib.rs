@@ -1,0 +1,62 @@
+//! A codec for dynamic values that keeps exact types, shared references and cycles.
+//!
+//! Values live in a [`Graph`]. A [`Codec`] encodes, decodes and deep-copies them, and [`compare`]
+//! says where two of them differ.
+//!
+//! ```
+//! use truecopy::{Codec, Graph, Value, compare};
+//!
+//! let mut graph = Graph::new();
+//! let note = graph.text("remember me")?;
+//! let memory = graph.list([note, note, Value::I64(7)])?;
+//! graph.push(memory, memory)?;
+//! graph.set_root(memory)?;
+//!
+//! let mut codec = Codec::new();
+//! let bytes = codec.encode(&graph)?;
+//! let back = codec.decode(&bytes)?;
+//!
+//! assert_eq!(compare(&graph, &back), None);
+//! assert_eq!(back.to_string(), r#"&1 [&2 "remember me", *2, 7i64, *1]"#);
+//! # Ok::<(), truecopy::Error>(())
+//! ```
+//!
+//! Nothing here recurses, so depth is bounded by the [`Limits`] on size alone.
+
+#![forbid(unsafe_code)]
+
+mod binary;
+mod codec;
+mod compare;
+mod copy;
+mod envelope;
+mod error;
+pub mod field;
+mod graph;
+mod handler;
+mod hash;
+pub mod json;
+mod limits;
+mod memo;
+mod native;
+mod path;
+mod print;
+mod registry;
+#[doc(hidden)]
+pub mod seams;
+mod shared;
+mod state;
+mod syntax;
+mod table;
+mod unique;
+mod walk;
+
+pub use codec::Codec;
+pub use compare::{Difference, DifferenceKind, compare};
+pub use envelope::{Carrier, Envelope, PayloadFormat};
+pub use error::{Error, ErrorKind, Result};
+pub use graph::{Graph, Kind, NodeId, Primitive, Value, View};
+pub use handler::{BodyReader, BodyWriter, Handler};
+pub use limits::Limits;
+pub use shared::SharedCodec;
+pub use state::{Key, Snapshot, State};

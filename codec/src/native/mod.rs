@@ -1,0 +1,10 @@
+//! The native format, specified in `docs/wire-format.md`.
+
+pub(crate) mod cursor;
+pub(crate) mod frame;
+mod labels;
+mod read;
+mod write;
+
+pub(crate) use read::Reading;
+pub(crate) use write::Writing;

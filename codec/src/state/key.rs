@@ -1,0 +1,49 @@
+//! The keys of keyed state.
+
+use std::fmt;
+
+use crate::{Codec, Error, ErrorKind, Graph, Result, Value, View};
+
+/// A key of keyed [`State`](crate::State): any value, frozen as it was when the key was made.
+///
+/// Keys are equal when [`compare`](crate::compare) finds no difference, so the i64 1, the i32 1 and
+/// the text "1" are three keys.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key(
+    /// The native record, which is canonical.
+    Box<[u8]>,
+);
+
+impl Key {
+    /// A key from any value, such as a tuple.
+    pub fn new<'g>(value: impl Into<View<'g>>) -> Result<Self> {
+        thread_local!(static PLAIN: std::cell::RefCell<Codec> = Codec::new().into());
+        PLAIN.with_borrow_mut(|codec| codec.encode(value)).map(|record| Self(record.into()))
+    }
+
+    /// A key from a scalar. A node is refused: use [`Key::new`].
+    pub fn scalar(value: impl Into<Value>) -> Result<Self> {
+        Self::new(Graph::new().view(value.into())?)
+    }
+
+    /// A key from text.
+    pub fn text(text: &str) -> Result<Self> {
+        let mut graph = Graph::new();
+        let text = graph.text(text)?;
+        Self::new(graph.view(text)?)
+    }
+
+    pub(super) fn to_graph(&self) -> Result<Graph> {
+        Codec::new().decode(&self.0)
+    }
+
+    pub(super) fn repeated(&self) -> Error {
+        ErrorKind::Malformed(format!("the key {self:?} is there twice")).into()
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.80}", self.to_graph().map_err(|_| fmt::Error)?)
+    }
+}

@@ -1,0 +1,69 @@
+//! Writing a packed graph as rows.
+
+use serde::ser::{Serialize, SerializeSeq, Serializer};
+
+use super::Syntax;
+use super::row::{Content, Row};
+use crate::binary::Binary;
+use crate::graph::cell::{Cell, NO_LABEL};
+use crate::syntax::BINCODE;
+use crate::{Graph, Kind, Limits, Result};
+
+/// `packed` must be packed: its cells are then the rows, and its labels are in order of first use.
+pub(crate) fn write(packed: &Graph, syntax: Syntax, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+    limits.check_values(packed.cells.len() as u64)?;
+    limits.check_bytes((packed.text.len() + packed.blobs.len()) as u64)?;
+    let table = Table(packed);
+    let written = match syntax {
+        Syntax::Bincode => bincode::serde::encode_into_std_write(&table, out, BINCODE).is_ok(),
+        Syntax::Cbor => ciborium::into_writer(&table, &mut *out).is_ok(),
+        Syntax::Json => serde_json::to_writer(&mut *out, &table).is_ok(),
+    };
+    assert!(written, "every row can be spelled, and a Vec takes every write");
+    limits.check_bytes(out.len() as u64).map(drop)
+}
+
+struct Table<'g>(&'g Graph);
+
+type Borrowed<'g> = Row<&'g str, Binary<'g>>;
+
+impl<'g> Table<'g> {
+    fn content(&self, index: usize, cell: Cell) -> Content<&'g str, Binary<'g>> {
+        match cell.kind() {
+            _ if cell.is_link() => Content::Reference(cell.target()),
+            kind if kind.is_container() => Content::Container(kind, cell.extent()),
+            Kind::Text => Content::Text(&self.0.text[cell.range()]),
+            kind if kind.is_node() => Content::Blob(kind, Binary(self.0.blobs[cell.range()].into())),
+            _ => Content::Scalar(self.0.value_at(index as u32)),
+        }
+    }
+}
+
+impl Serialize for Table<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Graph { cells, labels, .. } = self.0;
+        let labelled = cells.iter().filter(|cell| cell.label() != NO_LABEL).count();
+        let members: usize = labels.iter().map(|label| label.members().len()).sum();
+        let mut rows = serializer.serialize_seq(Some(cells.len() + labelled + members))?;
+        let mut defined = NO_LABEL;
+        for (index, &cell) in cells.iter().enumerate() {
+            if cell.label() > defined {
+                defined = cell.label();
+                let label = labels.get(defined);
+                rows.serialize_element(&Borrowed::Type(label.type_name()))?;
+                for name in label.members() {
+                    let is_case = label.kind == Kind::Variant;
+                    rows.serialize_element(&if is_case {
+                        Borrowed::Case(label.variant_index, name)
+                    } else {
+                        Row::Field(name)
+                    })?;
+                }
+            } else if cell.label() != NO_LABEL {
+                rows.serialize_element(&Borrowed::Label(cell.label() - 1))?;
+            }
+            rows.serialize_element(&Borrowed::from(self.content(index, cell)))?;
+        }
+        rows.end()
+    }
+}
