@@ -1,1 +1,3 @@
 //! Generators, oracles and planted defects.
+
+pub mod meter;
