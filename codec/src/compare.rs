@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::error::excerpt;
 use crate::hash::HashMap;
 use crate::print::Described;
 use crate::{NodeId, View, path};
@@ -170,7 +171,7 @@ impl<'g> Comparison<'g> {
                 format!("{} was case {ours}, and became case {theirs}", Described(before)),
             ),
             (Some(_), _) if same_type => (DifferenceKind::Value, became(before, after)),
-            _ => (DifferenceKind::Type, became(before, after)),
+            _ => (DifferenceKind::Type, names_differ(before, after)),
         })
     }
 }
@@ -179,6 +180,17 @@ fn became(before: View<'_>, after: View<'_>) -> String {
     let mut description = format!("{} became {}", Described(before), Described(after));
     if before.kind() == after.kind() && before.len() != after.len() {
         description += &format!(" (length {} became {})", before.len(), after.len());
+    }
+    description
+}
+
+/// Values are cut short when shown, so this also gives the first name that changed.
+fn names_differ(before: View<'_>, after: View<'_>) -> String {
+    let type_names = (before.type_name().unwrap_or_default(), after.type_name().unwrap_or_default());
+    let mut names = std::iter::once(type_names).chain(before.field_names().zip(after.field_names()));
+    let mut description = became(before, after);
+    if let Some((ours, theirs)) = names.find(|(ours, theirs)| ours != theirs) {
+        description += &format!(" (name {:?} became {:?})", excerpt(ours), excerpt(theirs));
     }
     description
 }

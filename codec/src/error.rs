@@ -102,7 +102,7 @@ impl Error {
         &self.0.kind
     }
 
-    /// Where the problem is, in bytes from the start of the record, document or envelope.
+    /// Where the problem is, in bytes from the start of the record, document, envelope or snapshot.
     ///
     /// If [`in_payload`](Error::in_payload) is true it counts from the start of the envelope's
     /// payload instead, after any base64 is undone. It is `None` when nothing was being read.
@@ -110,7 +110,7 @@ impl Error {
         self.0.offset
     }
 
-    /// Whether an envelope or snapshot was sound and the problem lies in the payload it holds.
+    /// Whether an envelope was sound and the problem lies in the payload it holds.
     pub fn in_payload(&self) -> bool {
         self.0.in_payload
     }
@@ -182,19 +182,23 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Shortens text that came from the input, so that a message stays one readable line.
+/// Shortens a name that came from the input. It is not escaped: show it with `{:?}`.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 120;
-    let mut short = String::new();
-    for character in text.chars().take(LONGEST) {
-        if character.is_control() {
-            short.extend(character.escape_debug());
-        } else {
-            short.push(character);
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Shortens and escapes a library's message, which may quote the input, so that it stays one line.
+pub(crate) fn one_line(message: &str) -> String {
+    let mut line = String::new();
+    for character in excerpt(message).chars() {
+        match character {
+            '"' | '\'' | '\\' => line.push(character),
+            _ => line.extend(character.escape_debug()),
         }
     }
-    if text.chars().nth(LONGEST).is_some() {
-        short.push('…');
-    }
-    short
+    line
 }

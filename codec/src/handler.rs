@@ -133,9 +133,11 @@ impl<'a> BodyReader<'a> {
         let at = self.bytes.offset();
         let value = match self.bytes.byte()? {
             CARRIED => self.carried.next().map(|cell| self.graph.value_at(cell as u32)),
-            tag @ ..tag::FIRST_NODE => Some(self.bytes()?)
-                .filter(|bytes| bytes.len() <= 16)
-                .and_then(|bytes| Value::from_bits(tag::meaning(tag).kind, value::from_significant(bytes))),
+            tag @ ..tag::FIRST_NODE if tag == tag::family(tag::meaning(tag).kind).first => {
+                Some(self.bytes()?).filter(|bytes| bytes.len() <= 16 && bytes.last() != Some(&0)).and_then(
+                    |bytes| Value::from_bits(tag::meaning(tag).kind, value::from_significant(bytes)),
+                )
+            }
             _ => None,
         };
         value.ok_or_else(|| Error::malformed("a handler's body holds no value here").at(at))

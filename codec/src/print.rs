@@ -4,6 +4,7 @@
 
 use std::fmt::{self, Write};
 
+use crate::error::excerpt;
 use crate::graph::label::Names;
 use crate::hash::HashMap;
 use crate::{Graph, Kind, NodeId, Value, View, path};
@@ -173,7 +174,9 @@ impl<'g> Printer<'_, '_, 'g> {
         write!(self.out, "\n{:1$}", "", 2 * self.stack.len().min(DEEPEST_INDENT))
     }
 
+    /// A name is stored once but shown for every node, so a long one is cut to keep the output linear.
     fn name(&mut self, name: &str) -> fmt::Result {
+        let name = &excerpt(name);
         if name.split(['.', '$']).all(path::is_identifier) {
             self.out.write_str(name)
         } else {

@@ -5,7 +5,7 @@ use bincode::error::DecodeError;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::excerpt;
+use crate::error::one_line;
 use crate::{Error, ErrorKind, Result};
 
 /// bincode allocates whatever length the input claims, up to its limit. We only ever borrow from the
@@ -30,7 +30,7 @@ pub(crate) fn read_bincode<'a, T: Deserialize<'a>>(
         Err(DecodeError::UnexpectedEnd { .. } | DecodeError::LimitExceeded) => {
             Err(ErrorKind::Truncated.at(input.len()))
         }
-        Err(error) => Err(kind(excerpt(&error.to_string())).at(*offset)),
+        Err(error) => Err(kind(one_line(&error.to_string())).at(*offset)),
     }
 }
 
@@ -46,7 +46,7 @@ pub(crate) fn read_cbor<T: DeserializeOwned>(
     let value = ciborium::de::from_reader_with_buffer(&mut rest, scratch).map_err(|error| match error {
         Io(_) => ErrorKind::Truncated.at(input.len()),
         Syntax(at) => kind("invalid CBOR".to_owned()).at(*offset + at),
-        Semantic(at, reason) => kind(excerpt(&reason)).at(*offset + at.unwrap_or(0)),
+        Semantic(at, reason) => kind(one_line(&reason)).at(*offset + at.unwrap_or(0)),
         RecursionLimitExceeded => kind("it is nested too deeply".to_owned()).at(*offset),
     })?;
     *offset = input.len() - rest.len();
@@ -62,10 +62,12 @@ pub(crate) fn json_error(
 ) -> Error {
     let lines_before = input.split_inclusive(|&byte| byte == b'\n').take(error.line().saturating_sub(1));
     let offset = lines_before.map(<[u8]>::len).sum::<usize>() + error.column().saturating_sub(1);
+    // serde_json calls a 128-bit integer that is cut off after its sign invalid, not unfinished.
+    let ends_at_sign = error.is_syntax() && offset + 1 == input.len() && input.ends_with(b":-");
     match refusal {
         Some(refusal) => refusal.at(offset),
-        None if error.is_eof() => ErrorKind::Truncated.at(input.len()),
-        None => kind(excerpt(&error.to_string())).at(offset),
+        None if error.is_eof() || ends_at_sign => ErrorKind::Truncated.at(input.len()),
+        None => kind(one_line(&error.to_string())).at(offset),
     }
 }
 

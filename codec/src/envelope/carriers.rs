@@ -99,7 +99,10 @@ pub(super) fn wrap_json(envelope: &Envelope<'_>, out: &mut Vec<u8>) {
 
 fn json_as_we_write_it(wrapped: &[u8]) -> Option<Envelope<'static>> {
     let (format, rest) = strip_format(wrapped.strip_prefix(JSON_START)?)?;
-    let base64 = rest.strip_prefix(JSON_MIDDLE)?.trim_ascii_end().strip_suffix(JSON_END)?;
+    let rest = rest.strip_prefix(JSON_MIDDLE)?;
+    // Not `trim_ascii_end`, which takes a form feed for white space as JSON does not.
+    let last = rest.iter().rposition(|byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r'))?;
+    let base64 = rest[..=last].strip_suffix(JSON_END)?;
     Some(Envelope::new(format, base64_simd::STANDARD.decode_to_vec(base64).ok()?))
 }
 

@@ -141,3 +141,20 @@ pub(crate) const UNUSED: u8 = REFERENCE.end();
 pub(crate) fn meaning(tag: u8) -> &'static Meaning {
     &MEANINGS[usize::from(tag)]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Kind, LABELLED, REFERENCE, family};
+
+    #[test]
+    fn the_specification_lists_every_family() {
+        let specification = include_str!("../../../docs/wire-format.md");
+        let kinds = Kind::ALL.iter().map(|&kind| (kind.name(), family(kind)));
+        for (name, family) in kinds.chain([("labelled", LABELLED), ("reference", REFERENCE)]) {
+            let super::Family { first, small, widest, stride } = family;
+            let last = family.end() - 1;
+            let row = format!("| {name} | {first:02x} | {last:02x} | {small} | {widest} | {stride} |");
+            assert!(specification.contains(&row), "no row {row}");
+        }
+    }
+}

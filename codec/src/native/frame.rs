@@ -76,6 +76,11 @@ pub(super) fn split<'a>(record: &'a [u8], limits: &Limits) -> Result<Sections<'a
     })
 }
 
+/// How many bytes of `record` spell names.
+pub(crate) fn labels_len(record: &[u8], limits: &Limits) -> Result<usize> {
+    Ok(split(record, limits)?.labels.rest().len())
+}
+
 /// Fills `buffer` with the next record of a stream and not a byte more. False means that the stream
 /// ended before it began.
 pub(crate) fn read_record(mut input: impl Read, limits: &Limits, buffer: &mut Vec<u8>) -> Result<bool> {

@@ -41,14 +41,15 @@ impl Reading {
         (registry, limits): (&mut Registry, &Limits),
         seams: &mut S,
     ) -> Result<Graph> {
-        let mut sections = frame::split(record, limits)?;
+        let sections = frame::split(record, limits)?;
         let mut graph = Graph::new();
         self.definitions.clear();
         self.unread.clear();
         let label_bytes = sections.labels.rest().len();
         graph.labels.reserve(label_bytes, label_bytes / 4);
-        while !sections.labels.rest().is_empty() {
-            self.definitions.push(labels::read(&mut sections.labels, registry, &mut graph.labels)?);
+        let mut unread_labels = sections.labels;
+        while !unread_labels.rest().is_empty() {
+            self.definitions.push(labels::read(&mut unread_labels, registry, &mut graph.labels)?);
         }
         let text = simdutf8::compat::from_utf8(sections.text.rest())
             .map_err(|error| ErrorKind::InvalidText.at(sections.text.offset() + error.valid_up_to()))?;

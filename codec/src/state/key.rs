@@ -2,7 +2,12 @@
 
 use std::fmt;
 
-use crate::{Codec, Error, ErrorKind, Graph, Result, Value, View};
+use crate::native::frame;
+use crate::{Codec, Error, ErrorKind, Graph, Limits, Result, Value, View};
+
+/// A snapshot spells a name once, but every restored key holds its own copy. Without a cap, restoring
+/// would take memory quadratic in the size of the snapshot.
+const MAX_NAME_BYTES: usize = 1024;
 
 /// A key of keyed [`State`](crate::State): any value, frozen as it was when the key was made.
 ///
@@ -15,10 +20,21 @@ pub struct Key(
 );
 
 impl Key {
-    /// A key from any value, such as a tuple.
+    /// A key from any value, such as a tuple. Its type and field names may take up to 1 KiB together.
     pub fn new<'g>(value: impl Into<View<'g>>) -> Result<Self> {
+        Ok(Self::measured(value.into())?.0)
+    }
+
+    /// The key, and its size in bytes apart from its names.
+    pub(super) fn measured(value: View<'_>) -> Result<(Self, usize)> {
         thread_local!(static PLAIN: std::cell::RefCell<Codec> = Codec::new().into());
-        PLAIN.with_borrow_mut(|codec| codec.encode(value)).map(|record| Self(record.into()))
+        let record = PLAIN.with_borrow_mut(|codec| codec.encode(value))?;
+        let names = frame::labels_len(&record, &Limits::default())?;
+        if names > MAX_NAME_BYTES {
+            return Err(ErrorKind::TooManyBytes { limit: MAX_NAME_BYTES }.into());
+        }
+        let size = record.len() - names;
+        Ok((Self(record.into()), size))
     }
 
     /// A key from a scalar. A node is refused: use [`Key::new`].

@@ -3,7 +3,7 @@
 mod key;
 mod snapshot;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::Read;
 
@@ -164,15 +164,20 @@ impl<S: Seams> State<S> {
 }
 
 fn index(root: View<'_>) -> Result<BTreeMap<String, Entry>> {
-    let misshapen = || Error::malformed("a snapshot maps distinct names to lists and maps");
+    let misshapen = || Error::malformed("a snapshot maps distinct names to lists and distinct maps");
     if root.kind() != Kind::Map {
         return Err(misshapen());
     }
     let mut directory = BTreeMap::new();
+    // Each keyed map has an index of its own, which edits under another name would put out of step.
+    let mut maps = BTreeSet::from([root.node_id()]);
+    // Keys that share nothing take less room as records than in the graph. Keys that share one large
+    // node would each get a copy of it.
+    let mut key_budget = root.graph.footprint().saturating_mul(2);
     for (position, (name, container)) in root.entries().enumerate() {
         let keys = match container.kind() {
             Kind::List => None,
-            Kind::Map => Some(index_keys(container)?),
+            Kind::Map if maps.insert(container.node_id()) => Some(index_keys(container, &mut key_budget)?),
             _ => return Err(misshapen()),
         };
         if directory
@@ -185,10 +190,12 @@ fn index(root: View<'_>) -> Result<BTreeMap<String, Entry>> {
     Ok(directory)
 }
 
-fn index_keys(map: View<'_>) -> Result<IndexSet<Key, Hasher>> {
+fn index_keys(map: View<'_>, budget: &mut usize) -> Result<IndexSet<Key, Hasher>> {
     let mut keys = IndexSet::default();
     for (key, _) in map.entries() {
-        if let Some(earlier) = keys.replace(Key::new(key)?) {
+        let (key, size) = Key::measured(key)?;
+        *budget = budget.checked_sub(size).ok_or_else(|| Error::malformed("keys share their contents"))?;
+        if let Some(earlier) = keys.replace(key) {
             return Err(earlier.repeated());
         }
     }

@@ -1,0 +1,21 @@
+//! The codec through its public API. One binary, with a module for each topic, to save link time.
+
+#[macro_use]
+mod fixtures;
+
+mod copying;
+mod differences;
+mod documents;
+mod editing;
+mod envelopes;
+mod field;
+mod handlers;
+mod json;
+mod limits;
+mod model;
+mod printing;
+mod records;
+mod scale;
+mod sharing_a_codec;
+mod snapshots;
+mod streams;
