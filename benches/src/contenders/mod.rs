@@ -1,0 +1,161 @@
+//! Who is measured. To add a contender, write a file that defines it and list it in [`CONTENDERS`].
+
+mod bincode;
+#[cfg(feature = "peers")]
+mod bitcode;
+mod carriers;
+mod ciborium;
+mod copies;
+mod envelopes;
+#[cfg(feature = "peers")]
+mod fory;
+mod native;
+mod payloads;
+mod plain_json;
+mod postcard;
+#[cfg(feature = "peers")]
+mod rkyv;
+mod serde_json;
+mod slab;
+mod stock_carriers;
+mod threads;
+
+use crate::error::{Fallible, Unfit};
+use crate::models::Model;
+use crate::models::tree::Tree;
+use crate::trial::{Proof, Serializer};
+use crate::{Dataset, Error, Operation, Outcome, Shape, Trial};
+
+/// Every contender in this build, in the order that reports show them.
+pub const CONTENDERS: &[Contender] = &[
+    native::FRESH,
+    native::EDITED,
+    native::FROM_TREE,
+    envelopes::BINCODE,
+    envelopes::CBOR,
+    envelopes::JSON,
+    payloads::BINCODE,
+    payloads::CBOR,
+    payloads::JSON,
+    bincode::DERIVE,
+    bincode::SERDE,
+    postcard::POSTCARD,
+    ciborium::CIBORIUM,
+    serde_json::TAGGED,
+    plain_json::PLAIN,
+    #[cfg(feature = "peers")]
+    bitcode::BITCODE,
+    #[cfg(feature = "peers")]
+    rkyv::RKYV,
+    #[cfg(feature = "peers")]
+    fory::FORY,
+    copies::CLONE,
+    copies::RC_COPY,
+    carriers::MEMCPY,
+    carriers::BINCODE,
+    carriers::CBOR,
+    carriers::JSON,
+    stock_carriers::BINCODE,
+    stock_carriers::CBOR,
+    stock_carriers::JSON,
+    threads::ONE_SHARED,
+    threads::TWO_SHARED,
+    threads::TWO_OWN,
+];
+
+/// One way of encoding, decoding or copying.
+#[derive(Debug)]
+pub struct Contender {
+    name: &'static str,
+    peer: bool,
+    operations: &'static [Operation],
+    enters: fn(&Dataset) -> bool,
+    prove: fn(&Dataset) -> Fallible<Proof>,
+}
+
+impl Contender {
+    /// The name in reports and filters.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether this is what a user would pick instead of truecopy.
+    pub fn is_peer(&self) -> bool {
+        self.peer
+    }
+
+    /// What the contender is timed on for `dataset`: nothing, if it is meant for other data.
+    pub fn operations(&self, dataset: &Dataset) -> &'static [Operation] {
+        if (self.enters)(dataset) { self.operations } else { &[] }
+    }
+
+    /// Runs the round trip, and compares what comes back with the data set.
+    ///
+    /// A peer may refuse or lose data, which is a result. The same from truecopy is an error.
+    pub fn prepare(&self, dataset: &Dataset) -> Result<Outcome, Error> {
+        let (contender, name) = (self.name, dataset.name().to_owned());
+        match (self.prove)(dataset) {
+            Ok(Proof { loss: Some(loss), .. }) if !self.peer => {
+                Err(Error::Contender { contender, dataset: name, cause: loss.into() })
+            }
+            Ok(proof) => Ok(Outcome::Ready(Trial { contender, dataset: name, proof })),
+            Err(cause) if self.peer || cause.is::<Unfit>() => Ok(Outcome::Refused(cause.to_string())),
+            Err(cause) => Err(Error::Contender { contender, dataset: name, cause }),
+        }
+    }
+
+    /// One of truecopy's own ways to encode and decode any value.
+    const fn ours(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
+        let enters = |dataset: &Dataset| dataset.shape() != Shape::Payload;
+        Self { name, peer: false, operations: &[Operation::Encode, Operation::Decode], enters, prove }
+    }
+
+    /// Another library's way to encode and decode any value.
+    const fn peer(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
+        Self { peer: true, ..Self::ours(name, prove) }
+    }
+
+    /// A way to wrap and unwrap a payload.
+    const fn carrier(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
+        let enters = |dataset: &Dataset| dataset.shape() == Shape::Payload;
+        Self { name, peer: false, operations: &[Operation::Wrap, Operation::Unwrap], enters, prove }
+    }
+}
+
+fn has_sharing(dataset: &Dataset) -> bool {
+    matches!(dataset.shape(), Shape::Shared | Shape::Cyclic)
+}
+
+/// Unfolding shared nodes can take exponential space, and unfolding a cycle never ends.
+fn require_tree(dataset: &Dataset) -> Fallible<()> {
+    if has_sharing(dataset) { Err(Unfit("a tree cannot hold shared nodes".into()).into()) } else { Ok(()) }
+}
+
+/// Proves `serializer` on the data set in the form `M`.
+fn prove<M: Model>(dataset: &Dataset, serializer: impl Serializer<M> + 'static) -> Fallible<Proof> {
+    Proof::round_trip(dataset.graph(), M::from_graph(dataset.graph())?, serializer)
+}
+
+fn prove_tree(dataset: &Dataset, serializer: impl Serializer<Tree> + 'static) -> Fallible<Proof> {
+    require_tree(dataset)?;
+    prove(dataset, serializer)
+}
+
+#[cfg(test)]
+mod tests {
+    use truecopy::Graph;
+
+    use super::*;
+
+    fn forgetful(dataset: &Dataset) -> Fallible<Proof> {
+        Proof::copy(dataset.graph(), |_: &Graph| Graph::new())
+    }
+
+    #[test]
+    fn a_loss_is_an_error_for_us_and_a_mark_for_a_peer() {
+        let dataset = &crate::datasets::built_in().unwrap()[0];
+        assert!(matches!(Contender::ours("ours", forgetful).prepare(dataset), Err(Error::Contender { .. })));
+        let marked = Contender::peer("theirs", forgetful).prepare(dataset);
+        assert!(matches!(marked, Ok(Outcome::Ready(trial)) if trial.loss().is_some()));
+    }
+}

@@ -1,0 +1,174 @@
+//! The report as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::summary::SIZE;
+use super::{Report, Row, Summary};
+use crate::Operation;
+
+/// A data set's times are shown as multiples of the first of these that has the operation.
+const BASELINES: [&str; 3] = ["truecopy", "memcpy", "shared-1-thread"];
+/// A row whose rounds differ by more than this is marked.
+const NOISY_SPREAD: f64 = 0.1;
+
+impl Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for dataset in self.dataset_names() {
+            writeln!(f, "{dataset}")?;
+            self.write_dataset(f, dataset)?;
+            writeln!(f)?;
+        }
+        writeln!(
+            f,
+            "Allocator: {}. Ratio: the time over that of {}.",
+            self.allocator,
+            BASELINES.join(", or ")
+        )?;
+        writeln!(
+            f,
+            "* a peer   ~ noisy: the middle half of the rounds spans over {}%",
+            NOISY_SPREAD * 100.0
+        )?;
+        if !cfg!(feature = "peers") {
+            writeln!(f, "bitcode, rkyv and Fory are left out of this build; `--features peers` adds them.")?;
+        }
+        self.write_summary(f)
+    }
+}
+
+impl Report {
+    fn dataset_names(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        let timed = self.rows.iter().map(|row| &*row.dataset);
+        for name in timed.chain(self.refused.iter().map(|refusal| &*refusal.dataset)) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    fn write_dataset(&self, f: &mut Formatter<'_>, dataset: &str) -> fmt::Result {
+        let rows: Vec<&Row> = self.rows.iter().filter(|row| row.dataset == dataset).collect();
+        let header = ["operation", "contender", "time ", "ratio", "size", "allocations", "peak", "lossless"];
+        let mut lines = vec![header.map(String::from).to_vec()];
+        for operation in Operation::ALL {
+            // Reading in place stands in for decoding or unwrapping, so it is measured against them.
+            let like =
+                if *operation == Operation::Access { &["decode", "unwrap"][..] } else { &[operation.name()] };
+            let baseline =
+                rows.iter().find(|row| like.contains(&row.operation) && BASELINES.contains(&row.contender));
+            let timed = rows.iter().filter(|row| row.operation == operation.name());
+            lines.extend(timed.map(|row| cells(row, baseline.copied())));
+        }
+        write_columns(f, &lines, |column| (2..7).contains(&column))?;
+        let mut lossy: Vec<_> =
+            rows.iter().filter_map(|row| Some((row.contender, row.loss.as_ref()?))).collect();
+        lossy.dedup();
+        lossy.iter().try_for_each(|(contender, loss)| writeln!(f, "  {contender} changed it: {loss}"))?;
+        let refused: Vec<_> = self.refused.iter().filter(|refusal| refusal.dataset == dataset).collect();
+        for alike in refused.chunk_by(|one, other| one.reason == other.reason) {
+            let names: Vec<_> = alike.iter().map(|refusal| refusal.contender).collect();
+            writeln!(f, "  refused by {}: {}", names.join(", "), alike[0].reason)?;
+        }
+        Ok(())
+    }
+
+    fn write_summary(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.summary.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            f,
+            "\nTimes as fast as the fastest peer, fresh from decode / edited; and size over the peer's"
+        )?;
+        let measures: Vec<&[Summary]> =
+            self.summary.chunk_by(|one, other| one.measure == other.measure).collect();
+        let line = |first: &str, cell: &dyn Fn(&[Summary]) -> String| -> Vec<String> {
+            [first.to_owned()].into_iter().chain(measures.iter().map(|measure| cell(measure))).collect()
+        };
+        let mut lines = vec![line("data set", &|measure| heading(measure))];
+        for dataset in self.dataset_names() {
+            let cells = line(dataset, &|measure| standings(measure, dataset));
+            if cells[1..].iter().any(|cell| cell != "-") {
+                lines.push(cells);
+            }
+        }
+        lines.push(line("geometric mean", &|measure| {
+            measure.iter().map(|summary| marked(summary, summary.mean)).collect::<Vec<_>>().join("/")
+        }));
+        write_columns(f, &lines, |_| false)?;
+        writeln!(f, "! truecopy is slower or larger")
+    }
+}
+
+fn heading(measure: &[Summary]) -> String {
+    match measure {
+        [only] if only.contender != BASELINES[0] => format!("{} (edited)", only.measure),
+        _ => measure[0].measure.to_owned(),
+    }
+}
+
+fn standings(measure: &[Summary], dataset: &str) -> String {
+    let (mut ratios, mut against) = (Vec::new(), None);
+    for summary in measure {
+        if let Some(standing) = summary.datasets.iter().find(|standing| standing.dataset == dataset) {
+            ratios.push(marked(summary, standing.ratio));
+            against = Some(standing.against);
+        }
+    }
+    against.map_or("-".into(), |peer| format!("{} {peer}", ratios.join("/")))
+}
+
+fn marked(summary: &Summary, ratio: f64) -> String {
+    let is_loss = if summary.measure == SIZE { ratio > 1.0 } else { ratio < 1.0 };
+    format!("{ratio:6.2}{}", if is_loss { '!' } else { ' ' })
+}
+
+fn cells(row: &Row, baseline: Option<&Row>) -> Vec<String> {
+    let or_dash = |cell: Option<String>| cell.unwrap_or_else(|| "-".into());
+    vec![
+        row.operation.to_owned(),
+        format!("{}{}", row.contender, if row.peer { " *" } else { "" }),
+        format!("{}{}", readable_nanos(row.nanos), if row.spread > NOISY_SPREAD { '~' } else { ' ' }),
+        or_dash(baseline.map(|baseline| format!("{:.2}", row.nanos / baseline.nanos))),
+        or_dash(row.bytes.map(|bytes| format!("{bytes} B"))),
+        or_dash(row.allocations.map(|count| count.to_string())),
+        or_dash(row.peak_bytes.map(readable_bytes)),
+        if row.lossless { "yes" } else { "NO" }.to_owned(),
+    ]
+}
+
+fn write_columns(
+    f: &mut Formatter<'_>,
+    lines: &[Vec<String>],
+    is_number: impl Fn(usize) -> bool,
+) -> fmt::Result {
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..lines[0].len()).map(width).collect();
+    for line in lines {
+        let padded = line.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+            if is_number(column) { format!("  {cell:>width$}") } else { format!("  {cell:width$}") }
+        });
+        writeln!(f, "{}", padded.collect::<String>().trim_end())?;
+    }
+    Ok(())
+}
+
+fn readable_nanos(nanos: f64) -> String {
+    scaled(nanos, ["ns", "us", "ms", "s"])
+}
+
+fn readable_bytes(bytes: u64) -> String {
+    if bytes < 1_000 { format!("{bytes} B") } else { scaled(bytes as f64, ["B", "kB", "MB", "GB"]) }
+}
+
+/// Three significant digits, in the largest unit that fits.
+fn scaled(mut amount: f64, units: [&str; 4]) -> String {
+    let mut unit = 0;
+    while amount >= 999.5 && unit + 1 < units.len() {
+        (amount, unit) = (amount / 1_000.0, unit + 1);
+    }
+    let decimals = usize::from(amount < 99.95) + usize::from(amount < 9.995);
+    format!("{amount:.decimals$} {}", units[unit])
+}

@@ -1,0 +1,39 @@
+//! The report's rows, filters and two forms.
+
+use truecopy_benches::Error;
+use truecopy_benches::report::{self, Options, Report};
+
+fn run(datasets: &[&str], contenders: &[&str], operations: &[&str]) -> Result<Report, Error> {
+    let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+    let mut options = Options::default();
+    (options.datasets, options.contenders) = (owned(datasets), owned(contenders));
+    (options.operations, options.seconds) = (owned(operations), Some(0.01));
+    report::run(&options, |_, _, _| ())
+}
+
+#[test]
+fn json_has_the_chosen_rows_and_marks_peers() {
+    let json = serde_json::to_value(run(&["rec*"], &["truecopy", "bincode"], &["decode"]).unwrap()).unwrap();
+    let [ours, theirs] = &json["rows"].as_array().unwrap()[..] else { panic!("expected two rows: {json}") };
+    for (row, contender, peer) in [(ours, "truecopy", false), (theirs, "bincode", true)] {
+        assert_eq!(row["dataset"], "record");
+        assert_eq!(row["contender"], contender);
+        assert_eq!(row["operation"], "decode");
+        assert_eq!(row["peer"], peer);
+        assert!(row["nanos"].as_f64().unwrap() > 0.0 && row["bytes"].as_u64().unwrap() > 0);
+    }
+}
+
+#[test]
+fn the_table_shows_losses_refusals_and_the_summary() {
+    let table = run(&["record", "cyclic-graph"], &["truecopy", "peers"], &["encode"]).unwrap().to_string();
+    for expected in ["serde_json-plain changed it: $", "a tree cannot hold shared nodes", "geometric mean"] {
+        assert!(table.contains(expected), "no {expected:?} in\n{table}");
+    }
+}
+
+#[test]
+fn a_filter_that_matches_nothing_is_an_error() {
+    assert!(matches!(run(&["record", "recrod"], &[], &[]), Err(Error::UnknownName { .. })));
+    assert!(matches!(run(&["record"], &["memcpy"], &[]), Err(Error::NothingSelected)));
+}
