@@ -1,0 +1,38 @@
+//! `truecopy bench`.
+
+use clap::Args;
+use truecopy_benches::Error;
+use truecopy_benches::report::{self, Options, Report};
+
+use crate::{Outcome, output};
+
+/// Compare envelopes and peers for time, size and fidelity, also on your own documents
+#[derive(Args)]
+#[command(after_help = "Examples:\n  truecopy bench state.json\n  \
+                        truecopy bench --dataset 'operator-*' --contender truecopy,peers --operation decode")]
+pub struct Arguments {
+    #[command(flatten)]
+    options: Options,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    if cfg!(debug_assertions) {
+        output::note("note: this is a debug build, so its times mislead; build with --release");
+    }
+    let progress = |dataset: &str, number, count| output::note(&format!("{number}/{count} {dataset}"));
+    match report::run(&arguments.options, progress) {
+        Ok(report) => {
+            output::result(&report, arguments.json, Report::to_string)?;
+            Ok(true)
+        }
+        // A refused document, or one that did not survive truecopy, is a verdict on the input.
+        Err(error @ (Error::NotJson { .. } | Error::Contender { .. })) => {
+            output::note(&format!("error: {error}"));
+            Ok(false)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
