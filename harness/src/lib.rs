@@ -1,3 +1,44 @@
-//! Generators, oracles and planted defects.
+//! Generators, oracles and a deterministic scheduler for finding where a serializer is not exact.
+//!
+//! A finding travels one way: bytes, generator, case, [`Subject`], oracle, [`Finding`], [`shrink`].
+//! A [`Target`] ties one generator to its oracles, and serves every engine. A [`Defect`] is a subject
+//! with a known fault, which proves that the oracles can fail.
+//!
+//! ```
+//! use truecopy_harness::{Defect, Target, reference};
+//!
+//! let target = Target::named("type_fidelity").unwrap();
+//! let faulty = Defect::named("untyped-json").unwrap().maker();
+//! let input = (0..=u8::MAX).map(|byte| [byte; 8]).find(|input| target.run(input, faulty).is_err());
+//! assert!(target.run(&input.unwrap(), reference).is_ok());
+//! ```
 
+mod conventional;
+mod defects;
+#[cfg(feature = "engine")]
+#[doc(hidden)]
+pub mod engine;
+mod finding;
+mod generate;
 pub mod meter;
+mod oracle;
+mod panics;
+mod plan;
+mod schedule;
+mod shrink;
+mod streams;
+mod subject;
+mod target;
+mod targets;
+
+pub use conventional::conventional_test;
+pub use defects::Defect;
+pub use finding::{Finding, FindingKind, Oracle};
+pub use schedule::Timeline;
+pub use shrink::shrink;
+pub use subject::{Failure, Maker, Outcome, Subject, Wire, reference};
+pub use target::{Case, CaseError, Shape, Target};
+
+#[cfg(test)]
+#[global_allocator]
+static METER: meter::Meter = meter::Meter::new(std::alloc::System);

@@ -1,0 +1,180 @@
+//! What an oracle reports.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use truecopy::View;
+
+use crate::Timeline;
+
+/// Declares an enum whose variants each have a stored name and a sentence.
+macro_rules! vocabulary {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $word:literal $about:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $(#[doc = $about] #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[$name] = &[$($name::$variant,)*];
+
+            /// What it means, in a sentence.
+            pub fn about(self) -> &'static str {
+                match self { $($name::$variant => $about,)* }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $($name::$variant => $word,)* })
+            }
+        }
+    };
+}
+
+vocabulary! {
+    /// A property that every subject must have.
+    Oracle {
+        Survives "survives" "No call panics, crashes, deadlocks or runs without end.",
+        Budget "budget" "Decoding takes memory in proportion to its input.",
+        RoundTrip "round-trip" "What is written comes back with the same types, bits and sharing.",
+        Canonical "canonical" "Equal values give equal bytes, however they were built.",
+        Framing "framing" "The way that reads and writes are split changes nothing.",
+        Skew "skew" "Another version, format or registry gives the right value or an error.",
+        TrueCopy "true-copy" "A copy has the same types, bits and sharing as its source, by either path.",
+        Independent "independent" "A copy shares no node with its source.",
+        SoloRun "solo-run" "Each thread gets the results that it gets when it runs alone.",
+        Isolated "isolated" "A snapshot restores to the state at the moment it was taken.",
+        Intact "intact" "A truncated or damaged snapshot is refused.",
+        FaultSurfaces "fault-surfaces" "A reader, writer or handler that fails makes the call fail.",
+        LikeNew "like-new" "After any calls, a codec behaves like a new one.",
+    }
+}
+
+vocabulary! {
+    /// The way in which a property failed.
+    FindingKind {
+        Panic "panic" "The subject panicked.",
+        Deadlock "deadlock" "Every thread was waiting for another.",
+        Timeout "timeout" "The subject did not finish in time.",
+        StackOverflow "stack-overflow" "The subject overflowed its stack.",
+        OutOfMemory "out-of-memory" "The subject asked for more memory than a case may use.",
+        Crash "crash" "The process died.",
+        OverBudget "over-budget" "The subject reserved far more memory than its input could need.",
+        TypeChanged "type-changed" "A value came back as another type.",
+        ValueChanged "value-changed" "A value came back with other contents.",
+        SharingChanged "sharing-changed" "One node became two, or two became one.",
+        BytesChanged "bytes-changed" "The same value was written as other bytes.",
+        Aliased "aliased" "A copy holds a node of its source.",
+        Refused "refused" "A sound call failed.",
+        Accepted "accepted" "A call that had to fail succeeded.",
+    }
+}
+
+/// A property that did not hold. All its text is safe to print to a terminal.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding(Box<Details>);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Details {
+    oracle: Oracle,
+    kind: FindingKind,
+    message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    came_back: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    timeline: Option<Timeline>,
+}
+
+/// How many characters of a value a finding shows.
+pub(crate) const SHOWN: usize = 400;
+
+impl Finding {
+    /// A finding with no value or timeline. Control characters in `message` are escaped.
+    pub fn new(oracle: Oracle, kind: FindingKind, message: impl fmt::Display) -> Self {
+        let message = printable(&message.to_string());
+        Self(Box::new(Details { oracle, kind, message, value: None, came_back: None, timeline: None }))
+    }
+
+    /// The property that failed.
+    pub fn oracle(&self) -> Oracle {
+        self.0.oracle
+    }
+
+    /// The way in which it failed.
+    pub fn kind(&self) -> FindingKind {
+        self.0.kind
+    }
+
+    /// What happened, on one line.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The value that went in, if one value is to blame.
+    pub fn value(&self) -> Option<&str> {
+        self.0.value.as_deref()
+    }
+
+    /// What came back in its place.
+    pub fn came_back(&self) -> Option<&str> {
+        self.0.came_back.as_deref()
+    }
+
+    /// How the threads took turns, if there were several.
+    pub fn timeline(&self) -> Option<&Timeline> {
+        self.0.timeline.as_ref()
+    }
+
+    /// Whether both are the same property failing in the same way.
+    pub fn is_like(&self, other: &Finding) -> bool {
+        (self.oracle(), self.kind()) == (other.oracle(), other.kind())
+    }
+
+    pub(crate) fn with_value(mut self, value: View<'_>) -> Self {
+        self.0.value.get_or_insert_with(|| format!("{value:.SHOWN$}"));
+        self
+    }
+
+    pub(crate) fn with_came_back(mut self, value: View<'_>) -> Self {
+        self.0.came_back = Some(format!("{value:.SHOWN$}"));
+        self
+    }
+
+    pub(crate) fn with_timeline(mut self, timeline: Timeline) -> Self {
+        self.0.timeline = Some(timeline);
+        self
+    }
+
+    /// Says which part of the case was running.
+    pub(crate) fn during(mut self, part: impl fmt::Display) -> Self {
+        self.0.message = format!("{part}: {}", self.0.message);
+        self
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}): {}", self.kind(), self.oracle(), self.message())
+    }
+}
+
+impl std::error::Error for Finding {}
+
+/// `text` with its control characters escaped.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            safe.extend(character.escape_debug());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}

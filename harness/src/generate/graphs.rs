@@ -1,0 +1,124 @@
+//! Whole values. What is generated is always in normal form: no surplus children, no reference too large.
+
+use super::Source;
+use crate::plan::{Body, Node, Plan};
+
+/// A stored case nests three JSON levels for each of ours, and serde_json stops at 128.
+const MAX_DEPTH: usize = 24;
+
+/// Counts at which a container's length, or a later reference, takes a wider form.
+const LONG_COUNTS: &[usize] = &[4, 7, 8, 9, 16, 17, 24, 25, 12, 5, 10, 6, 14, 20, 32, 260];
+
+impl Source<'_> {
+    /// A value that may have sharing and cycles.
+    pub fn graph(&mut self) -> Plan {
+        self.graph_of(48)
+    }
+
+    /// As [`Source::graph`], for cases that hold many values.
+    pub fn small_graph(&mut self) -> Plan {
+        self.graph_of(12)
+    }
+
+    /// A value in which no node is held twice.
+    pub fn tree(&mut self) -> Plan {
+        Grower { source: self, nodes: 0, budget: 48, shares: false }.root()
+    }
+
+    fn graph_of(&mut self, budget: usize) -> Plan {
+        Grower { source: self, nodes: 0, budget, shares: true }.root()
+    }
+}
+
+struct Grower<'s, 'a> {
+    source: &'s mut Source<'a>,
+    /// How many nodes have been begun.
+    nodes: u32,
+    /// How many more values may be chosen.
+    budget: usize,
+    shares: bool,
+}
+
+impl Grower<'_, '_> {
+    fn root(mut self) -> Plan {
+        match self.source.byte() {
+            choice @ ..224 => self.container(choice, 0),
+            _ => self.value(0),
+        }
+    }
+
+    fn value(&mut self, depth: usize) -> Plan {
+        self.budget = self.budget.saturating_sub(1);
+        let choice = self.source.byte();
+        let body = match choice {
+            ..80 => return self.source.scalar(choice),
+            80..116 if self.shares && self.nodes > 0 => {
+                // Counted from either end, so that both the root and the latest sibling are easy to reach.
+                let distance = u32::from(self.source.byte()) % self.nodes;
+                return Plan::Ref(if choice.is_multiple_of(2) {
+                    distance
+                } else {
+                    self.nodes - 1 - distance
+                });
+            }
+            80..116 => return self.source.scalar(choice),
+            116..148 => self.source.text(),
+            148..160 => self.source.blob(),
+            160..172 => self.source.array(),
+            172..176 => self.source.utf16(),
+            _ => return self.container(choice - 176, depth),
+        };
+        self.nodes += 1;
+        let name = if self.source.one_in(16) { self.source.type_name() } else { String::new() };
+        Plan::Node(Box::new(Node { name, body, children: Vec::new() }))
+    }
+
+    fn container(&mut self, choice: u8, depth: usize) -> Plan {
+        self.nodes += 1;
+        let mut body = match choice % 10 {
+            0 | 1 => Body::List,
+            2 | 3 => Body::Map,
+            4 => Body::Record(Vec::new()),
+            5 => Body::Tuple,
+            6 => Body::Optional,
+            7 => Body::Set,
+            8 => Body::Newtype,
+            _ => Body::Variant(self.source.bits(32) as u32, self.source.word()),
+        };
+        let is_named =
+            matches!(body, Body::Record(_) | Body::Newtype | Body::Variant(..)) != (choice / 10 % 4 == 3);
+        let name = if is_named { self.source.type_name() } else { String::new() };
+        let size = self.source.byte();
+        let wanted = match (&body, usize::from(size)) {
+            _ if depth >= MAX_DEPTH => 0,
+            (Body::Optional | Body::Newtype | Body::Variant(..), size) => usize::from(size % 4 != 3),
+            (Body::Map, size) => 2 * ((size + 1) % 4),
+            (_, size) => (size + 1) % 6,
+        };
+        let mut children = Vec::with_capacity(wanted);
+        while children.len() < wanted
+            && (self.has_more() || body.takes(children.len()) < children.len() && body == Body::Map)
+        {
+            children.push(self.value(depth + 1));
+        }
+        if size >= 248 && matches!(body, Body::List | Body::Tuple | Body::Set | Body::Map) {
+            self.pad(&mut children);
+            children.truncate(body.takes(children.len()));
+        }
+        if let Body::Record(fields) = &mut body {
+            fields.extend(children.iter().map(|_| self.source.word()));
+        }
+        Plan::Node(Box::new(Node { name, body, children }))
+    }
+
+    fn has_more(&self) -> bool {
+        self.budget > 0 && !self.source.is_spent()
+    }
+
+    /// Lengthens a container with scalars, which leaves the numbering of nodes alone.
+    fn pad(&mut self, children: &mut Vec<Plan>) {
+        let count = self.source.pick(LONG_COUNTS).max(children.len());
+        self.budget = self.budget.saturating_sub((count - children.len()) / 4);
+        children.resize(count, Plan::I32(1));
+    }
+}

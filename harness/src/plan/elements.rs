@@ -1,0 +1,55 @@
+//! Packed arrays, as plans hold them: an element type and each element's bits.
+
+use serde::{Deserialize, Serialize};
+use truecopy::{Graph, Result, Value, View};
+
+macro_rules! elements {
+    ($($element:ident $type:ty, $bits:literal, $from_bits:expr, $to_bits:expr;)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub(crate) enum Element { $($element,)* }
+
+        impl Element {
+            pub const ALL: &[Element] = &[$(Element::$element,)*];
+
+            /// How many bits one element has.
+            pub fn width(self) -> u32 {
+                match self { $(Element::$element => $bits,)* }
+            }
+
+            pub fn build(self, bits: &[u64], graph: &mut Graph) -> Result<Value> {
+                match self {
+                    $(Element::$element => graph.array::<$type>(&Vec::from_iter(bits.iter().copied().map($from_bits))),)*
+                }
+            }
+
+            pub fn refill(self, node: Value, bits: &[u64], graph: &mut Graph) -> Result<()> {
+                match self {
+                    $(Element::$element => {
+                        graph.set_array::<$type>(node, &Vec::from_iter(bits.iter().copied().map($from_bits)))
+                    })*
+                }
+            }
+
+            pub fn capture(view: View<'_>) -> Option<(Element, Vec<u64>)> {
+                $(if let Some(array) = view.to_array::<$type>() {
+                    return Some((Element::$element, array.into_iter().map($to_bits).collect()));
+                })*
+                None
+            }
+        }
+    };
+}
+
+elements! {
+    Bool bool, 1, |bits| bits & 1 == 1, u64::from;
+    I8 i8, 8, |bits| bits as i8, |n| u64::from(n as u8);
+    I16 i16, 16, |bits| bits as i16, |n| u64::from(n as u16);
+    I32 i32, 32, |bits| bits as i32, |n| u64::from(n as u32);
+    I64 i64, 64, |bits| bits as i64, |n| n as u64;
+    U16 u16, 16, |bits| bits as u16, u64::from;
+    U32 u32, 32, |bits| bits as u32, u64::from;
+    U64 u64, 64, u64::from, u64::from;
+    F32 f32, 32, |bits| f32::from_bits(bits as u32), |n| u64::from(n.to_bits());
+    F64 f64, 64, f64::from_bits, f64::to_bits;
+}

@@ -1,0 +1,20 @@
+//! Real threads that take turns as the input dictates.
+//!
+//! The threads pass a baton, and only its holder runs, so a schedule replays exactly. They are real
+//! threads so that correct code which keeps its state in thread-locals passes. A thread can lose the
+//! baton only at a [`pause`], which must not be reached while a real lock is held; use a [`Lock`].
+
+#[cfg(test)]
+pub(crate) mod explore;
+mod gate;
+mod lock;
+mod stage;
+mod switches;
+mod timeline;
+mod turns;
+
+pub(crate) use lock::Lock;
+pub(crate) use stage::{Job, MAX_THREADS, note, pause, run, wait_until, wake_waiters};
+pub(crate) use switches::{Schedule, Switch};
+pub use timeline::Timeline;
+pub(crate) use turns::Turns;

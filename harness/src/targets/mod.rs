@@ -1,0 +1,22 @@
+//! The fuzz targets. Adding one takes a file, a line here, and a file in `fuzz/fuzz_targets`.
+
+use crate::Target;
+
+macro_rules! targets {
+    ($($module:ident::$property:ident,)*) => {
+        $(mod $module;)*
+
+        pub(crate) static ALL: &[Target] = &[$(Target::of::<$module::$property>(),)*];
+    };
+}
+
+targets! {
+    decode::Decode,
+    envelope::Envelope,
+    roundtrip::RoundTrip,
+    type_fidelity::TypeFidelity,
+    deep_copy::DeepCopy,
+    concurrent_duplicate::ConcurrentDuplicate,
+    snapshot::Snapshot,
+    reuse::Reuse,
+}
