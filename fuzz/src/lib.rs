@@ -1,1 +1,68 @@
-//! Fuzz targets.
+//! What every fuzz binary shares: the choice of target and defect, and what to say when a case fails.
+//!
+//! `TRUECOPY_DEFECT` names a planted defect to switch on. `TRUECOPY_REPORT` names a file in which
+//! `truecopy hunt` wants the finding and a count of the cases.
+
+mod report;
+mod signal_stack;
+
+use std::sync::OnceLock;
+use std::{env, process};
+
+use truecopy_harness::meter::Meter;
+use truecopy_harness::{Defect, Finding, Maker, Target, reference};
+
+#[global_allocator]
+static ALLOCATOR: Meter<signal_stack::Installer> = Meter::new(signal_stack::Installer);
+
+static CHOSEN: OnceLock<(&Target, Maker)> = OnceLock::new();
+
+/// The whole of a fuzz binary, for the target with this name.
+#[macro_export]
+macro_rules! target {
+    ($name:literal) => {
+        libfuzzer_sys::fuzz_target!(init: $crate::start($name), |input: &[u8]| $crate::run(input));
+    };
+}
+
+/// Runs once, before libFuzzer installs its signal handlers.
+pub fn start(name: &str) {
+    let target = Target::named(name).unwrap_or_else(|| stop(&format!("there is no target {name:?}")));
+    let maker = match env::var_os("TRUECOPY_DEFECT").filter(|name| !name.is_empty()) {
+        None => reference as Maker,
+        Some(name) => name.to_str().and_then(Defect::named).map(Defect::maker).unwrap_or_else(|| {
+            let known: Vec<_> = Defect::all().iter().map(Defect::name).collect();
+            stop(&format!("TRUECOPY_DEFECT is {name:?}, which is none of: {}", known.join(", ")))
+        }),
+    };
+    CHOSEN.get_or_init(|| (target, maker));
+    signal_stack::catch_overflows();
+    report::write_at_exit();
+}
+
+/// Runs one input. A finding aborts, which is how libFuzzer knows to save the input.
+pub fn run(input: &[u8]) {
+    let &(target, maker) = CHOSEN.get().expect("libFuzzer initialises first");
+    match target.run(input, maker) {
+        Ok(shape) => report::count(&shape),
+        Err(finding) => fail(target, input, &finding),
+    }
+}
+
+#[cold]
+fn fail(target: &Target, input: &[u8], finding: &Finding) -> ! {
+    report::write(Some(finding));
+    let description = target.describe(&target.case(input)).unwrap_or_else(|error| error.to_string());
+    eprintln!("\nFinding: {finding}");
+    finding.value().inspect(|value| eprintln!("Went in: {value}"));
+    finding.came_back().inspect(|value| eprintln!("Came back: {value}"));
+    eprintln!("\n{description}\n");
+    finding.timeline().inspect(|timeline| eprintln!("{timeline}"));
+    eprintln!("To run the saved input alone: truecopy replay {} FILE [--defect NAME]\n", target.name());
+    process::abort()
+}
+
+fn stop(reason: &str) -> ! {
+    eprintln!("error: {reason}");
+    process::exit(2)
+}

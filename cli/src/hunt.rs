@@ -1,0 +1,95 @@
+//! `truecopy hunt`.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::Args;
+use truecopy_harness::engine::{self, EngineKind, Hunt, HuntReport, TargetReport};
+use truecopy_harness::{Defect, Target};
+
+use crate::options::{self, Fuzzing};
+use crate::output::{self, cell, count};
+use crate::progress::Progress;
+use crate::{Outcome, explain};
+
+/// Fuzz the codec, and shrink, save and explain what fails
+#[derive(Args)]
+#[command(after_help = "Example:\n  truecopy hunt --defect shared-codec")]
+pub struct Arguments {
+    /// What to fuzz [default: the defect's own target or, with no defect, all of them]
+    #[arg(value_name = "TARGET", value_parser = options::target())]
+    targets: Vec<&'static Target>,
+    /// How long to fuzz each target
+    #[arg(long, value_name = "SECONDS", value_parser = options::seconds(), default_value = "5")]
+    time: u64,
+    /// The seed, from 1 [default: a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<NonZeroU32>,
+    /// Switch on a planted defect; `truecopy score --help` lists them
+    #[arg(long, value_name = "NAME", value_parser = options::defect(), hide_possible_values = true)]
+    defect: Option<&'static Defect>,
+    /// Start from nothing instead of the committed corpus
+    #[arg(long)]
+    empty_corpus: bool,
+    /// Keep the inputs that reach new code, in a folder for each target under DIR
+    #[arg(long, value_name = "DIR")]
+    save_corpus: Option<PathBuf>,
+    #[command(flatten)]
+    fuzzing: Fuzzing,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, fuzzing } = arguments;
+    let seed = seed.unwrap_or_else(|| NonZeroU32::MIN.saturating_add(fastrand::u32(..1_000_000)));
+    let (hunt, progress) = (Hunt { targets, defect, empty_corpus, save_corpus }, Progress::default());
+    let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
+    output::result(&report, fuzzing.running.json, |report| text(report, fuzzing.running.timeout))?;
+    Ok(report.targets.iter().all(|target| target.findings.is_empty()))
+}
+
+fn text(report: &HuntReport, timeout: u64) -> String {
+    let mut text = String::new();
+    for filed in report.targets.iter().flat_map(|target| &target.findings) {
+        text += &explain::filed(filed, timeout);
+        if report.defect.is_some() && filed.saved.defect.is_none() {
+            text += "The defect is not the cause: the clean codec fails on this input too.\n\n";
+        }
+    }
+    let headings = [
+        "target",
+        ">executions",
+        ">per second",
+        ">edges",
+        ">values",
+        ">shared",
+        ">cyclic",
+        ">switched",
+        ">findings",
+    ];
+    let engine = match report.engine {
+        EngineKind::LibFuzzer => "libfuzzer",
+        EngineKind::Random => "random",
+    };
+    format!(
+        "{text}{}\n\nEngine {engine}, seed {}. Values in a case: median/90th percentile/largest.",
+        output::table(&headings, report.targets.iter().map(row)),
+        report.seed
+    )
+}
+
+fn row(target: &TargetReport) -> Vec<String> {
+    let percent = |share: f64| format!("{:.0}%", share * 100.0);
+    vec![
+        target.target.clone(),
+        count(target.executions),
+        count(target.executions_per_second as u64),
+        cell(target.edges, count),
+        cell(target.cases, |cases| {
+            format!("{}/{}/{}", cases.median_values, cases.p90_values, cases.max_values)
+        }),
+        cell(target.cases, |cases| percent(cases.shared)),
+        cell(target.cases, |cases| percent(cases.cyclic)),
+        cell(target.cases, |cases| percent(cases.switched)),
+        target.findings.len().to_string(),
+    ]
+}

@@ -1,0 +1,59 @@
+//! The `truecopy` command. It parses arguments and presents results; the harness does the work.
+
+mod bench;
+mod explain;
+mod hunt;
+mod options;
+mod output;
+mod progress;
+mod replay;
+mod score;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use truecopy_harness::engine::{self, EngineError};
+
+/// A meter, which the targets need too, over the allocator that the features chose.
+#[global_allocator]
+static ALLOCATOR: truecopy_benches::Allocator = truecopy_benches::allocator();
+
+/// Fuzzing and benchmarks for serializers: does a value come back exactly as it went in?
+#[derive(Parser)]
+#[command(name = "truecopy", version)]
+#[command(after_help = "Exit status: 0 clean, 1 a finding or a refused input, 2 the command could not run.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Hunt(hunt::Arguments),
+    Replay(replay::Arguments),
+    Score(score::Arguments),
+    Bench(bench::Arguments),
+    #[command(name = engine::WORKER_ARGUMENT, hide = true)]
+    Worker,
+}
+
+/// Whether all was well, or why the command stopped.
+type Outcome = Result<bool, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Hunt(arguments) => hunt::run(arguments),
+        Command::Replay(arguments) => replay::run(arguments),
+        Command::Score(arguments) => score::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
+    };
+    match outcome {
+        Ok(is_clean) => ExitCode::from(u8::from(!is_clean)),
+        Err(error) => {
+            output::note(&format!("error: {error}"));
+            let is_refusal = matches!(error.downcast_ref(), Some(EngineError::Refused { .. }));
+            ExitCode::from(if is_refusal { 1 } else { 2 })
+        }
+    }
+}

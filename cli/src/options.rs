@@ -1,0 +1,96 @@
+//! The options and names that several commands share.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{env, io};
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum, value_parser};
+use truecopy_harness::engine::{Checkout, EngineKind, Sanitizer, Settings};
+use truecopy_harness::{Defect, Target};
+
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = 5;
+const FINDINGS_OUTSIDE_A_CHECKOUT: &str = "truecopy-findings";
+
+pub fn target() -> impl TypedValueParser<Value = &'static Target> {
+    let names = Target::all().iter().map(|target| PossibleValue::new(target.name()).help(target.about()));
+    PossibleValuesParser::new(names).try_map(|name| Target::named(&name).ok_or("no such target"))
+}
+
+pub fn defect() -> impl TypedValueParser<Value = &'static Defect> {
+    let names = Defect::all().iter().map(|defect| PossibleValue::new(defect.name()).help(defect.about()));
+    PossibleValuesParser::new(names).try_map(|name| Defect::named(&name).ok_or("no such defect"))
+}
+
+/// Whole seconds, which is all that libFuzzer counts, and few enough for its `int`.
+pub fn seconds() -> impl TypedValueParser<Value = u64> {
+    value_parser!(u64).range(1..=100_000_000)
+}
+
+/// For every command that runs cases.
+#[derive(Args)]
+pub struct Running {
+    /// Count a case that takes longer than this as a finding
+    #[arg(long, value_name = "SECONDS", value_parser = seconds(), default_value_t = DEFAULT_TIMEOUT_SECONDS)]
+    pub timeout: u64,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// For every command that fuzzes.
+#[derive(Args)]
+pub struct Fuzzing {
+    /// Where inputs come from [default: libfuzzer in a checkout, random elsewhere]
+    #[arg(long)]
+    engine: Option<Engine>,
+    /// What libFuzzer's binaries are built with
+    #[arg(long, default_value = "none")]
+    sanitizer: Instrumentation,
+    /// How many fuzzing processes to run at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Where to save findings [default: target/findings in a checkout, truecopy-findings elsewhere]
+    #[arg(long, value_name = "DIR")]
+    findings: Option<PathBuf>,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Engine {
+    Libfuzzer,
+    Random,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Instrumentation {
+    None,
+    Address,
+}
+
+impl Fuzzing {
+    pub fn settings(&self, seconds: u64, seed: NonZeroU32) -> io::Result<Settings> {
+        let here = env::current_dir()?;
+        let checkout = Checkout::around(&here);
+        let usual = checkout.as_ref().map_or(FINDINGS_OUTSIDE_A_CHECKOUT.into(), Checkout::findings);
+        let usual = usual.strip_prefix(&here).unwrap_or(&usual);
+        Ok(Settings {
+            checkout,
+            engine: self.engine.map(|engine| match engine {
+                Engine::Libfuzzer => EngineKind::LibFuzzer,
+                Engine::Random => EngineKind::Random,
+            }),
+            sanitizer: match self.sanitizer {
+                Instrumentation::None => Sanitizer::None,
+                Instrumentation::Address => Sanitizer::Address,
+            },
+            seed,
+            jobs: self.jobs,
+            time: Duration::from_secs(seconds),
+            timeout: Duration::from_secs(self.running.timeout),
+            findings: self.findings.clone().unwrap_or_else(|| usual.to_owned()),
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! All that reaches the terminal passes through here, so fuzzed text and file names stay text.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, Table, presets};
+use serde::Serialize;
+use shell_quote::{Bash, Sh};
+
+/// What stands in a table for a figure that was not measured.
+const ABSENT: &str = "-";
+
+/// Prints a result: as JSON if `json` is set, and otherwise as `text` words it.
+pub fn result<T: Serialize>(result: &T, json: bool, text: impl FnOnce(&T) -> String) -> io::Result<()> {
+    let text = if json { serde_json::to_string_pretty(result)? } else { printable(&text(result)) };
+    match writeln!(io::stdout(), "{}", text.trim_end()) {
+        // The reader has all that it wants, and the exit status still tells what was found.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Prints a line that is not a result.
+pub fn note(line: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && character != '\n' {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
+}
+
+/// One word of a shell command. Only Bash's `$'...'` can spell a control character without printing it.
+pub fn shell_word(word: impl AsRef<OsStr>) -> String {
+    let quoted = match word.as_ref().to_str() {
+        Some(text) if !text.contains(char::is_control) => Sh::quote_vec(text),
+        _ => Bash::quote_vec(word.as_ref().as_encoded_bytes()),
+    };
+    String::from_utf8_lossy(&quoted).into_owned()
+}
+
+/// Columns whose heading begins with `>` are aligned to the right.
+pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(headings.iter().map(|name| name.trim_start_matches('>')));
+    table.add_rows(rows);
+    for (column, heading) in table.column_iter_mut().zip(headings) {
+        column.set_padding((0, 2));
+        if heading.starts_with('>') {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    table.trim_fmt()
+}
+
+pub fn cell<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    figure.map_or(ABSENT.to_owned(), show)
+}
+
+pub fn count(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}

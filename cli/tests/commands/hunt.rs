@@ -1,0 +1,104 @@
+//! `hunt` with the random engine.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::json;
+use tempfile::tempdir;
+use truecopy_harness::{Case, Defect, FindingKind, Target};
+
+use crate::{Run, checkout, command, only_finding, read_json, truecopy};
+
+#[test]
+fn outside_a_checkout_every_target_runs_clean_and_nothing_is_written() {
+    let folder = tempdir().unwrap();
+    let run = truecopy(&folder, "hunt --time 1 --seed 1 --jobs 8 --timeout 60 --json");
+    let report = run.exits(0).notes("the engine is random").json();
+    let rows = report["targets"].as_array().unwrap();
+    assert_eq!(rows.len(), Target::all().len());
+    for (row, target) in rows.iter().zip(Target::all()) {
+        assert_eq!(row["target"], target.name());
+        assert!(row["executions"].as_u64() > Some(0), "{row}");
+        assert_eq!(row["cases"]["switched"].as_f64().unwrap() > 0.0, target.is_threaded(), "{row}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn the_printed_command_replays_the_finding_from_any_folder_name() {
+    for name in ["-it's a $(folder)", "escape\u{1b}[31m\nline"] {
+        let folder = tempdir().unwrap();
+        let mut hunt = command(&folder, "hunt --defect untyped-json --seed 1 --time 60");
+        let run = Run::of(hunt.arg(format!("--findings={name}"))).exits(1).says("executions");
+        assert!(!run.out.contains('\u{1b}'));
+        let printed = run.out.lines().skip_while(|&line| line != "Replay it with:").nth(1).unwrap();
+        let replay = Run::of(Command::new("bash").args(["-c", printed]).current_dir(&folder));
+        assert!(run.out.starts_with(replay.exits(1).says("with the defect untyped-json").out.trim_end()));
+    }
+}
+
+#[test]
+fn a_finding_is_shrunk_and_a_seed_repeats_it() {
+    let folder = tempdir().unwrap();
+    let hunt = || truecopy(&folder, "hunt --defect untyped-json --seed 7 --time 60 --json").exits(1).json();
+    let (report, again) = (hunt(), hunt());
+    let finding = only_finding(&report);
+    assert_eq!(finding, only_finding(&again));
+
+    let saved = read_json(&folder.path().join(finding["path"].as_str().unwrap()));
+    let input = base64_simd::STANDARD.decode_to_vec(saved["input"].as_str().unwrap()).unwrap();
+    let target = Defect::named("untyped-json").unwrap().target();
+    let shrunk: Case = serde_json::from_value(saved["case"].clone()).unwrap();
+    let size = |case: &Case| serde_json::to_string(case).unwrap().len();
+    assert!(size(&shrunk) < size(&target.case(&input)));
+}
+
+#[test]
+fn a_worker_that_dies_or_hangs_gives_a_finding() {
+    for (defect, timeout, kind) in
+        [("recursive-copy", 60, FindingKind::StackOverflow), ("spin-on-eof", 1, FindingKind::Timeout)]
+    {
+        let folder = tempdir().unwrap();
+        let run = truecopy(
+            &folder,
+            &format!("hunt --defect {defect} --seed 1 --time 60 --timeout {timeout} --json"),
+        );
+        assert_eq!(only_finding(&run.exits(1).json())["finding"]["kind"], json!(kind));
+    }
+}
+
+#[test]
+fn a_checkout_starts_from_its_corpus_and_must_have_one() {
+    let folder = tempdir().unwrap();
+    fs::create_dir(folder.path().join("fuzz")).unwrap();
+    fs::copy(checkout().join("fuzz/Cargo.toml"), folder.path().join("fuzz/Cargo.toml")).unwrap();
+    let hunt = "hunt --engine random --defect untyped-json --time 60 --json --seed";
+    truecopy(&folder, &format!("{hunt} 1")).exits(2).notes("there is no corpus");
+
+    let first = truecopy(&folder, &format!("{hunt} 1 --empty-corpus")).exits(1).json();
+    let first = only_finding(&first);
+    assert!(first["path"].as_str().unwrap().starts_with("target/findings/"));
+    let corpus = folder.path().join("corpus").join(first["case"]["target"].as_str().unwrap());
+    fs::create_dir_all(&corpus).unwrap();
+    let input = base64_simd::STANDARD.decode_to_vec(first["input"].as_str().unwrap()).unwrap();
+    fs::write(corpus.join("known"), input).unwrap();
+    let second = truecopy(&folder, &format!("{hunt} 2")).exits(1).json();
+    assert_eq!(only_finding(&second)["input"], first["input"]);
+}
+
+#[test]
+fn what_cannot_be_done_is_named() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("file"), "").unwrap();
+    for (arguments, reason) in [
+        ("hunt rountrip", "roundtrip"),
+        ("hunt --defect shared-codex", "shared-codex"),
+        ("hunt --time 0", "--time"),
+        ("hunt --engine libfuzzer", "needs a truecopy checkout"),
+        ("hunt --sanitizer address", "--sanitizer needs libFuzzer"),
+        ("hunt --save-corpus new", "--save-corpus needs libFuzzer"),
+        ("hunt --defect untyped-json --seed 1 --time 60 --findings file", "cannot write file/"),
+    ] {
+        truecopy(&folder, arguments).exits(2).notes(reason);
+    }
+}

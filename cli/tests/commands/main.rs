@@ -1,0 +1,87 @@
+//! The commands, run as a user runs them.
+
+mod hunt;
+mod libfuzzer;
+mod regressions;
+mod replay;
+mod score;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use truecopy_harness::Defect;
+
+/// How a command ended.
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Run {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    fn says(self, words: &str) -> Self {
+        assert!(self.out.contains(words), "{words:?} is not in:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    fn notes(self, words: &str) -> Self {
+        assert!(self.err.contains(words), "{words:?} is not in:\n{}", self.err);
+        self
+    }
+
+    #[track_caller]
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.out, self.err))
+    }
+}
+
+/// `truecopy` in `folder`, with arguments that are split at spaces.
+fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_truecopy"));
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command
+}
+
+fn truecopy(folder: impl AsRef<Path>, arguments: &str) -> Run {
+    Run::of(&mut command(folder, arguments))
+}
+
+fn checkout() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+fn regression(defect: &Defect) -> PathBuf {
+    checkout().join(format!("corpus/regressions/{}/{}.json", defect.target().name(), defect.name()))
+}
+
+fn read_json(path: &Path) -> Value {
+    let bytes = std::fs::read(path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    serde_json::from_slice(&bytes).unwrap()
+}
+
+/// The only finding of a hunt in one target.
+fn only_finding(report: &Value) -> &Value {
+    let findings = report["targets"][0]["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 1, "{report}");
+    assert_eq!(findings[0]["reproduced"], true, "{report}");
+    &findings[0]
+}

@@ -1,0 +1,76 @@
+//! What `replay` takes, and what it refuses.
+
+use std::fs::{self, File};
+
+use serde_json::{Value, json};
+use tempfile::tempdir;
+use truecopy_harness::Defect;
+
+use crate::{Run, command, read_json, regression, truecopy};
+
+const DEFECT: &str = "untyped-json";
+
+fn saved() -> Value {
+    read_json(&regression(Defect::named(DEFECT).unwrap()))
+}
+
+/// The file has no extension, so only its content can tell what it is.
+fn replay(content: impl AsRef<[u8]>, options: &str) -> Run {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("file"), content).unwrap();
+    truecopy(&folder, &format!("replay {} file {options}", Defect::named(DEFECT).unwrap().target().name()))
+}
+
+#[test]
+fn a_finding_its_case_and_its_input_all_fail_with_the_defect_only() {
+    let saved = saved();
+    let input = base64_simd::STANDARD.decode_to_vec(saved["input"].as_str().unwrap()).unwrap();
+    for content in [saved.to_string().into_bytes(), saved["case"].to_string().into_bytes(), input] {
+        replay(&content, "--defect untyped-json").exits(1).says("A finding in");
+        replay(&content, "").exits(0).says("on the clean codec");
+    }
+    replay(saved.to_string(), "").notes("found with --defect untyped-json");
+}
+
+#[test]
+fn a_finding_reads_the_same_however_an_editor_saved_it() {
+    let clean = format!("{:#}\n", saved());
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let expected = replay(clean, "--defect untyped-json").exits(1).says("A finding in").out;
+    for content in [windows.into_bytes(), utf16] {
+        assert_eq!(replay(content, "--defect untyped-json").out, expected);
+    }
+}
+
+#[test]
+fn a_damaged_finding_is_refused_and_not_run_as_raw_bytes() {
+    let whole = fs::read_to_string(regression(Defect::named(DEFECT).unwrap())).unwrap();
+    let with = |pointer, value| {
+        let mut saved = saved();
+        *saved.pointer_mut(pointer).unwrap() = value;
+        saved.to_string()
+    };
+    for (content, reason) in [
+        (whole[..whole.len() / 2].to_owned(), "damaged JSON"),
+        (whole[1..].to_owned(), "damaged JSON"),
+        (with("/version", json!(2)), "version 2"),
+        (with("/input", json!("?")), "not base64"),
+        (with("/case/target", json!("decode")), "for the target \"decode\""),
+        (with("/case/version", json!(99)), "99"),
+        (with("/case/body", json!("\u{1b}[31m")), "is refused"),
+    ] {
+        let run = replay(&content, "").exits(1).notes(reason);
+        assert_eq!(run.out, "");
+        assert!(!run.err.contains('\u{1b}'));
+        replay(&content, "--raw").exits(0);
+    }
+}
+
+#[test]
+fn standard_input_is_read_and_a_missing_file_is_named() {
+    let (folder, defect) = (tempdir().unwrap(), Defect::named(DEFECT).unwrap());
+    let mut piped = command(&folder, &format!("replay {} - --defect {DEFECT}", defect.target().name()));
+    Run::of(piped.stdin(File::open(regression(defect)).unwrap())).exits(1).says("A finding in");
+    truecopy(&folder, "replay decode absent").exits(2).notes("cannot read absent");
+}

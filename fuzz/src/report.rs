@@ -1,0 +1,44 @@
+//! Counts the shapes of the cases, and writes them with any finding to the file named by `TRUECOPY_REPORT`.
+//!
+//! Counting is one addition with no branch, so it gives libFuzzer no coverage to chase.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{env, fs};
+
+use serde_json::json;
+use truecopy_harness::{Finding, Shape};
+
+/// A larger case is counted as one of this size.
+const MAX_VALUES: usize = u16::MAX as usize;
+
+/// By number of values, and then by three bits: sharing, a cycle, a thread switch.
+static CASES: [[AtomicU64; 8]; MAX_VALUES + 1] = [const { [const { AtomicU64::new(0) }; 8] }; MAX_VALUES + 1];
+
+pub fn count(shape: &Shape) {
+    let traits =
+        usize::from(shape.shared) | usize::from(shape.cyclic) << 1 | usize::from(shape.switches > 0) << 2;
+    CASES[shape.values.min(MAX_VALUES)][traits].fetch_add(1, Relaxed);
+}
+
+pub fn write(finding: Option<&Finding>) {
+    let Some(path) = env::var_os("TRUECOPY_REPORT") else { return };
+    let mut shapes = Vec::new();
+    for (values, by_traits) in CASES.iter().enumerate() {
+        let counts = by_traits.iter().map(|cases| cases.load(Relaxed)).enumerate();
+        let rows = counts.filter(|&(_, cases)| cases > 0);
+        shapes.extend(rows.map(|(traits, cases)| (values, [1, 2, 4].map(|bit| traits & bit != 0), cases)));
+    }
+    if let Err(error) = fs::write(&path, json!({ "shapes": shapes, "finding": finding }).to_string()) {
+        eprintln!("error: cannot write {path:?}: {error}");
+    }
+}
+
+/// libFuzzer ends a clean run by calling `exit`, and has no hook of its own for that.
+#[allow(unsafe_code)]
+pub fn write_at_exit() {
+    extern "C" fn hook() {
+        write(None);
+    }
+    // SAFETY: the hook takes no arguments, lives as long as the process, and cannot unwind into C.
+    unsafe { libc::atexit(hook) };
+}

@@ -1,0 +1,30 @@
+//! Turns the end of a process into a finding.
+//!
+//! Rust aborts in the same way for a stack overflow as for a failed allocation, so only the last words of
+//! the runtime, of libFuzzer or of the sanitizer can tell them apart.
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use crate::{Finding, FindingKind, Oracle};
+
+pub(super) fn timed_out(limit: Duration) -> Finding {
+    let message = format!("the case was still running after {} s", limit.as_secs_f64());
+    Finding::new(Oracle::Survives, FindingKind::Timeout, message)
+}
+
+pub(super) fn died(status: ExitStatus, last_words: &str) -> Finding {
+    let line_with =
+        |marks: &[&str]| last_words.lines().rfind(|line| marks.iter().any(|mark| line.contains(mark)));
+    let (kind, message) = if line_with(&["has overflowed its stack", "Sanitizer: stack-overflow"]).is_some() {
+        (FindingKind::StackOverflow, "a thread overflowed its stack".to_owned())
+    } else if let Some(line) = line_with(&["memory allocation of", "libFuzzer: out-of-memory"]) {
+        (FindingKind::OutOfMemory, line.trim().to_owned())
+    } else if let Some(line) = line_with(&["libFuzzer: timeout after"]) {
+        (FindingKind::Timeout, line.trim().to_owned())
+    } else {
+        let last = line_with(&["SUMMARY:"]).or(last_words.lines().last()).unwrap_or("nothing");
+        (FindingKind::Crash, format!("the process ended ({status}), and last said: {last}"))
+    };
+    Finding::new(Oracle::Survives, kind, message)
+}
