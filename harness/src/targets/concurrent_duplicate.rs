@@ -208,9 +208,9 @@ mod tests {
     }
 
     #[test]
-    fn no_interleaving_with_two_preemptions_disturbs_duplicates_or_the_shared_codec() {
+    fn no_interleaving_with_three_preemptions_disturbs_duplicates_or_the_shared_codec() {
         for shared in [false, true] {
-            let schedules = exhaust(&small_case(shared), 2, reference).unwrap();
+            let schedules = exhaust(&small_case(shared), 3, reference).unwrap();
             assert!(schedules > 500, "only {schedules} schedules");
         }
     }
