@@ -65,8 +65,8 @@ fn truecopy(folder: impl AsRef<Path>, arguments: &str) -> Run {
     Run::of(&mut command(folder, arguments))
 }
 
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+fn checkout() -> PathBuf {
+    Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap()).parent().unwrap().to_owned()
 }
 
 fn regression(defect: &Defect) -> PathBuf {

@@ -27,7 +27,8 @@ fn the_scoreboard_counts_trials_and_saves_a_regression_that_replays() {
 
 #[test]
 fn the_table_has_a_row_for_each_defect() {
-    let run = truecopy(tempdir().unwrap(), "score shared-codec untyped-json --trials 2 --jobs 2").exits(0);
+    let folder = tempdir().unwrap();
+    let run = truecopy(&folder, "score shared-codec untyped-json --trials 2 --jobs 2").exits(0);
     let rows: Vec<_> = run.out.lines().filter(|line| line.contains(" 2/2 ")).collect();
     assert!(
         matches!(rows[..], [one, two] if one.starts_with("shared-codec") && two.starts_with("untyped-json"))

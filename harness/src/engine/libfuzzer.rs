@@ -69,7 +69,9 @@ fn command(build: &Build, campaign: &Campaign, scratch: &Path) -> Result<Command
         .arg(format!("-timeout={}", campaign.timeout.as_secs().max(1)))
         .arg(format!("-seed={}", campaign.seed))
         // Short inputs make trivial cases, so do not work up to the full length slowly.
-        .args([&format!("-max_len={MAX_INPUT_BYTES}"), "-len_control=0", "-print_final_stats=1"])
+        .args([&format!("-max_len={MAX_INPUT_BYTES}"), "-len_control=0"])
+        // Naming each new function would run a sanitizer's symbolizer on the campaign's time.
+        .args(["-print_funcs=0", "-print_final_stats=1"])
         .arg(path_flag("-exact_artifact_path=", &scratch.join(ARTIFACT)))
         .args(build.checkout.dictionary(target).map(|path| path_flag("-dict=", &path)))
         // libFuzzer writes only to the first folder that it is given.
