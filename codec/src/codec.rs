@@ -6,13 +6,12 @@
 use std::fmt;
 use std::io::{Read, Write};
 
-use crate::copy::Copying;
 use crate::native::{Reading, Writing, frame};
 use crate::registry::Registry;
 use crate::seams::{Seams, Standard};
-use crate::walk::Scratch;
+use crate::walk::Walker;
 use crate::{
-    Carrier, Envelope, Error, Graph, Handler, Limits, PayloadFormat, Result, Value, View, table, unique,
+    Carrier, Envelope, Error, Graph, Handler, Limits, PayloadFormat, Result, Value, View, copy, table, unique,
 };
 
 /// Encodes, decodes and deep-copies graphs.
@@ -28,10 +27,9 @@ pub struct Codec<S = Standard> {
     /// Equal between codecs only if they have the same types and limits.
     pub(crate) configuration: u64,
     seams: S,
-    scratch: Scratch,
+    walker: Walker,
     writing: Writing,
     reading: Reading,
-    copying: Copying,
     /// A record on its way to a writer or from a reader.
     buffer: Vec<u8>,
 }
@@ -61,8 +59,8 @@ impl<S: Seams> Codec<S> {
     }
 
     fn assemble(registry: Registry, limits: Limits, configuration: u64, seams: S) -> Self {
-        let (scratch, writing, reading, copying, buffer) = Default::default();
-        Self { registry, limits, configuration, seams, scratch, writing, reading, copying, buffer }
+        let (walker, writing, reading, buffer) = Default::default();
+        Self { registry, limits, configuration, seams, walker, writing, reading, buffer }
     }
 
     /// A codec with the same types and limits that shares no working state with this one.
@@ -114,7 +112,7 @@ impl<S: Seams> Codec<S> {
     /// Once the codec and `out` have grown to fit, this allocates nothing.
     pub fn encode_into<'g>(&mut self, value: impl Into<View<'g>>, out: &mut Vec<u8>) -> Result<()> {
         let setup = (&mut self.registry, &self.limits);
-        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.scratch), out)
+        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.walker), out)
     }
 
     /// Reads `record`, which must be exactly one native record.
@@ -126,7 +124,7 @@ impl<S: Seams> Codec<S> {
     pub fn write_to<'g>(&mut self, value: impl Into<View<'g>>, mut out: impl Write) -> Result<()> {
         self.seams.recycle(&mut self.buffer);
         let setup = (&mut self.registry, &self.limits);
-        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.scratch), &mut self.buffer)?;
+        self.writing.encode(value.into(), setup, (&mut self.seams, &mut self.walker), &mut self.buffer)?;
         Ok(out.write_all(&self.buffer)?)
     }
 
@@ -144,7 +142,7 @@ impl<S: Seams> Codec<S> {
         match format.table() {
             None => self.encode_into(value, &mut out)?,
             Some(syntax) => {
-                let packed = self.copying.pack(value.into(), &mut self.seams, &mut self.scratch)?;
+                let packed = copy::pack(value.into(), &mut self.seams, &mut self.walker)?;
                 table::write(&packed, syntax, &self.limits, &mut out)?;
             }
         }
@@ -201,7 +199,7 @@ impl<S: Seams> Codec<S> {
     /// written and read back instead, within the codec's limits.
     pub fn copy<'g>(&mut self, value: impl Into<View<'g>>) -> Result<Graph> {
         let value = value.into();
-        let copy = self.copying.pack(value, &mut self.seams, &mut self.scratch)?;
+        let copy = copy::pack(value, &mut self.seams, &mut self.walker)?;
         // The copy has only the labels that `value` reaches, so unreachable nodes have no say.
         let registry = &self.registry;
         if registry.has_uncopyable()
@@ -219,15 +217,15 @@ impl<S: Seams> Codec<S> {
     pub fn copy_into<'g>(&mut self, value: impl Into<View<'g>>, target: &mut Graph) -> Result<Value> {
         if self.registry.has_uncopyable() {
             let copy = self.copy(value)?;
-            return self.copying.append(copy.root(), target, &mut self.seams, &mut self.scratch);
+            return copy::append(copy.root(), target, &mut self.seams, &mut self.walker);
         }
-        self.copying.append(value.into(), target, &mut self.seams, &mut self.scratch)
+        copy::append(value.into(), target, &mut self.seams, &mut self.walker)
     }
 
     /// A deep copy of `value` beside the original, sharing no node with it.
     pub fn copy_within(&mut self, graph: &mut Graph, value: Value) -> Result<Value> {
         let copy = self.copy(graph.view(value)?)?;
-        self.copying.append(copy.root(), graph, &mut self.seams, &mut self.scratch)
+        copy::append(copy.root(), graph, &mut self.seams, &mut self.walker)
     }
 }
 

@@ -1,176 +1,135 @@
 //! The structural deep copy: a walk that lays cells down in another graph.
 
-use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL, SHARED, pair};
-use crate::graph::label::Labels;
+use crate::graph::cell::{Cell, pair};
 use crate::graph::span;
-use crate::graph::tag::FIRST_BLOB;
-use crate::memo::Memo;
 use crate::seams::{Seams, Standard, Walk};
-use crate::walk::{self, Scratch, Spans, Visitor};
+use crate::walk::{Halt, SLOTS, Storage, Visitor, Walker};
 use crate::{Graph, Result, Value, View};
 
 /// A copy of `source` in a graph of its own, for callers that have no codec.
 pub(crate) fn structural(source: View<'_>) -> Result<Graph> {
-    Copying::default().pack(source, &mut Standard::default(), &mut Scratch::default())
+    pack(source, &mut Standard::default(), &mut Walker::default())
 }
 
-/// The working memory that only copying needs.
-#[derive(Default)]
-pub(crate) struct Copying {
-    /// The target's ids for the source's labels, in the order that the walk met them.
-    labels: Vec<LabelId>,
-}
-
-impl Copying {
-    /// The result is packed.
-    pub fn pack<S: Seams>(
-        &mut self,
-        source: View<'_>,
-        seams: &mut S,
-        scratch: &mut Scratch,
-    ) -> Result<Graph> {
-        let is_whole = |id: crate::NodeId| source.graph.packed && id.index == 0;
-        let mut target;
-        if source.node_id().is_some_and(is_whole) {
-            target = source.graph.clone();
+/// A copy of `source` in a new graph, which is packed.
+pub(crate) fn pack<S: Seams>(source: View<'_>, seams: &mut S, walker: &mut Walker) -> Result<Graph> {
+    let mut target;
+    if source.is_whole_packed_graph() {
+        target = source.graph.clone();
+    } else {
+        target = Graph::new();
+        if source.node_id().is_none() {
+            let cell = target.cell_for(source.value())?;
+            target.add(cell)?;
         } else {
-            target = Graph::new();
-            if source.node_id().is_none() {
-                let cell = target.cell_for(source.value())?;
-                target.add(cell)?;
-            } else {
-                self.append(source, &mut target, seams, scratch)?;
-            }
-            target.packed = true;
+            append(source, &mut target, seams, walker)?;
         }
-        target.root_at(0);
-        Ok(target)
-    }
-
-    /// Copies what `source` reaches to the end of `target`.
-    pub fn append<S: Seams>(
-        &mut self,
-        source: View<'_>,
-        target: &mut Graph,
-        seams: &mut S,
-        scratch: &mut Scratch,
-    ) -> Result<Value> {
-        let Some(root) = source.node_id() else { return Ok(source.value()) };
-        let graph = source.graph;
-        let (base, _) = span(target.cells.len(), 1)?;
-        target.packed = false;
-        self.labels.clear();
-        scratch.labels.reset(graph.labels.len() + 1);
-        let mut copier = Copier {
-            base,
-            next_cell: u64::from(base) + 1,
-            next_text: target.text.len() as u64,
-            next_blob: target.blobs.len() as u64,
-            cells: &mut target.cells,
-            text: Spans::new(&mut scratch.text),
-            blobs: Spans::new(&mut scratch.blobs),
-            labels: LabelMap {
-                source: &graph.labels,
-                target: &mut target.labels,
-                ranks: &mut scratch.labels,
-                ids: &mut self.labels,
-            },
-        };
-        walk::walk(graph, root.index, false, seams, &mut scratch.queue, &mut copier)?;
-
-        let (text, blobs) = (copier.text.finish(), copier.blobs.finish());
-        let (_, text_len) = span(target.text.len(), walk::total(text))?;
-        let (_, blobs_len) = span(target.blobs.len(), walk::total(blobs))?;
-        target.text.reserve(text_len as usize);
-        text.iter().for_each(|&(start, end)| target.text.push_str(&graph.text[start as usize..end as usize]));
-        target.blobs.reserve(blobs_len as usize);
-        for &(start, end) in blobs {
-            target.blobs.extend_from_slice(&graph.blobs[start as usize..end as usize]);
+        if target.cells.capacity() > SMALL_COPY.max(2 * target.cells.len()) {
+            target.cells.shrink_to_fit();
         }
-        Ok(target.handle(base))
+        target.packed = true;
     }
+    target.root_at(0);
+    Ok(target)
 }
 
-struct LabelMap<'a> {
-    source: &'a Labels,
-    target: &'a mut Labels,
-    ranks: &'a mut Memo,
-    ids: &'a mut Vec<LabelId>,
+/// The size of a copy is not known until the walk ends, but the source's size bounds it. Room starts at
+/// `SMALL_COPY` cells and grows `GROWTH`-fold up to that bound, so a small part of a huge graph reserves
+/// little, and the whole of it is seldom moved.
+const SMALL_COPY: usize = 64;
+const GROWTH: usize = 16;
+
+/// Copies what `source` reaches to the end of `target`.
+pub(crate) fn append<S: Seams>(
+    source: View<'_>,
+    target: &mut Graph,
+    seams: &mut S,
+    walker: &mut Walker,
+) -> Result<Value> {
+    let Some(root) = source.node_id() else { return Ok(source.value()) };
+    let (graph, base) = (source.graph, target.cells.len());
+    target.packed = false;
+    seams.begin_walk(Walk::Copy, graph.cells.len());
+    walker.begin(graph, root.index, false);
+    let sizes = copy_cells(graph, target, seams, walker).and_then(|()| {
+        span(target.cells.len(), 0)?;
+        Ok((
+            span(target.text.len(), walker.text.total())?.1,
+            span(target.blobs.len(), walker.blobs.total())?.1,
+        ))
+    });
+    let (text_len, blobs_len) = sizes.inspect_err(|_| target.cells.truncate(base))?;
+    target.text.reserve(text_len as usize);
+    walker.text.gather_text(&graph.text, &mut target.text);
+    target.blobs.reserve(blobs_len as usize);
+    walker.blobs.gather(&graph.blobs, &mut target.blobs);
+    Ok(target.handle(base as u32))
 }
 
-impl LabelMap<'_> {
-    #[inline]
-    fn translate(&mut self, label: LabelId) -> Result<LabelId> {
-        if let Some(rank) = self.ranks.get_or_insert(label, self.ids.len() as u32) {
-            return Ok(self.ids[rank as usize]);
+fn copy_cells<S: Seams>(
+    source: &Graph,
+    target: &mut Graph,
+    seams: &mut S,
+    walker: &mut Walker,
+) -> Result<()> {
+    let base = target.cells.len();
+    let mut next = [(base as u32).wrapping_add(1), target.text.len() as u32, target.blobs.len() as u32];
+    let mut batch = std::mem::take(&mut walker.batch);
+    loop {
+        let copier = Copier { cells: batch.window(), base: base as u32, next };
+        let (copier, slots, halt) = walker.advance(&source.cells, seams, copier);
+        let copied = &copier.cells[..slots.into()];
+        if target.cells.capacity() - target.cells.len() < copied.len() {
+            make_room(&mut target.cells, copied.len(), base, source.cells.len());
         }
-        let id = self.target.import(self.source.get(label))?;
-        self.ids.push(id);
-        Ok(id)
+        target.cells.extend_from_slice(copied);
+        next = copier.next;
+        match halt {
+            Halt::Done => break,
+            Halt::More => {}
+            Halt::NewLabel(label) => walker.rename(label, target.labels.import(source.labels.get(label))?),
+            Halt::SetAside(..) => unreachable!("a copy sets no label aside"),
+        }
     }
+    walker.batch = batch;
+    Ok(())
 }
 
+#[cold]
+fn make_room(cells: &mut Vec<Cell>, arriving: usize, base: usize, source_cells: usize) {
+    let copied = cells.len() - base;
+    let wanted = (copied * GROWTH).max(SMALL_COPY).min(source_cells + 1);
+    // A target that has cells already doubles at least, so that many small copies into it stay linear.
+    cells.reserve_exact(wanted.saturating_sub(copied).max(base).max(arriving));
+}
+
+/// Marks of sharing carry over as they are: a copied node has no more holders than its original.
 struct Copier<'a> {
+    cells: &'a mut [Cell; SLOTS],
     /// Where value number 0 goes.
     base: u32,
-    /// Where the contents of the next node of each sort will start. They may pass 32 bits, but then
-    /// the copy is refused before anyone gets a handle to it.
-    next_cell: u64,
-    next_text: u64,
-    next_blob: u64,
-    cells: &'a mut Vec<Cell>,
-    text: Spans<'a>,
-    blobs: Spans<'a>,
-    labels: LabelMap<'a>,
-}
-
-/// Queues the contents of `cell`, and gives the word that finds them in the target.
-#[inline(always)]
-fn claim(cell: Cell, spans: &mut Spans<'_>, next: &mut u64) -> u64 {
-    spans.push(cell.start(), cell.extent());
-    let word = pair(*next as u32, cell.extent());
-    *next += u64::from(cell.extent());
-    word
+    /// Where the next contents will start in each [`Storage`]. These may wrap, but then the copy is
+    /// refused before anyone gets a handle to it.
+    next: [u32; 3],
 }
 
 impl Visitor for Copier<'_> {
     const WALK: Walk = Walk::Copy;
 
     #[inline(always)]
-    fn expect(&mut self, values: usize) -> Result<()> {
-        span(self.cells.len(), values).map(drop)
+    fn scalar(&mut self, slot: u8, cell: Cell) {
+        self.cells[usize::from(slot)] = cell;
     }
 
     #[inline(always)]
-    fn scalar(&mut self, cell: Cell) {
-        self.cells.push(cell);
+    fn spanning(&mut self, slot: u8, cell: Cell, storage: Storage) {
+        let start = self.next[storage as usize];
+        self.next[storage as usize] = start.wrapping_add(cell.extent());
+        self.scalar(slot, Cell { word: pair(start, cell.extent()), ..cell });
     }
 
     #[inline(always)]
-    fn wide(&mut self, cell: Cell) {
-        self.cells.push(Cell { word: claim(cell, &mut self.blobs, &mut self.next_blob), ..cell });
-    }
-
-    #[inline(always)]
-    fn node(&mut self, _: u32, mut cell: Cell, queue: &mut Spans<'_>) -> Result<()> {
-        let word = if cell.is_container() {
-            claim(cell, queue, &mut self.next_cell)
-        } else if cell.tag() < FIRST_BLOB {
-            claim(cell, &mut self.text, &mut self.next_text)
-        } else {
-            claim(cell, &mut self.blobs, &mut self.next_blob)
-        };
-        if cell.label() != NO_LABEL {
-            cell = cell.with_label(self.labels.translate(cell.label())?);
-        }
-        self.cells.push(Cell { word, head: cell.head & !SHARED | HELD });
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn repeat(&mut self, position: u32) {
-        let first = self.base + position;
-        self.cells[first as usize].head |= SHARED;
-        self.cells.push(Cell::link(first));
+    fn repeat(&mut self, slot: u8, position: u32) {
+        self.scalar(slot, Cell::link(self.base.wrapping_add(position)));
     }
 }

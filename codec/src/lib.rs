@@ -27,6 +27,7 @@
 
 mod binary;
 mod codec;
+mod column;
 mod compare;
 mod copy;
 mod envelope;
@@ -45,6 +46,7 @@ mod registry;
 #[doc(hidden)]
 pub mod seams;
 mod shared;
+mod spans;
 mod state;
 mod syntax;
 mod table;

@@ -3,7 +3,7 @@
 /// Each entry is stamped with the generation that wrote it, so starting a new generation empties
 /// the table. Work on a few nodes of a huge graph then costs only those nodes.
 #[derive(Debug, Default)]
-pub struct Memo {
+pub(crate) struct Memo {
     /// The generation in the high half, the number in the low half.
     entries: Vec<u64>,
     generation: u32,
@@ -19,29 +19,32 @@ impl Memo {
             self.entries.clear();
             1
         });
-        if self.entries.len() < keys {
-            self.entries.clear();
+    }
+
+    /// Must come between a reset and the first insertion. It is apart because trees never need the table.
+    /// Zeroed memory is mapped lazily, and the slack keeps a growing graph from paying on every call.
+    #[inline]
+    pub fn allocate(&mut self) {
+        if self.entries.len() < self.keys {
+            self.entries = vec![0; self.keys + self.keys / 4];
         }
+    }
+
+    /// The number stored for `key`.
+    #[inline]
+    pub fn get(&self, key: u32) -> Option<u32> {
+        let entry = *self.entries.get(key as usize)?;
+        ((entry >> 32) as u32 == self.generation).then_some(entry as u32)
     }
 
     /// The number stored for `key`; or else `None`, after storing `number` for it.
     #[inline]
     pub fn get_or_insert(&mut self, key: u32, number: u32) -> Option<u32> {
-        let stamped = u64::from(self.generation) << 32 | u64::from(number);
-        match self.entries.get_mut(key as usize) {
-            Some(entry) if (*entry >> 32) as u32 == self.generation => return Some(*entry as u32),
-            Some(entry) => *entry = stamped,
-            None => self.allocate(key, stamped),
+        let known = self.get(key);
+        if known.is_none() {
+            self.entries[key as usize] = u64::from(self.generation) << 32 | u64::from(number);
         }
-        None
-    }
-
-    /// Put off until a key arrives, because trees never need the table. Zeroed memory is mapped
-    /// lazily, and the slack keeps a growing graph from paying for a new table on every call.
-    #[cold]
-    fn allocate(&mut self, key: u32, stamped: u64) {
-        self.entries = vec![0; self.keys + self.keys / 4];
-        self.entries[key as usize] = stamped;
+        known
     }
 }
 
@@ -53,10 +56,12 @@ mod tests {
     fn entries_do_not_return_when_the_generation_wraps() {
         let mut memo = Memo::default();
         memo.reset(4);
+        memo.allocate();
         assert_eq!(memo.get_or_insert(2, 7), None);
         assert_eq!(memo.get_or_insert(2, 8), Some(7));
         memo.generation = u32::MAX;
         memo.reset(4);
+        memo.allocate();
         assert_eq!(memo.get_or_insert(2, 9), None);
     }
 }

@@ -79,6 +79,7 @@ impl Registry {
         self.names.by_id.get(&id).copied()
     }
 
+    #[inline]
     pub fn slot_of_name(&self, name: &str) -> Option<usize> {
         self.names.by_name.get(name).copied()
     }

@@ -3,7 +3,7 @@
 //! They are a type parameter and not a Cargo feature, because Cargo unifies features across a
 //! workspace and would leak them into benchmarks. With [`Standard`] they compile to nothing.
 
-pub use crate::memo::Memo;
+use crate::memo::Memo;
 
 /// Which walk over a graph is asking.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,9 @@ pub trait Seams: Send + Sync + Sized {
 
     /// A walk begins over a graph whose nodes are numbered below `nodes`.
     fn begin_walk(&mut self, walk: Walk, nodes: usize);
+
+    /// The walk is about to [`meet`](Seams::meet) a node for the first time.
+    fn begin_tracking(&mut self);
 
     /// Where the walk first met `node`; or `None`, after noting that it is at `position`.
     fn meet(&mut self, walk: Walk, node: u32, position: u32) -> Option<u32>;
@@ -62,6 +65,11 @@ impl Seams for Standard {
     #[inline]
     fn begin_walk(&mut self, _: Walk, nodes: usize) {
         self.0.reset(nodes);
+    }
+
+    #[inline]
+    fn begin_tracking(&mut self) {
+        self.0.allocate();
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::Kind;
 use super::tag::{self, FIRST_CONTAINER, FIRST_NODE, REFERENCE, RUN_HEADER};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
 pub(crate) struct Cell {
     /// A scalar's bits; or an extent in the low half and where it starts in the high half.
@@ -27,6 +27,7 @@ pub(crate) const HELD: u32 = 1 << 8;
 /// without it cannot be met twice in a walk, unless the walk began there.
 pub(crate) const SHARED: u32 = 1 << 9;
 const LABEL_SHIFT: u32 = 10;
+pub(crate) const LABEL_BITS: u32 = u32::MAX << LABEL_SHIFT;
 pub(crate) const MAX_LABELS: usize = (u32::MAX >> LABEL_SHIFT) as usize;
 
 /// Names a label of the graph, counting from 1.
@@ -50,7 +51,7 @@ impl Cell {
 
     #[inline]
     pub fn link(target: u32) -> Cell {
-        Cell { word: u64::from(target), head: u32::from(REFERENCE.first) }
+        Cell { word: u64::from(target), head: u32::from(REFERENCE.tag(target.into())) }
     }
 
     pub fn run_header(owner: u32, capacity: u32) -> Cell {
@@ -72,9 +73,10 @@ impl Cell {
         tag::meaning(self.tag()).kind
     }
 
+    /// Only meaningful for a value, which a run's header is not.
     #[inline]
     pub fn is_link(self) -> bool {
-        self.tag() == REFERENCE.first
+        self.tag() >= REFERENCE.first
     }
 
     #[inline]
@@ -82,10 +84,9 @@ impl Cell {
         (FIRST_NODE..tag::LABELLED.first).contains(&self.tag())
     }
 
-    /// Only meaningful for a cell that is not a link.
     #[inline]
     pub fn is_container(self) -> bool {
-        self.tag() >= FIRST_CONTAINER
+        (FIRST_CONTAINER..tag::LABELLED.first).contains(&self.tag())
     }
 
     #[inline]
@@ -121,7 +122,7 @@ impl Cell {
 
     #[inline]
     pub fn with_label(self, label: LabelId) -> Cell {
-        Cell { head: self.head & ((1 << LABEL_SHIFT) - 1) | label << LABEL_SHIFT, ..self }
+        Cell { head: self.head & !LABEL_BITS | label << LABEL_SHIFT, ..self }
     }
 
     /// The same node with other contents.

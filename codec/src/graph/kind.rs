@@ -100,14 +100,22 @@ impl Kind {
         }
     }
 
-    /// Checks a claim, from outside, that a container of this kind has that many children.
+    /// Whether this is a container that can have that many children.
     #[inline]
-    pub(crate) fn check_children(self, children: u32) -> Result<()> {
-        let fits = match self {
+    pub(crate) fn holds(self, children: u32) -> bool {
+        match self {
             Kind::Optional | Kind::Newtype | Kind::Variant => children <= 1,
-            _ => children.is_multiple_of(self.stride()),
-        };
-        if fits { Ok(()) } else { Err(Error::malformed(format!("{children} values cannot make one {self}"))) }
+            Kind::Map => children.is_multiple_of(2),
+            _ => self.is_container(),
+        }
+    }
+
+    /// As [`Kind::holds`], for a claim from outside.
+    pub(crate) fn check_children(self, children: u32) -> Result<()> {
+        if self.holds(children) {
+            return Ok(());
+        }
+        Err(Error::malformed(format!("{children} values cannot make one {self}")))
     }
 
     /// Whether a node of this kind means nothing without names, even when it has no type name.

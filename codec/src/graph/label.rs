@@ -50,13 +50,22 @@ pub(crate) struct Label<'a> {
 }
 
 impl<'a> Label<'a> {
+    #[inline]
     pub fn type_name(self) -> &'a str {
         &self.text[..self.lengths[0] as usize]
     }
 
     /// The variant's name, or the record's field names.
+    #[inline]
     pub fn members(self) -> Names<'a> {
         Names { text: &self.text[self.lengths[0] as usize..], lengths: self.lengths[1..].iter() }
+    }
+
+    /// As [`Label::members`], without the checks that slicing a `str` takes.
+    #[inline]
+    pub fn member_bytes(self) -> impl Iterator<Item = &'a [u8]> {
+        let mut rest = &self.text.as_bytes()[self.lengths[0] as usize..];
+        self.lengths[1..].iter().map(move |&len| rest.split_off(..len as usize).unwrap_or_default())
     }
 }
 
@@ -69,6 +78,7 @@ pub(crate) struct Names<'a> {
 impl<'a> Iterator for Names<'a> {
     type Item = &'a str;
 
+    #[inline]
     fn next(&mut self) -> Option<&'a str> {
         let (name, rest) = self.text.split_at(*self.lengths.next()? as usize);
         self.text = rest;
@@ -83,6 +93,7 @@ impl<'a> Iterator for Names<'a> {
 impl ExactSizeIterator for Names<'_> {}
 
 impl Store {
+    #[inline]
     fn get(&self, id: LabelId) -> Label<'_> {
         let Entry { kind, variant_index, text, lengths } = self.entries[id as usize - 1];
         Label {
@@ -94,6 +105,7 @@ impl Store {
     }
 
     /// Forgets any names that were added after the last whole label.
+    #[inline]
     fn drop_draft(&mut self) -> (u32, u32) {
         let (text, lengths) = self.entries.last().map_or((0, 0), |last| (last.text.1, last.lengths.1));
         self.text.truncate(text as usize);
@@ -109,10 +121,12 @@ pub(crate) struct Draft<'a> {
 }
 
 impl Labels {
+    #[inline]
     pub fn len(&self) -> usize {
         self.store.entries.len()
     }
 
+    #[inline]
     pub fn get(&self, id: LabelId) -> Label<'_> {
         self.store.get(id)
     }
@@ -131,6 +145,7 @@ impl Labels {
         text.len() + size_of_val(&lengths[..]) + size_of_val(&entries[..])
     }
 
+    #[inline]
     pub fn draft(&mut self, type_name: &str) -> Draft<'_> {
         let starts = self.store.drop_draft();
         let mut draft = Draft { labels: self, starts };
@@ -164,6 +179,7 @@ impl Labels {
 }
 
 impl Draft<'_> {
+    #[inline]
     pub fn add(&mut self, name: &str) {
         self.labels.store.text.push_str(name);
         self.labels.store.lengths.push(name.len() as u32);

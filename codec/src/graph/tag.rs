@@ -33,7 +33,12 @@ impl Family {
         if steps < self.small as u64 {
             self.first + steps as u8
         } else {
-            self.first + self.small + ((number | 1).ilog2() / 8) as u8
+            // Comparisons, because the baseline x86-64 instruction for a logarithm is slow on some processors.
+            let (mut tag, mut rest) = (self.first + self.small, number);
+            if rest >> 32 != 0 {
+                (tag, rest) = (tag + 4, rest >> 32);
+            }
+            tag + (rest >= 1 << 8) as u8 + (rest >= 1 << 16) as u8 + (rest >= 1 << 24) as u8
         }
     }
 }
@@ -80,7 +85,7 @@ pub(crate) const FIRST_CONTAINER: u8 = family(Kind::Optional).first;
 /// On the wire only: a node whose number selects a label, which gives its kind.
 pub(crate) const LABELLED: Family =
     Family { first: family(Kind::Record).end(), small: 16, widest: 3, stride: 1 };
-/// On the wire, a second mention of a node. In a graph, its first tag marks a link.
+/// On the wire, a second mention of a node. In a graph, a link.
 pub(crate) const REFERENCE: Family = Family { first: LABELLED.end(), small: 1, widest: 4, stride: 1 };
 /// In a graph only: the cell before a container's growable run.
 pub(crate) const RUN_HEADER: u8 = u8::MAX;
@@ -136,6 +141,20 @@ pub(crate) static MEANINGS: [Meaning; 256] = {
 
 /// The first tag that the format does not use.
 pub(crate) const UNUSED: u8 = REFERENCE.end();
+
+/// [`Meaning::width`] from a table of its own, which is all that the encoder needs in its cache.
+#[inline(always)]
+pub(crate) fn width(tag: u8) -> u8 {
+    const WIDTHS: [u8; 256] = {
+        let (mut widths, mut tag) = ([0; 256], 0);
+        while tag < widths.len() {
+            widths[tag] = MEANINGS[tag].width;
+            tag += 1;
+        }
+        widths
+    };
+    (&WIDTHS)[usize::from(tag)]
+}
 
 #[inline]
 pub(crate) fn meaning(tag: u8) -> &'static Meaning {

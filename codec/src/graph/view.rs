@@ -131,6 +131,12 @@ impl<'g> View<'g> {
         self.label().filter(|label| label.kind == Kind::Record).map(Label::members).unwrap_or_default()
     }
 
+    /// Whether the graph's storage holds this value, in canonical order, and nothing else.
+    #[inline]
+    pub(crate) fn is_whole_packed_graph(self) -> bool {
+        self.graph.packed && self.node_id().is_some_and(|id| id.index == 0)
+    }
+
     pub(crate) fn cell(self) -> Option<Cell> {
         self.node_id().map(|id| self.graph.cells[id.index as usize])
     }

@@ -19,6 +19,7 @@ pub(super) struct Sizes {
 }
 
 /// Writes everything before the sections, and reserves room for them.
+#[inline]
 pub(super) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
     let stated = [sizes.labels, sizes.tags, sizes.numbers, sizes.text].map(|size| size as u64);
     let body = stated.iter().map(|&size| size + varint_len(size) as u64).sum::<u64>() + sizes.blobs as u64;

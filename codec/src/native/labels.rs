@@ -2,7 +2,7 @@
 
 use super::cursor::{Cursor, put_bytes, put_varint};
 use crate::error::excerpt;
-use crate::graph::cell::LabelId;
+use crate::graph::cell::{Cell, LabelId};
 use crate::graph::label::{Label, Labels};
 use crate::graph::tag;
 use crate::registry::Registry;
@@ -35,16 +35,22 @@ pub(super) fn write(label: Label<'_>, registry: &Registry, out: &mut Vec<u8>) ->
         Kind::Record => put_varint(out, label.members().len() as u64),
         _ => {}
     }
-    label.members().for_each(|name| put_bytes(out, name.as_bytes()));
+    label.member_bytes().for_each(|name| put_bytes(out, name));
     None
 }
 
 /// What a reader needs to know of a label.
 #[derive(Clone, Copy)]
 pub(super) enum Definition {
-    Record { label: LabelId, fields: u32 },
-    Named { label: LabelId, kind: Kind },
-    Handled { slot: usize },
+    /// The cell of any record with this label, but for where its fields start.
+    Record(Cell),
+    Named {
+        label: LabelId,
+        kind: Kind,
+    },
+    Handled {
+        slot: usize,
+    },
 }
 
 pub(super) fn read(cursor: &mut Cursor<'_>, registry: &Registry, labels: &mut Labels) -> Result<Definition> {
@@ -81,7 +87,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, registry: &Registry, labels: &mut La
         return Err(Error::malformed("a label is empty or repeats an earlier one").at(at));
     }
     Ok(match kind {
-        Kind::Record => Definition::Record { label, fields: members },
+        Kind::Record => Definition::Record(Cell::spanning(kind, 0, members).with_label(label).held_again()),
         _ => Definition::Named { label, kind },
     })
 }

@@ -4,6 +4,8 @@ pub(crate) mod cursor;
 pub(crate) mod frame;
 mod labels;
 mod read;
+mod spell;
+mod values;
 mod write;
 
 pub(crate) use read::Reading;

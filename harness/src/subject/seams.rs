@@ -61,6 +61,10 @@ impl Seams for Scheduled {
         }
     }
 
+    fn begin_tracking(&mut self) {
+        self.shipped.begin_tracking();
+    }
+
     fn meet(&mut self, walk: Walk, node: u32, position: u32) -> Option<u32> {
         match &mut self.stand_in {
             Some(parts) => parts.meet(&mut self.shipped, walk, node, position),

@@ -1,0 +1,72 @@
+//! The ranges of a graph's text or blobs that a walk has met, and copying them out.
+
+use crate::column::Column;
+use crate::walk::SLOTS;
+
+/// Ranges in order, each as the word of the cell that holds it.
+#[derive(Default)]
+pub(crate) struct Spans(Column<u64>);
+
+/// Short ranges are copied as one block of this size, and the excess dropped. That is quicker than a
+/// call to `memcpy`, which has to branch on the length.
+const BLOCK: usize = 32;
+
+impl Spans {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Room for one batch's ranges.
+    #[inline]
+    pub fn slots(&mut self) -> &mut [u64; SLOTS] {
+        self.0.window()
+    }
+
+    #[inline]
+    pub fn keep(&mut self, slots: u8) {
+        self.0.keep(slots.into());
+    }
+
+    /// Each range's start and length.
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.0.as_slice().iter().map(|&word| ((word >> 32) as usize, word as u32 as usize))
+    }
+
+    /// The sum of the ranges' lengths.
+    #[inline]
+    pub fn total(&self) -> usize {
+        self.iter().map(|(_, len)| len).sum()
+    }
+
+    /// Appends these ranges of `source` to `out`.
+    #[inline(never)]
+    pub fn gather(&self, source: &[u8], out: &mut Vec<u8>) {
+        for (start, len) in self.iter() {
+            let end = out.len() + len;
+            match source.get(start..start + BLOCK) {
+                Some(block) if len <= BLOCK && out.capacity() - out.len() >= BLOCK => {
+                    out.extend_from_slice(block);
+                    out.truncate(end);
+                }
+                _ => out.extend_from_slice(&source[start..start + len]),
+            }
+        }
+    }
+
+    /// As [`Spans::gather`], for ranges that hold whole characters. Each slice of a `str` costs checks at
+    /// both its ends, so neighbouring ranges are copied as one.
+    #[inline(never)]
+    pub fn gather_text(&self, source: &str, out: &mut String) {
+        let mut open = 0..0;
+        for (start, len) in self.iter() {
+            if start != open.end {
+                out.push_str(&source[open]);
+                open = start..start;
+            }
+            open.end += len;
+        }
+        out.push_str(&source[open]);
+    }
+}
