@@ -45,6 +45,22 @@ fn seeded_random_cases_give_no_finding() {
     }
 }
 
+/// LeakSanitizer would report a leak as a finding, and a long campaign would run out of memory.
+#[test]
+fn cases_leave_no_memory_behind() {
+    for target in Target::all().iter().filter(|target| !target.is_threaded()) {
+        let peak = |rounds| {
+            let run = || {
+                (0..rounds)
+                    .for_each(|_| inputs(5).take(100).for_each(|input| assert_silent(target, &input, &input)))
+            };
+            truecopy_harness::meter::measure(run).unwrap().1.peak_bytes
+        };
+        let (once, five_times) = (peak(1), peak(5));
+        assert!(five_times <= once + 1024, "{target:?}: {once} bytes, then {five_times}");
+    }
+}
+
 #[test]
 fn a_stored_case_gives_the_same_verdict_as_its_input() {
     for target in Target::all() {

@@ -123,6 +123,11 @@ fn a_failing_handler_is_reported_and_leaves_the_codec_as_new() {
     assert!(refused!(reading(|_| Err(Error::handler("no"))), ErrorKind::Handler).offset().is_some());
     refused!(reading(|body| body.value()), ErrorKind::Truncated);
     refused!(reading(|_| Ok(Value::Unit)), ErrorKind::Handler);
+    let replaces_the_graph = |body: &mut BodyReader<'_>| {
+        *body.graph() = truecopy::Graph::new();
+        (0..9).try_fold(Value::Null, |_, _| body.graph().text(""))
+    };
+    refused!(reading(replaces_the_graph), ErrorKind::Handler);
     refused!(reading(|body| Ok(body.graph().root().value())), ErrorKind::Handler);
 }
 

@@ -13,7 +13,7 @@ use super::{Checkout, EngineError, Result, Sanitizer, libfuzzer, random};
 use crate::Finding;
 
 /// The longest input that an engine makes. Longer ones slow every execution and reach nothing new.
-pub(super) const MAX_INPUT_BYTES: usize = 1024;
+pub(super) const MAX_INPUT_BYTES: usize = 512;
 
 /// Where inputs come from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -40,8 +40,12 @@ impl Build {
             Sanitizer::None => {
                 // Without a sanitizer nothing prints a stack trace, so line tables would only slow the build.
                 let mut flags = env::var_os("RUSTFLAGS").unwrap_or_default();
-                flags.push(" -Cdebuginfo=0");
-                command.args(["--sanitizer", "none"]).env("RUSTFLAGS", flags);
+                flags.push(" -Cdebuginfo=0 -Coverflow-checks=on");
+                // This build is for speed. Tracing comparisons took half of each execution, and helps little
+                // when generators make the structure. The other build keeps that, and the debug assertions.
+                command
+                    .args(["--sanitizer", "none", "--release", "--no-trace-compares"])
+                    .env("RUSTFLAGS", flags);
                 checkout.output().join("fuzz")
             }
         };

@@ -70,6 +70,8 @@ fn command(build: &Build, campaign: &Campaign, scratch: &Path) -> Result<Command
         .arg(format!("-seed={}", campaign.seed))
         // Short inputs make trivial cases, so do not work up to the full length slowly.
         .args([&format!("-max_len={MAX_INPUT_BYTES}"), "-len_control=0"])
+        // Generated cases have so many rare features that weighing them costs more than running the case.
+        .arg("-entropic=0")
         // Naming each new function would run a sanitizer's symbolizer on the campaign's time.
         .args(["-print_funcs=0", "-print_final_stats=1"])
         .arg(path_flag("-exact_artifact_path=", &scratch.join(ARTIFACT)))

@@ -6,13 +6,17 @@ use crate::plan::{Body, Node, Plan};
 /// A stored case nests three JSON levels for each of ours, and serde_json stops at 128.
 const MAX_DEPTH: usize = 24;
 
+/// How many values a graph may choose, and how many copies of a scalar may be added to lengthen it.
+const BUDGET: usize = 32;
+const PADDING: usize = 272;
+
 /// Counts at which a container's length, or a later reference, takes a wider form.
 const LONG_COUNTS: &[usize] = &[4, 7, 8, 9, 16, 17, 24, 25, 12, 5, 10, 6, 14, 20, 32, 260];
 
 impl Source<'_> {
     /// A value that may have sharing and cycles.
     pub fn graph(&mut self) -> Plan {
-        self.graph_of(48)
+        self.graph_of(BUDGET)
     }
 
     /// As [`Source::graph`], for cases that hold many values.
@@ -22,11 +26,11 @@ impl Source<'_> {
 
     /// A value in which no node is held twice.
     pub fn tree(&mut self) -> Plan {
-        Grower { source: self, nodes: 0, budget: 48, shares: false }.root()
+        Grower { source: self, nodes: 0, budget: BUDGET, padding: PADDING, shares: false }.root()
     }
 
     fn graph_of(&mut self, budget: usize) -> Plan {
-        Grower { source: self, nodes: 0, budget, shares: true }.root()
+        Grower { source: self, nodes: 0, budget, padding: PADDING, shares: true }.root()
     }
 }
 
@@ -36,6 +40,8 @@ struct Grower<'s, 'a> {
     nodes: u32,
     /// How many more values may be chosen.
     budget: usize,
+    /// How many more may be added as padding.
+    padding: usize,
     shares: bool,
 }
 
@@ -117,8 +123,10 @@ impl Grower<'_, '_> {
 
     /// Lengthens a container with scalars, which leaves the numbering of nodes alone.
     fn pad(&mut self, children: &mut Vec<Plan>) {
-        let count = self.source.pick(LONG_COUNTS).max(children.len());
-        self.budget = self.budget.saturating_sub((count - children.len()) / 4);
-        children.resize(count, Plan::I32(1));
+        let added = self.source.pick(LONG_COUNTS).saturating_sub(children.len());
+        if let Some(left) = self.padding.checked_sub(added) {
+            self.padding = left;
+            children.resize(children.len() + added, Plan::I32(1));
+        }
     }
 }

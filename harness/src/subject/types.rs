@@ -1,6 +1,6 @@
 //! The types that cases register, and their handlers.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde::{Deserialize, Serialize};
 use truecopy::{BodyReader, BodyWriter, Error, Graph, Handler, Result, Value, View};
@@ -19,8 +19,6 @@ pub(crate) enum Type {
     Tuple2,
     /// Its handler fails or panics when told to by the node. It declines to copy.
     Trap,
-    /// Its handler encodes a message of its own in the middle of the outer one.
-    Nested,
 }
 
 /// The types that may name any generated node.
@@ -33,13 +31,12 @@ impl Type {
             Type::Delta => "Delta",
             Type::Tuple2 => "Tuple2",
             Type::Trap => "harness.type.Trap",
-            Type::Nested => "harness.type.Nested",
         }
     }
 
     /// Ids of one, two and three bytes.
     pub fn id(self) -> u32 {
-        [0, 1, 200, 3, 70_000][self as usize]
+        [0, 1, 200, 70_000][self as usize]
     }
 
     /// `None` if the subject has no registry.
@@ -49,7 +46,6 @@ impl Type {
             Type::Delta => Some(Box::new(AnyNode { can_copy: true, last: 0 })),
             Type::Tuple2 => Some(Box::new(AnyNode { can_copy: false, last: 0 })),
             Type::Trap => Some(Box::new(Trap)),
-            Type::Nested => Some(Box::new(Nested(Arc::new(Mutex::new(subject.duplicate()?))))),
         };
         subject.register(id, self.name(), handler)
     }
@@ -141,14 +137,34 @@ impl Handler for Trap {
     }
 }
 
-/// Holds a duplicate of the subject that it is registered with. If that is a handle to a shared
-/// instance, the handler re-enters the very codec that is calling it.
-struct Nested(Arc<Mutex<Box<dyn Subject>>>);
+/// A type whose handler encodes a message of its own in the middle of the outer one, through a duplicate of
+/// the subject. If that is a handle to a shared instance, it re-enters the very codec that is calling it.
+///
+/// This owns the duplicate. The handler only refers to it, or a shared instance would hold itself for ever.
+pub(crate) struct Reentry(Arc<Mutex<Box<dyn Subject>>>);
+
+impl Reentry {
+    pub const NAME: &str = "harness.type.Nested";
+    const ID: u32 = 3;
+
+    /// `None` if the subject cannot be duplicated.
+    pub fn of(subject: &dyn Subject) -> Option<Self> {
+        Some(Self(Arc::new(Mutex::new(subject.duplicate()?))))
+    }
+
+    /// `None` if the subject has no registry.
+    pub fn register(&self, subject: &mut dyn Subject) -> Option<Outcome<()>> {
+        subject.register(Self::ID, Self::NAME, Some(Box::new(Nested(Arc::downgrade(&self.0)))))
+    }
+}
+
+struct Nested(Weak<Mutex<Box<dyn Subject>>>);
 
 impl Nested {
     /// A subject for one inner message. The lock is not held while it works.
     fn subject(&self) -> Result<Box<dyn Subject>> {
-        let subject = self.0.lock().unwrap_or_else(PoisonError::into_inner).duplicate();
+        let subject =
+            self.0.upgrade().and_then(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner).duplicate());
         subject.ok_or_else(|| Error::handler("the subject cannot be duplicated"))
     }
 }
@@ -171,6 +187,6 @@ impl Handler for Nested {
     fn reset(&mut self) {}
 
     fn duplicate(&self) -> Box<dyn Handler> {
-        Box::new(Nested(Arc::clone(&self.0)))
+        Box::new(Nested(Weak::clone(&self.0)))
     }
 }

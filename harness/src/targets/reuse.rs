@@ -7,7 +7,7 @@ use crate::generate::Source;
 use crate::oracle::calls;
 use crate::plan::{Body, Plan, Style};
 use crate::streams::{Breakage, Reader, Splits, Valve, Writer};
-use crate::subject::types::{ORDINARY, Spring, Type};
+use crate::subject::types::{ORDINARY, Reentry, Spring, Type};
 use crate::target::Property;
 use crate::{Finding, FindingKind, Maker, Oracle, Outcome, Shape, Subject, Wire, panics};
 
@@ -76,7 +76,7 @@ impl Property for Reuse {
         let own = make();
         let used = if case.shared { own.share().unwrap_or(own) } else { own };
         let mut session =
-            Session { case, make, used, types: Vec::new(), graph: case.value.to_graph(), expected: None };
+            Session { case, make, used, types: Vec::new(), graph: case.value.to_graph(), expected: None, reentry: None };
         if case.registered {
             ORDINARY.iter().try_for_each(|&each| session.register(each).map(drop))?;
         }
@@ -110,6 +110,7 @@ struct Session<'a> {
     graph: Graph,
     /// The value as a new codec with those types writes it.
     expected: Option<Vec<u8>>,
+    reentry: Option<Reentry>,
 }
 
 impl Session<'_> {
@@ -124,8 +125,19 @@ impl Session<'_> {
             let Some(outcome) = new.register_as(new.id(), &mut *self.used) else { return Ok(false) };
             calls::succeeds(Oracle::LikeNew, "registering", outcome)?;
             self.types.push(new);
-            // The other types never occur in the value.
+            // The trap never occurs in the value.
             self.expected.take_if(|_| ORDINARY.contains(&new));
+        }
+        Ok(true)
+    }
+
+    /// False if the subject cannot be re-entered.
+    fn allow_reentry(&mut self) -> Result<bool, Finding> {
+        if self.reentry.is_none() {
+            let Some(reentry) = Reentry::of(&*self.used) else { return Ok(false) };
+            let Some(outcome) = reentry.register(&mut *self.used) else { return Ok(false) };
+            calls::succeeds(Oracle::LikeNew, "registering", outcome)?;
+            self.reentry = Some(reentry);
         }
         Ok(true)
     }
@@ -149,10 +161,10 @@ impl Session<'_> {
                 calls::copy_root((Oracle::LikeNew, Oracle::LikeNew), &mut *self.used, &mut self.graph)
                     .map(drop)
             }
-            Step::Nested if self.register(Type::Nested)? => {
+            Step::Nested if self.allow_reentry()? => {
                 let graph = self.beside(|graph| {
                     let inner = self.case.value.build(graph, Style::Direct);
-                    graph.newtype(Type::Nested.name(), Some(inner))
+                    graph.newtype(Reentry::NAME, Some(inner))
                 });
                 calls::round_trip(Oracle::LikeNew, &mut *self.used, graph.root(), wire).map(drop)
             }

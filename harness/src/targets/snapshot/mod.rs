@@ -94,7 +94,7 @@ impl Property for Snapshot {
         let (registered, second_writer) = (source.one_in(2), source.one_in(3));
         let damage = source.one_in(4).then(|| Damage::generate(source));
         let schedule = source.schedule();
-        let mut steps = source.several(1, 14, step);
+        let mut steps = source.several(1, 11, step);
         steps.push(Step::Snapshot);
         Case { registered, second_writer, steps, damage, schedule }
     }
