@@ -77,9 +77,8 @@ impl<'a> Source<'a> {
     pub fn schedule(&mut self) -> Schedule {
         Schedule(self.several(0, 7, |source| {
             let (distance, choice) = (source.byte(), source.byte());
-            // Most races need a switch soon after the last, but the first may come late.
-            let after = distance >> (choice % 4).max(u8::from(distance < 0xe0));
-            Switch { after: after.into(), to: choice / 4 % 3 }
+            // Spread evenly over scales: most races need a switch soon after the last, but some come late.
+            Switch { after: (distance >> (choice % 7)).into(), to: choice / 7 % 3 }
         }))
     }
 }

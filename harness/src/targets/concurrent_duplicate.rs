@@ -5,8 +5,8 @@ use truecopy::Graph;
 
 use crate::generate::Source;
 use crate::oracle::calls;
-use crate::plan::Plan;
-use crate::schedule::{self, Job, MAX_THREADS, Schedule};
+use crate::plan::{Body, Plan};
+use crate::schedule::{self, Job, MAX_THREADS, Schedule, Turns};
 use crate::streams::{Valve, Writer};
 use crate::target::Property;
 use crate::{Finding, Maker, Oracle, Shape, Subject, Wire};
@@ -57,10 +57,12 @@ impl Property for ConcurrentDuplicate {
         let (shared, registered) = (source.one_in(2), source.one_in(2));
         let wire = if source.one_in(4) { source.wire() } else { Wire::default() };
         let schedule = source.schedule();
-        let step = |source: &mut Source<'_>| match source.below(5) {
+        // Some cases register nothing and others often, since a race needs two registrations close together.
+        let registers = source.pick(&[0, 1, 4]);
+        let step = |source: &mut Source<'_>| match source.below(4 + registers) {
+            0..3 => Step::RoundTrip(source.small_graph()),
             3 => Step::Copy(source.small_graph()),
-            4 => Step::Register,
-            _ => Step::RoundTrip(source.small_graph()),
+            _ => Step::Register,
         };
         let threads = source.pick(&[2, 2, 3, 4]);
         let threads = (0..threads).map(|_| source.several(1, 3, step)).collect();
@@ -68,7 +70,7 @@ impl Property for ConcurrentDuplicate {
     }
 
     fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
-        let switches = schedule::run(&case.schedule, jobs(case, make)?)?.preemptions;
+        let switches = run(case, &case.schedule, make)?.preemptions;
         let values = case.threads.iter().flatten().filter_map(|step| match step {
             Step::RoundTrip(value) | Step::Copy(value) => Some(value),
             Step::Register => None,
@@ -94,8 +96,8 @@ impl Property for ConcurrentDuplicate {
     }
 }
 
-/// No jobs if the subject offers no way to use it from several threads.
-fn jobs(case: &Case, make: Maker) -> Result<Vec<Job>, Finding> {
+/// No thread runs if the subject offers no way to use it from several.
+fn run(case: &Case, schedule: &Schedule, make: Maker) -> Result<Turns, Finding> {
     let original = calls::subject(make, case.registered)?;
     let template = if case.shared { original.share() } else { Some(original) };
     // One after another on one subject is as good as alone, since their own types are all distinct.
@@ -111,7 +113,21 @@ fn jobs(case: &Case, make: Maker) -> Result<Vec<Job>, Finding> {
             outcome.map_err(|finding| finding.during(THREAD_NAMES[thread]))
         }));
     }
-    Ok(jobs)
+    let turns = schedule::run(schedule, jobs)?;
+    let any_registers = case.threads.iter().flatten().any(|step| matches!(step, Step::Register));
+    if let Some(mut shared) = template.filter(|_| case.shared && any_registers) {
+        knows_every_type(&mut *shared, &mut *solo).map_err(|finding| turns.explain(finding))?;
+    }
+    Ok(turns)
+}
+
+/// A registration that is lost after its own thread has ended shows only here.
+fn knows_every_type(shared: &mut dyn Subject, solo: &mut dyn Subject) -> Result<(), Finding> {
+    let one_of_each = OWN_TYPES.map(|name| Plan::node(name, Body::Newtype, Vec::new()));
+    let graph = Plan::node("", Body::List, one_of_each.into()).to_graph();
+    let expected = calls::encode(Oracle::RoundTrip, solo, graph.root(), Wire::default())?;
+    let actual = calls::encode(Oracle::SoloRun, shared, graph.root(), Wire::default())?;
+    calls::same_bytes(Oracle::SoloRun, "after the threads had ended", graph.root(), &expected, &actual)
 }
 
 fn register_own(thread: usize, subject: &mut dyn Subject) -> Result<(), Finding> {
@@ -189,7 +205,6 @@ fn perform(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plan::Body;
     use crate::schedule::explore::explore;
     use crate::{Defect, FindingKind, reference};
 
@@ -204,7 +219,7 @@ mod tests {
     }
 
     fn exhaust(case: &Case, bound: usize, make: Maker) -> Result<usize, (Schedule, Finding)> {
-        explore(bound, |schedule| schedule::run(schedule, jobs(case, make)?))
+        explore(bound, |schedule| run(case, schedule, make))
     }
 
     #[test]
