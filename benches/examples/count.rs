@@ -32,7 +32,7 @@ fn run(arguments: &[String]) -> Fallible {
     if let [flag, nodes] = arguments
         && flag == "--nodes"
     {
-        let is_native = |contender: &Contender| matches!(contender.name(), "truecopy" | "truecopy-edited");
+        let is_native = |contender: &Contender| matches!(contender.name(), "truecopy" | "truecopy-cold");
         return datasets::scaled(nodes.parse()?).try_for_each(|dataset| count(&dataset?, is_native));
     }
     let mut all = datasets::built_in()?;

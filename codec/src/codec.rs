@@ -138,11 +138,14 @@ impl<S: Seams> Codec<S> {
 
     /// The bare payload in any format. Only the native one uses registered ids and handlers.
     pub fn encode_as<'g>(&mut self, value: impl Into<View<'g>>, format: PayloadFormat) -> Result<Vec<u8>> {
-        let mut out = Vec::new();
+        let (value, mut out) = (value.into(), Vec::new());
         match format.table() {
             None => self.encode_into(value, &mut out)?,
+            Some(syntax) if value.is_whole_packed_graph() => {
+                table::write(value.graph, syntax, &self.limits, &mut out)?
+            }
             Some(syntax) => {
-                let packed = copy::pack(value.into(), &mut self.seams, &mut self.walker)?;
+                let packed = copy::pack(value, &mut self.seams, &mut self.walker)?;
                 table::write(&packed, syntax, &self.limits, &mut out)?;
             }
         }

@@ -1,6 +1,6 @@
 //! The structural deep copy: a walk that lays cells down in another graph.
 
-use crate::graph::cell::{Cell, pair};
+use crate::graph::cell::{Cell, HELD, SHARED, pair};
 use crate::graph::span;
 use crate::seams::{Seams, Standard, Walk};
 use crate::walk::{Halt, SLOTS, Storage, Visitor, Walker};
@@ -59,6 +59,9 @@ pub(crate) fn append<S: Seams>(
         ))
     });
     let (text_len, blobs_len) = sizes.inspect_err(|_| target.cells.truncate(base))?;
+    if !walker.root_is_held() {
+        target.cells[base].head &= !(HELD | SHARED);
+    }
     target.text.reserve(text_len as usize);
     walker.text.gather_text(&graph.text, &mut target.text);
     target.blobs.reserve(blobs_len as usize);

@@ -79,10 +79,15 @@ impl Walker {
         self.queue.clear();
         (self.taken, self.run) = (0, (root, root + 1));
         let marks = &mut self.marks;
-        (marks.root, marks.position, marks.table) = (root, 0, Table::Unused);
+        (marks.root, marks.root_repeats, marks.position, marks.table) = (root, false, 0, Table::Unused);
         marks.tracked = if track_every_node { u32::MAX } else { SHARED };
         marks.renamed.reset(graph.labels.len() + 1);
         marks.renamed.allocate();
+    }
+
+    /// Whether something that the walk has visited holds its root.
+    pub fn root_is_held(&self) -> bool {
+        self.marks.root_repeats
     }
 
     pub fn rename(&mut self, label: LabelId, to: LabelId) {
@@ -193,6 +198,7 @@ struct Marks {
     /// The bits of a cell's head that mean it may be met twice.
     tracked: u32,
     table: Table,
+    root_repeats: bool,
     /// The position of the value in slot 0.
     position: u32,
     renamed: Memo,
@@ -223,7 +229,8 @@ impl Marks {
         };
         let position = self.position.wrapping_add(batch.slot.into());
         let first_met = if index == self.root {
-            (position != 0).then_some(0)
+            self.root_repeats = position != 0;
+            self.root_repeats.then_some(0)
         } else if cell.head & self.tracked == 0 || cell.tag() < FIRST_NODE {
             None
         } else if self.table == Table::Ready {

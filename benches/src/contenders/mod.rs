@@ -30,6 +30,7 @@ use crate::{Dataset, Error, Operation, Outcome, Shape, Trial};
 pub const CONTENDERS: &[Contender] = &[
     native::FRESH,
     native::EDITED,
+    native::COLD,
     native::FROM_TREE,
     envelopes::BINCODE,
     envelopes::CBOR,

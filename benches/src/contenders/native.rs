@@ -1,4 +1,4 @@
-//! The native codec, from each of the three places that a value may start.
+//! The native codec, from each of the places that a value may start.
 
 use truecopy::{Codec, Graph};
 
@@ -25,6 +25,14 @@ pub(super) const EDITED: Contender = Contender {
     })
 };
 
+/// The edited graph through a new codec on every call, so that its working memory is counted.
+pub(super) const COLD: Contender = Contender {
+    operations: &[Encode, Decode, Copy],
+    ..Contender::ours("truecopy-cold", |dataset| {
+        Proof::round_trip_and_copy(dataset.graph(), edited::rebuild(dataset.graph())?, Cold::default())
+    })
+};
+
 /// The peers' boxed tree, converted to a graph and back on every call.
 pub(super) const FROM_TREE: Contender =
     Contender::ours("truecopy-from-tree", |dataset| prove_tree(dataset, FromTree::default()));
@@ -48,6 +56,26 @@ impl Serializer<Graph> for Native {
 
     fn copy(&mut self, graph: &Graph) -> Fallible<Graph> {
         Ok(self.codec.copy(graph)?)
+    }
+}
+
+#[derive(Default)]
+struct Cold {
+    record: Vec<u8>,
+}
+
+impl Serializer<Graph> for Cold {
+    fn encode(&mut self, graph: &Graph) -> Fallible<usize> {
+        self.record = Codec::new().encode(graph)?;
+        Ok(self.record.len())
+    }
+
+    fn decode(&mut self) -> Fallible<Graph> {
+        Ok(Codec::new().decode(&self.record)?)
+    }
+
+    fn copy(&mut self, graph: &Graph) -> Fallible<Graph> {
+        Ok(Codec::new().copy(graph)?)
     }
 }
 

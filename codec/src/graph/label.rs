@@ -161,7 +161,7 @@ impl Labels {
         Draft { labels: self, starts }.finish(label.kind, label.variant_index)
     }
 
-    /// The id of an earlier label equal to the last one, which is indexed if there is none.
+    /// The id of an earlier label equal to the last one. The earlier ones are indexed on the way.
     fn twin_of_last(&mut self) -> Option<LabelId> {
         let Labels { store, index, hasher } = self;
         let last = store.entries.len() as LabelId;
@@ -173,8 +173,7 @@ impl Labels {
         for id in index.len() as LabelId + 1..last {
             index.insert_unique(rehash(&id), id, rehash);
         }
-        let found = *index.entry(rehash(&last), |&id| store.get(id) == label, rehash).or_insert(last).get();
-        (found != last).then_some(found)
+        index.find(rehash(&last), |&id| store.get(id) == label).copied()
     }
 }
 
@@ -196,17 +195,13 @@ impl Draft<'_> {
         if !kind.needs_label() && text_end == starts.0 {
             return Ok(NO_LABEL);
         }
-        if store.entries.len() == MAX_LABELS {
-            return Err(ErrorKind::GraphFull.into());
-        }
         let (text, lengths) = ((starts.0, text_end), (starts.1, lengths_end));
         store.entries.push(Entry { kind, variant_index, text, lengths });
-        Ok(match labels.twin_of_last() {
-            Some(twin) => {
-                labels.store.entries.pop();
-                twin
-            }
-            None => labels.len() as LabelId,
-        })
+        let (twin, new) = (labels.twin_of_last(), labels.len());
+        if twin.is_none() && new <= MAX_LABELS {
+            return Ok(new as LabelId);
+        }
+        labels.store.entries.pop();
+        twin.ok_or_else(|| ErrorKind::GraphFull.into())
     }
 }

@@ -19,6 +19,11 @@ pub struct Key(
     Box<[u8]>,
 );
 
+thread_local! {
+    /// Has no registered types, so a key's bytes do not depend on any state's codec.
+    static PLAIN: std::cell::RefCell<Codec> = Codec::new().into();
+}
+
 impl Key {
     /// A key from any value, such as a tuple. Its type and field names may take up to 1 KiB together.
     pub fn new<'g>(value: impl Into<View<'g>>) -> Result<Self> {
@@ -27,7 +32,6 @@ impl Key {
 
     /// The key, and its size in bytes apart from its names.
     pub(super) fn measured(value: View<'_>) -> Result<(Self, usize)> {
-        thread_local!(static PLAIN: std::cell::RefCell<Codec> = Codec::new().into());
         let record = PLAIN.with_borrow_mut(|codec| codec.encode(value))?;
         let names = frame::labels_len(&record, &Limits::default())?;
         if names > MAX_NAME_BYTES {
@@ -49,8 +53,13 @@ impl Key {
         Self::new(graph.view(text)?)
     }
 
-    pub(super) fn to_graph(&self) -> Result<Graph> {
-        Codec::new().decode(&self.0)
+    fn to_graph(&self) -> Result<Graph> {
+        PLAIN.with_borrow_mut(|codec| codec.decode(&self.0))
+    }
+
+    pub(super) fn build_in(&self, graph: &mut Graph) -> Result<Value> {
+        let key = self.to_graph()?;
+        PLAIN.with_borrow_mut(|codec| codec.copy_into(&key, graph))
     }
 
     pub(super) fn repeated(&self) -> Error {

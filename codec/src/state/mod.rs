@@ -111,7 +111,7 @@ impl<S: Seams> State<S> {
         if let Some(position) = self.position(name, key) {
             return self.graph.set(map, position, value);
         }
-        let stored_key = Codec::new().copy_into(&key.to_graph()?, &mut self.graph)?;
+        let stored_key = key.build_in(&mut self.graph)?;
         self.graph.push_entry(map, stored_key, value)?;
         self.keys_mut(name).insert(key.clone());
         Ok(())

@@ -132,6 +132,17 @@ fn a_failing_handler_is_reported_and_leaves_the_codec_as_new() {
 }
 
 #[test]
+fn a_handler_may_return_a_copy_of_a_decoded_value() {
+    let read = |body: &mut BodyReader<'_>| {
+        let mut codec = Codec::new();
+        let record = codec.encode(&build(|graph| graph.list([1, 2])))?;
+        let decoded = codec.decode(&record)?;
+        codec.copy_into(&decoded, body.graph())
+    };
+    round_trip(Scripted { read, ..SOUND }).unwrap().unwrap();
+}
+
+#[test]
 fn a_panicking_handler_leaves_the_codec_as_new() {
     assert!(round_trip(Scripted { write: |_| panic!("in write"), ..SOUND }).is_err());
     assert!(round_trip(Scripted { read: |_| panic!("in read"), ..SOUND }).is_err());

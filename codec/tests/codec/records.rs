@@ -1,6 +1,6 @@
 use truecopy::{Codec, ErrorKind, PayloadFormat, Value};
 
-use crate::fixtures::{build, every_kind, from_hex, from_json, scalars};
+use crate::fixtures::{build, every_kind, from_hex, from_json, pair, pair_codec, scalars};
 
 #[test]
 fn a_lone_scalar_survives_every_format() {
@@ -75,6 +75,43 @@ fn every_truncation_is_refused_with_an_offset() {
     }
 }
 
+/// The same value with every tag worked out anew, and changed just enough that encoding has to walk it.
+/// A graph that is fresh from decoding would only echo its record.
+fn rebuilt(graph: &truecopy::Graph) -> truecopy::Graph {
+    let mut codec = Codec::new();
+    let rows = codec.encode_as(graph, PayloadFormat::Bincode).unwrap();
+    let mut graph = codec.decode_as(&rows, PayloadFormat::Bincode).unwrap();
+    graph.text("").unwrap();
+    graph
+}
+
+#[test]
+fn wide_label_ranks_extents_and_references_are_spelled_alike_by_every_path() {
+    let graph = build(|graph| {
+        let mut items = Vec::new();
+        for number in 0..70_000 {
+            let name = format!("type{number}");
+            let item = match number % 3 {
+                0 => graph.record(&name, [("field", Value::I32(number))])?,
+                1 => graph.text(&name.repeat(if number % 1000 == 1 { 20 } else { 0 }))?,
+                _ => graph.list(0..if number % 1000 == 2 { 200 } else { 1 })?,
+            };
+            graph.set_type_name(item, &name)?;
+            items.push(item);
+        }
+        let handled = pair(graph, items.iter().copied().step_by(999))?;
+        graph.list(items.iter().chain(&items).copied().chain([handled]))
+    });
+    for mut codec in [Codec::new(), pair_codec(true, 0)] {
+        let record = codec.encode(&graph).unwrap();
+        let (decoded, copied) = (codec.decode(&record).unwrap(), codec.copy(&graph).unwrap());
+        assert_eq!(truecopy::compare(&graph, &decoded), None);
+        for same in [rebuilt(&decoded), decoded, copied] {
+            assert!(codec.encode(&same).unwrap() == record);
+        }
+    }
+}
+
 #[test]
 fn a_changed_record_is_refused_with_an_offset_or_is_itself_canonical() {
     let mut codec = Codec::new();
@@ -84,7 +121,7 @@ fn a_changed_record_is_refused_with_an_offset_or_is_itself_canonical() {
             let mut changed = record.clone();
             changed[at] ^= 1 << bit;
             match codec.decode(&changed) {
-                Ok(graph) => assert_eq!(codec.encode(&graph).unwrap(), changed),
+                Ok(graph) => assert_eq!(codec.encode(&rebuilt(&graph)).unwrap(), changed),
                 Err(error) => assert!(error.offset().is_some_and(|offset| offset <= record.len()), "{error}"),
             }
         }

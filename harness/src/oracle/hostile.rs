@@ -12,6 +12,9 @@ use crate::{Finding, FindingKind, Maker, Oracle, Shape, Wire, meter};
 const BYTES_PER_BYTE: u64 = 128;
 const FIXED_BYTES: u64 = 32 << 10;
 
+/// Rebuilding a value recurses, and each byte can be one more level.
+const LONGEST_REBUILT: usize = 512;
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Hostile {
@@ -96,8 +99,20 @@ impl Hostile {
             let message = format!("decoding {len} bytes took {peak} bytes of memory; the budget is {budget}");
             return Err(Finding::new(Oracle::Budget, FindingKind::OverBudget, message));
         }
-        if let Ok(accepted) = outcome {
-            calls::round_trip(Oracle::RoundTrip, &mut *subject, accepted.root(), wire)?;
+        let Ok(accepted) = outcome else { return Ok(shape) };
+        calls::round_trip(Oracle::RoundTrip, &mut *subject, accepted.root(), wire)?;
+        // The native format has one spelling for each value, unless registered types offer a second.
+        if wire.is_stream() && !registered && message.len() <= LONGEST_REBUILT {
+            let rebuilt = Plan::capture(accepted.root()).to_graph();
+            let spelled = calls::encode(Oracle::Canonical, &mut *subject, rebuilt.root(), wire)?;
+            let read = &message[..spelled.len().min(message.len())];
+            calls::same_bytes(
+                Oracle::Canonical,
+                "again after being accepted",
+                rebuilt.root(),
+                read,
+                &spelled,
+            )?;
         }
         Ok(shape)
     }
