@@ -30,7 +30,8 @@ fn document(text: &str) -> Dataset {
 }
 
 fn should_hold(contender: &str, shape: Shape) -> bool {
-    let keeps_cycles = ["truecopy", "truecopy-edited", "fory", "rc-copy"].contains(&contender)
+    let keeps_cycles = ["truecopy", "truecopy-edited", "truecopy-cold", "fory", "rc-copy"]
+        .contains(&contender)
         || ["envelope-", "payload-"].iter().any(|start| contender.starts_with(start));
     match shape {
         Shape::Cyclic => keeps_cycles,

@@ -29,24 +29,37 @@ unsafe impl GlobalAlloc for Installer {
         if !IS_INSTALLED.replace(true) {
             install();
         }
+        probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
         unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
+        probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
         unsafe { System.realloc(block, layout, new_size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
         unsafe { System.dealloc(block, layout) }
     }
+}
+
+/// Overflows now if the system allocator would. An overflow inside it would leave its lock held, and
+/// libFuzzer's handler, which allocates, would wait for that lock for ever.
+#[inline(never)]
+fn probe_stack() {
+    // The compiler touches each page of a frame this large.
+    let mut frame = mem::MaybeUninit::<[u8; 8 << 10]>::uninit();
+    std::hint::black_box(&mut frame);
 }
 
 /// Leaves alone a stack that a sanitizer has installed.

@@ -51,6 +51,14 @@ fn a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
     assert_eq!(status(), before);
 }
 
+/// Where the stack runs out differs from run to run, and is sometimes inside the allocator.
+#[test]
+#[ignore = "builds the fuzz targets"]
+fn a_stack_overflow_is_reported_wherever_it_strikes() {
+    let board = truecopy(checkout(), "score recursive-copy --trials 40 --time 10 --json").exits(0).json();
+    assert_eq!(board["defects"][0]["found"], 40);
+}
+
 #[test]
 #[ignore = "builds the fuzz targets"]
 fn a_process_that_dies_or_hangs_gives_a_finding() {
