@@ -1,7 +1,7 @@
 //! Custom bodies for registered types in the native format.
 
 use crate::graph::tag;
-use crate::graph::value::{self, Bits};
+use crate::graph::value;
 use crate::native::cursor::{Cursor, put_bytes, put_varint};
 use crate::{Error, Graph, Result, Value, View};
 
@@ -92,12 +92,12 @@ impl BodyWriter<'_> {
     /// Has the codec write a scalar, or a node of the graph being written. Nodes keep their sharing
     /// with the rest of the record, cycles included.
     pub fn value(&mut self, value: Value) -> Result<()> {
-        match value.bits() {
-            Bits::Node(id) => {
+        match value.scalar_bits() {
+            Err(id) => {
                 self.carried.push(self.graph.index_of(id)?);
                 self.bytes.push(CARRIED);
             }
-            Bits::Scalar(kind, bits) => {
+            Ok((kind, bits)) => {
                 self.bytes.push(tag::family(kind).first);
                 self.bytes(&bits.to_le_bytes()[..value::significant_len(bits)]);
             }
@@ -135,7 +135,9 @@ impl<'a> BodyReader<'a> {
             CARRIED => self.carried.next().map(|cell| self.graph.value_at(cell as u32)),
             tag @ ..tag::FIRST_NODE if tag == tag::family(tag::meaning(tag).kind).first => {
                 Some(self.bytes()?).filter(|bytes| bytes.len() <= 16 && bytes.last() != Some(&0)).and_then(
-                    |bytes| Value::from_bits(tag::meaning(tag).kind, value::from_significant(bytes)),
+                    |bytes| {
+                        Value::from_unchecked_bits(tag::meaning(tag).kind, value::from_significant(bytes))
+                    },
                 )
             }
             _ => None,

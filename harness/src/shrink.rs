@@ -114,9 +114,14 @@ fn simpler(part: &Value) -> Vec<Value> {
         }
         Value::Array(items) => with_chunks_removed(items).into_iter().map(Value::from).collect(),
         Value::Object(fields) => {
-            // Null for an optional part, "null" for a planned value; or else a child in its parent's place.
+            // Null suits an optional part. The rest suit a planned value: null, a zero, or one of its children.
+            let zero = fields.contains_key("node").then(|| serde_json::json!({ "i64": 0 }));
             let children = fields.get("node").and_then(|node| node.get("children")?.as_array());
-            [Value::Null, "null".into()].into_iter().chain(children.into_iter().flatten().cloned()).collect()
+            [Value::Null, "null".into()]
+                .into_iter()
+                .chain(zero)
+                .chain(children.into_iter().flatten().cloned())
+                .collect()
         }
     }
 }

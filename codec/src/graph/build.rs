@@ -6,6 +6,7 @@ use crate::Result;
 
 impl Graph {
     /// A new text node. Equal texts stay distinct unless the same handle is used twice.
+    #[inline]
     pub fn text(&mut self, text: &str) -> Result<Value> {
         let cell = self.store_text(text)?;
         self.node(cell)
@@ -90,6 +91,7 @@ impl Graph {
         self.container(Kind::Variant, label, payload)
     }
 
+    #[inline]
     fn container(
         &mut self,
         kind: Kind,
@@ -107,6 +109,7 @@ impl Graph {
         self.node(Cell::spanning(kind, start, extent).with_label(label))
     }
 
+    #[inline]
     fn node(&mut self, cell: Cell) -> Result<Value> {
         let index = self.add(cell)?;
         Ok(self.handle(index))

@@ -2,7 +2,7 @@
 //!
 //! A refused edit leaves every value as it was.
 
-use super::cell::{Cell, NO_LABEL};
+use super::cell::Cell;
 use super::{Graph, Kind, Primitive, Value, span};
 use crate::{ErrorKind, Result};
 
@@ -99,7 +99,11 @@ impl Graph {
     /// Gives any node a type name, such as `java.util.LinkedList`. An empty name removes it.
     pub fn set_type_name(&mut self, node: Value, type_name: &str) -> Result<()> {
         let (node, cell) = self.expect(node, "a node", Kind::is_node)?;
-        self.cells[node as usize] = self.relabelled(cell, |names| names[0] = type_name.to_owned())?;
+        self.cells[node as usize] = if cell.kind().needs_label() {
+            self.relabelled(cell, |names| names[0] = type_name.to_owned())?
+        } else {
+            cell.with_label(self.labels.draft(type_name).finish(cell.kind(), 0)?)
+        };
         Ok(())
     }
 
@@ -132,15 +136,12 @@ impl Graph {
         Ok(())
     }
 
-    /// `cell` under the label that results from changing its names; the type name is the first.
+    /// A record or variant under the label that results from changing its names; the type name is the first.
     fn relabelled(&mut self, cell: Cell, change: impl FnOnce(&mut Vec<String>)) -> Result<Cell> {
-        let (mut names, mut variant_index) = (vec![String::new()], 0);
-        if cell.label() != NO_LABEL {
-            let label = self.labels.get(cell.label());
-            names[0].push_str(label.type_name());
-            names.extend(label.members().map(str::to_owned));
-            variant_index = label.variant_index;
-        }
+        let label = self.labels.get(cell.label());
+        let variant_index = label.variant_index;
+        let mut names =
+            Vec::from_iter([label.type_name()].into_iter().chain(label.members()).map(str::to_owned));
         change(&mut names);
         let mut draft = self.labels.draft(&names[0]);
         names[1..].iter().for_each(|name| draft.add(name));

@@ -72,6 +72,7 @@ impl Graph {
     }
 
     /// The value that stands for the whole graph.
+    #[inline]
     pub fn root(&self) -> View<'_> {
         View::new(self, self.root)
     }
@@ -83,6 +84,7 @@ impl Graph {
     }
 
     /// Reads `value`, which must be a scalar or a node of this graph.
+    #[inline]
     pub fn view(&self, value: Value) -> Result<View<'_>> {
         if let Value::Node(id) = value {
             self.index_of(id)?;
@@ -120,7 +122,7 @@ impl Graph {
     }
 
     /// The value that the cell at `index` stands for, through any link.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value_at(&self, index: u32) -> Value {
         let cell = self.cells[index as usize];
         let bits = match cell.tag() {
@@ -129,7 +131,7 @@ impl Graph {
             tag::FIRST_WIDE.. => value::from_significant(&self.blobs[cell.range()]),
             _ => cell.word.into(),
         };
-        Value::from_bits(cell.kind(), bits).expect("only valid scalars are stored")
+        Value::from_bits(cell.kind(), bits)
     }
 
     pub(crate) fn root_at(&mut self, index: u32) {
@@ -137,7 +139,7 @@ impl Graph {
     }
 
     /// The cell that a container should hold for `value`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell_for(&mut self, value: Value) -> Result<Cell> {
         self.packed = false;
         match value.bits() {
@@ -146,10 +148,10 @@ impl Graph {
                 self.cells[index as usize] = self.cells[index as usize].held_again();
                 Ok(Cell::link(index))
             }
-            Bits::Scalar(kind @ (Kind::I128 | Kind::U128), bits) => {
+            Bits::Wide(kind, bits) => {
                 self.store_blob(kind, &bits.to_le_bytes()[..value::significant_len(bits)])
             }
-            Bits::Scalar(kind, bits) => Ok(Cell::scalar(kind, bits as u64)),
+            Bits::Scalar(kind, bits) => Ok(Cell::scalar(kind, bits)),
         }
     }
 

@@ -42,16 +42,18 @@ pub enum Value {
     Node(NodeId),
 }
 
-/// A value as storage and the wire see it.
+/// A value as storage and the wire see it. Signed integers are zigzagged, so that small magnitudes have
+/// few significant bytes.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Bits {
-    /// Signed integers are zigzagged, so that small magnitudes have few significant bytes.
-    Scalar(Kind, u128),
+    Scalar(Kind, u64),
+    Wide(Kind, u128),
     Node(NodeId),
 }
 
 impl Value {
     /// The node that this is a handle to, or `None` for a scalar.
+    #[inline]
     pub fn node_id(self) -> Option<NodeId> {
         match self {
             Value::Node(id) => Some(id),
@@ -59,56 +61,69 @@ impl Value {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bits(self) -> Bits {
-        let zigzag = |n: i128| ((n << 1) ^ (n >> 127)) as u128;
-        let (kind, bits) = match self {
-            Value::Node(id) => return Bits::Node(id),
-            Value::Null => (Kind::Null, 0),
-            Value::Unit => (Kind::Unit, 0),
-            Value::Bool(v) => (Kind::Bool, v.into()),
-            Value::I8(v) => (Kind::I8, zigzag(v.into())),
-            Value::I16(v) => (Kind::I16, zigzag(v.into())),
-            Value::I32(v) => (Kind::I32, zigzag(v.into())),
-            Value::I64(v) => (Kind::I64, zigzag(v.into())),
-            Value::I128(v) => (Kind::I128, zigzag(v)),
-            Value::U8(v) => (Kind::U8, v.into()),
-            Value::U16(v) => (Kind::U16, v.into()),
-            Value::U32(v) => (Kind::U32, v.into()),
-            Value::U64(v) => (Kind::U64, v.into()),
-            Value::U128(v) => (Kind::U128, v),
-            Value::F32(v) => (Kind::F32, v.to_bits().into()),
-            Value::F64(v) => (Kind::F64, v.to_bits().into()),
-            Value::Char(v) => (Kind::Char, u32::from(v).into()),
-            Value::Char16(v) => (Kind::Char16, v.into()),
-        };
-        Bits::Scalar(kind, bits)
+        let signed = |kind, n: i64| Bits::Scalar(kind, ((n << 1) ^ (n >> 63)) as u64);
+        match self {
+            Value::Node(id) => Bits::Node(id),
+            Value::Null => Bits::Scalar(Kind::Null, 0),
+            Value::Unit => Bits::Scalar(Kind::Unit, 0),
+            Value::Bool(v) => Bits::Scalar(Kind::Bool, v.into()),
+            Value::I8(v) => signed(Kind::I8, v.into()),
+            Value::I16(v) => signed(Kind::I16, v.into()),
+            Value::I32(v) => signed(Kind::I32, v.into()),
+            Value::I64(v) => signed(Kind::I64, v),
+            Value::I128(v) => Bits::Wide(Kind::I128, ((v << 1) ^ (v >> 127)) as u128),
+            Value::U8(v) => Bits::Scalar(Kind::U8, v.into()),
+            Value::U16(v) => Bits::Scalar(Kind::U16, v.into()),
+            Value::U32(v) => Bits::Scalar(Kind::U32, v.into()),
+            Value::U64(v) => Bits::Scalar(Kind::U64, v),
+            Value::U128(v) => Bits::Wide(Kind::U128, v),
+            Value::F32(v) => Bits::Scalar(Kind::F32, v.to_bits().into()),
+            Value::F64(v) => Bits::Scalar(Kind::F64, v.to_bits()),
+            Value::Char(v) => Bits::Scalar(Kind::Char, v.into()),
+            Value::Char16(v) => Bits::Scalar(Kind::Char16, v.into()),
+        }
     }
 
-    /// The inverse of [`Value::bits`]; `None` if no scalar has this kind and these bits.
-    #[inline]
-    pub(crate) fn from_bits(kind: Kind, bits: u128) -> Option<Value> {
-        let signed = (bits >> 1) as i128 ^ -((bits & 1) as i128);
-        Some(match kind {
-            Kind::Null if bits == 0 => Value::Null,
-            Kind::Unit if bits == 0 => Value::Unit,
-            Kind::Bool if bits <= 1 => Value::Bool(bits == 1),
-            Kind::I8 => Value::I8(signed.try_into().ok()?),
-            Kind::I16 => Value::I16(signed.try_into().ok()?),
-            Kind::I32 => Value::I32(signed.try_into().ok()?),
-            Kind::I64 => Value::I64(signed.try_into().ok()?),
-            Kind::I128 => Value::I128(signed),
-            Kind::U8 => Value::U8(bits.try_into().ok()?),
-            Kind::U16 => Value::U16(bits.try_into().ok()?),
-            Kind::U32 => Value::U32(bits.try_into().ok()?),
-            Kind::U64 => Value::U64(bits.try_into().ok()?),
+    /// The inverse of [`Value::bits`] for a scalar. Bits that no scalar has give some other value.
+    #[inline(always)]
+    pub(crate) fn from_bits(kind: Kind, bits: u128) -> Value {
+        let word = bits as u64;
+        let signed = (word >> 1) as i64 ^ -((word & 1) as i64);
+        match kind {
+            Kind::Unit => Value::Unit,
+            Kind::Bool => Value::Bool(word == 1),
+            Kind::I8 => Value::I8(signed as i8),
+            Kind::I16 => Value::I16(signed as i16),
+            Kind::I32 => Value::I32(signed as i32),
+            Kind::I64 => Value::I64(signed),
+            Kind::I128 => Value::I128((bits >> 1) as i128 ^ -((bits & 1) as i128)),
+            Kind::U8 => Value::U8(word as u8),
+            Kind::U16 => Value::U16(word as u16),
+            Kind::U32 => Value::U32(word as u32),
+            Kind::U64 => Value::U64(word),
             Kind::U128 => Value::U128(bits),
-            Kind::F32 => Value::F32(f32::from_bits(bits.try_into().ok()?)),
-            Kind::F64 => Value::F64(f64::from_bits(bits.try_into().ok()?)),
-            Kind::Char => Value::Char(char::from_u32(bits.try_into().ok()?)?),
-            Kind::Char16 => Value::Char16(bits.try_into().ok()?),
-            _ => return None,
-        })
+            Kind::F32 => Value::F32(f32::from_bits(word as u32)),
+            Kind::F64 => Value::F64(f64::from_bits(word)),
+            Kind::Char => Value::Char(char::from_u32(word as u32).unwrap_or_default()),
+            Kind::Char16 => Value::Char16(word as u16),
+            _ => Value::Null,
+        }
+    }
+
+    /// A scalar's kind and bits, whatever its width.
+    pub(crate) fn scalar_bits(self) -> Result<(Kind, u128), NodeId> {
+        match self.bits() {
+            Bits::Scalar(kind, bits) => Ok((kind, bits.into())),
+            Bits::Wide(kind, bits) => Ok((kind, bits)),
+            Bits::Node(id) => Err(id),
+        }
+    }
+
+    /// As [`Value::from_bits`], for bits from outside; `None` if no scalar has them.
+    pub(crate) fn from_unchecked_bits(kind: Kind, bits: u128) -> Option<Value> {
+        Some(Value::from_bits(kind, bits)).filter(|value| value.scalar_bits() == Ok((kind, bits)))
     }
 }
 
@@ -123,6 +138,7 @@ pub(crate) fn from_significant(bytes: &[u8]) -> u128 {
 }
 
 impl PartialEq for Value {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.bits() == other.bits()
     }
@@ -139,6 +155,7 @@ impl Hash for Value {
 macro_rules! conversions {
     ($($variant:ident $type:ty,)*) => {$(
         impl From<$type> for Value {
+            #[inline]
             fn from(value: $type) -> Self {
                 Value::$variant(value)
             }

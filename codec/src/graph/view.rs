@@ -19,6 +19,7 @@ pub struct View<'g> {
 }
 
 impl<'g> From<&'g Graph> for View<'g> {
+    #[inline]
     fn from(graph: &'g Graph) -> Self {
         graph.root()
     }
@@ -26,29 +27,34 @@ impl<'g> From<&'g Graph> for View<'g> {
 
 impl<'g> View<'g> {
     /// `value` must be a scalar or belong to `graph`.
+    #[inline]
     pub(super) fn new(graph: &'g Graph, value: Value) -> Self {
         Self { graph, value }
     }
 
     /// The scalar itself, or a handle to the node.
+    #[inline]
     pub fn value(self) -> Value {
         self.value
     }
 
     /// The node's identity, or `None` for a scalar.
+    #[inline]
     pub fn node_id(self) -> Option<NodeId> {
         self.value.node_id()
     }
 
     /// The exact type.
+    #[inline]
     pub fn kind(self) -> Kind {
         match self.value.bits() {
-            Bits::Scalar(kind, _) => kind,
+            Bits::Scalar(kind, _) | Bits::Wide(kind, _) => kind,
             Bits::Node(id) => self.graph.cells[id.index as usize].kind(),
         }
     }
 
     /// The node's type name, if it has one.
+    #[inline]
     pub fn type_name(self) -> Option<&'g str> {
         self.label().map(Label::type_name).filter(|name| !name.is_empty())
     }
@@ -60,21 +66,25 @@ impl<'g> View<'g> {
     }
 
     /// How many items, entries, fields or elements there are; for text, how many bytes or UTF-16 units.
+    #[inline]
     pub fn len(self) -> usize {
         self.cell().map_or(0, |cell| (cell.extent() / cell.kind().stride()) as usize)
     }
 
     /// Whether [`len`](View::len) is 0, as it is for every scalar.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
 
     /// The contents of a text node.
+    #[inline]
     pub fn as_str(self) -> Option<&'g str> {
         self.cell_of(Kind::Text).map(|cell| &self.graph.text[cell.range()])
     }
 
     /// The contents of a node of bytes.
+    #[inline]
     pub fn as_bytes(self) -> Option<&'g [u8]> {
         self.cell_of(Kind::Bytes).map(|cell| &self.graph.blobs[cell.range()])
     }
@@ -112,21 +122,25 @@ impl<'g> View<'g> {
     }
 
     /// Every value that a container holds, in order. A map gives key, value, key, value.
+    #[inline]
     pub fn children(self) -> impl ExactSizeIterator<Item = View<'g>> + DoubleEndedIterator + Clone {
         self.run().map(move |index| self.child(index))
     }
 
     /// A map's keys and values.
+    #[inline]
     pub fn entries(self) -> impl ExactSizeIterator<Item = (View<'g>, View<'g>)> + Clone {
         let run = self.cell_of(Kind::Map).map_or(0..0, Cell::range);
         run.step_by(2).map(move |key| (self.child(key), self.child(key + 1)))
     }
 
     /// A record's field names and values.
+    #[inline]
     pub fn fields(self) -> impl ExactSizeIterator<Item = (&'g str, View<'g>)> + Clone {
         self.field_names().zip(self.children())
     }
 
+    #[inline]
     pub(crate) fn field_names(self) -> Names<'g> {
         self.label().filter(|label| label.kind == Kind::Record).map(Label::members).unwrap_or_default()
     }
@@ -137,10 +151,12 @@ impl<'g> View<'g> {
         self.graph.packed && self.node_id().is_some_and(|id| id.index == 0)
     }
 
+    #[inline]
     pub(crate) fn cell(self) -> Option<Cell> {
         self.node_id().map(|id| self.graph.cells[id.index as usize])
     }
 
+    #[inline]
     pub(crate) fn label(self) -> Option<Label<'g>> {
         self.cell().map(Cell::label).filter(|&id| id != NO_LABEL).map(|id| self.graph.labels.get(id))
     }
@@ -155,14 +171,17 @@ impl<'g> View<'g> {
     }
 
     /// The cells that hold a container's children.
+    #[inline]
     pub(crate) fn run(self) -> Range<usize> {
         self.cell().filter(|cell| cell.is_container()).map_or(0..0, Cell::range)
     }
 
+    #[inline]
     pub(crate) fn child(self, cell: usize) -> View<'g> {
         View::new(self.graph, self.graph.value_at(cell as u32))
     }
 
+    #[inline]
     fn cell_of(self, kind: Kind) -> Option<Cell> {
         self.cell().filter(|cell| cell.kind() == kind)
     }
