@@ -1,5 +1,6 @@
 //! The ways in which a fault attaches to the reference codec.
 
+use std::any::Any;
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -57,6 +58,10 @@ pub(super) trait Layer: Clone + Send + 'static {
 
     fn share(&self, inner: &dyn Subject) -> Option<Box<dyn Subject>> {
         Some(self.clone().over(inner.share()?))
+    }
+
+    fn replaced_part(&self) -> Option<&dyn Any> {
+        None
     }
 
     fn over(self, inner: Box<dyn Subject>) -> Box<dyn Subject> {
@@ -117,6 +122,24 @@ impl<L: Layer> Subject for Layered<L> {
 
     fn restore(&mut self, input: &mut dyn Read) -> Option<Outcome<Graph>> {
         self.layer.restore(&mut *self.inner, input)
+    }
+
+    fn replaced_part(&self) -> Option<&dyn Any> {
+        self.layer.replaced_part()
+    }
+}
+
+/// The reference codec, with `part` in the place of the [part](crate::subject::part) of its type.
+pub(super) fn replacing(part: impl Clone + Send + 'static) -> Box<dyn Subject> {
+    Replace(part).over_reference()
+}
+
+#[derive(Clone)]
+struct Replace<P>(P);
+
+impl<P: Clone + Send + 'static> Layer for Replace<P> {
+    fn replaced_part(&self) -> Option<&dyn Any> {
+        Some(&self.0)
     }
 }
 

@@ -1,11 +1,13 @@
 //! The codec under test, as the oracles see it.
 
+pub(crate) mod part;
 pub(crate) mod reference;
 pub(crate) mod seams;
 pub(crate) mod store;
 pub(crate) mod types;
 mod wire;
 
+use std::any::Any;
 use std::io::{Read, Write};
 
 use truecopy::{Graph, Handler, Value, View};
@@ -61,6 +63,12 @@ pub trait Subject: Send {
     /// The state in a written snapshot, as a map from names to lists and keyed maps.
     #[doc(hidden)]
     fn restore(&mut self, _input: &mut dyn Read) -> Option<Outcome<Graph>> {
+        None
+    }
+
+    /// What a planted defect has put in the place of code outside this trait.
+    #[doc(hidden)]
+    fn replaced_part(&self) -> Option<&dyn Any> {
         None
     }
 }
