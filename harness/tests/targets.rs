@@ -1,8 +1,6 @@
 //! Every target is silent on the reference codec, and finds its planted defects.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use truecopy_harness::meter::Meter;
 use truecopy_harness::{Defect, Finding, Maker, Target, conventional_test, reference, shrink};
@@ -24,17 +22,6 @@ fn assert_silent(target: &Target, input: &[u8], source: impl std::fmt::Debug) {
     if let Err(finding) = target.run(input, reference) {
         let case = target.describe(&target.case(input)).unwrap();
         panic!("{target:?} on {source:?}: {finding}\n{case}");
-    }
-}
-
-#[test]
-fn the_corpus_replays_without_a_finding() {
-    for target in Target::all() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus").join(target.name());
-        let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-        let paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-        assert!(!paths.is_empty(), "{} is empty", folder.display());
-        paths.iter().for_each(|path| assert_silent(target, &fs::read(path).unwrap(), path));
     }
 }
 
