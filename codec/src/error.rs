@@ -47,6 +47,9 @@ pub enum ErrorKind {
     #[non_exhaustive]
     TooDeep { limit: usize },
 
+    #[error("the format cannot hold this value exactly: {0}")]
+    WouldLose(crate::Losses),
+
     #[error("the input ends too early")]
     Truncated,
     #[error("trailing bytes after the value")]

@@ -26,10 +26,12 @@
 #![forbid(unsafe_code)]
 
 mod binary;
+pub mod cbor;
 mod codec;
 mod column;
 mod compare;
 mod copy;
+mod document;
 mod envelope;
 mod error;
 pub mod field;
@@ -55,6 +57,7 @@ mod walk;
 
 pub use codec::Codec;
 pub use compare::{Difference, DifferenceKind, compare};
+pub use document::{Loss, LossKind, Losses};
 pub use envelope::{Carrier, Envelope, PayloadFormat};
 pub use error::{Error, ErrorKind, Result};
 pub use graph::{Graph, Kind, NodeId, Primitive, Value, View};

@@ -9,16 +9,24 @@
 //! | larger integer, up to 10,000 digits | bytes named [`BIG_INTEGER`] |
 //! | `-0`, or a number with a fraction or exponent | the nearest f64; refused if that is infinite |
 //!
+//! Those values are written exactly, if no node is shared. [`LossKind`](crate::LossKind) lists what becomes
+//! of the rest.
+//!
 //! The reader is our own because serde_json recurses, rounds large integers and refuses lone surrogates.
 
 mod encoding;
 mod number;
 mod read;
 mod string;
+mod write;
+
+use std::io;
 
 pub(crate) use encoding::with_utf8;
 
-use crate::{Graph, Limits, Result};
+use crate::document::{self, assemble::Assembler};
+use crate::{Graph, Limits, Losses, Result, View};
+use write::Json;
 
 /// The type name of an integer too wide for 128 bits: its shortest big-endian two's complement, as bytes.
 pub const BIG_INTEGER: &str = "java.math.BigInteger";
@@ -31,6 +39,60 @@ pub const BIG_INTEGER: &str = "java.math.BigInteger";
 /// # Ok::<(), truecopy::Error>(())
 /// ```
 pub fn read(document: &[u8], limits: Limits) -> Result<Graph> {
+    read_with_progress(document, limits, &mut |_| {})
+}
+
+/// As [`read()`], telling `progress` how many bytes have been read, a few hundred times at most.
+#[doc(hidden)]
+pub fn read_with_progress(document: &[u8], limits: Limits, progress: &mut dyn FnMut(usize)) -> Result<Graph> {
     limits.check_bytes(document.len() as u64).map_err(|error| error.at(limits.max_bytes()))?;
-    with_utf8(document, |text| read::document(text, &limits))
+    with_utf8(document, |text| {
+        let mut in_file =
+            |offset| progress((offset as u64 * document.len() as u64 / text.len() as u64) as usize);
+        read::document(text, Assembler::new(text.len(), limits, &mut in_file))
+    })
+}
+
+/// Writes `value` so that [`read()`] gives it back exactly: in UTF-8, on one line, with no line break after it.
+///
+/// If it cannot, the error is [`WouldLose`](crate::ErrorKind::WouldLose) or a limit's, and nothing has been
+/// written. Writes are buffered, and `out` is not flushed.
+///
+/// ```
+/// let graph = truecopy::json::read(b"[1, 1.0, 18446744073709551616]", Default::default())?;
+/// let mut document = Vec::new();
+/// truecopy::json::write(&graph, Default::default(), &mut document)?;
+/// assert_eq!(document, b"[1,1.0,18446744073709551616]");
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn write<'g>(value: impl Into<View<'g>>, limits: Limits, mut out: impl io::Write) -> Result<()> {
+    document::write::<Json>(value.into(), limits, &mut out)
+}
+
+/// As [`write()`], but writes a stand-in for whatever JSON cannot hold, and returns what was lost.
+///
+/// Shared nodes are written out at every mention. If that would pass the `limits`, nothing is written.
+///
+/// ```
+/// let mut graph = truecopy::Graph::new();
+/// let key = graph.bytes(b"key")?;
+/// let user = graph.record("", [("key", key)])?;
+///
+/// let mut document = Vec::new();
+/// let losses = truecopy::json::write_lossy(graph.view(user)?, Default::default(), &mut document)?;
+/// assert_eq!(document, br#"{"key":"a2V5"}"#);
+/// assert_eq!(losses.to_string(), "bytes become base64 text: 1 at $.key; a record becomes a map: 1 at $");
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn write_lossy<'g>(
+    value: impl Into<View<'g>>,
+    limits: Limits,
+    mut out: impl io::Write,
+) -> Result<Losses> {
+    document::write_lossy::<Json>(value.into(), limits, &mut out)
+}
+
+/// What [`write_lossy`] would return, without the writing. It looks at each node once.
+pub fn losses<'g>(value: impl Into<View<'g>>, limits: Limits) -> Result<Losses> {
+    document::losses::<Json>(value.into(), limits)
 }

@@ -1,13 +1,21 @@
 //! JSON numbers, with no integer rounded.
 
-use num_bigint::BigInt;
+use std::sync::LazyLock;
 
-use super::BIG_INTEGER;
+use num_bigint::{BigInt, BigUint};
+
+use crate::document::integer;
 use crate::graph::cell::Cell;
-use crate::{Error, ErrorKind, Graph, Kind, Result, Value};
+use crate::{Error, ErrorKind, Graph, Result, Value};
 
 /// Converting decimal to binary takes quadratic time.
 const MAX_DIGITS: usize = 10_000;
+
+/// Whether `number` has few enough digits to be read.
+pub(super) fn is_readable(number: &BigInt) -> bool {
+    static BOUND: LazyLock<BigUint> = LazyLock::new(|| BigUint::from(10_u8).pow(MAX_DIGITS as u32));
+    *number.magnitude() < *BOUND
+}
 
 /// Reads the number at `start`. Returns its cell, and the offset after it.
 pub(super) fn read(text: &str, start: usize, graph: &mut Graph) -> Result<(Cell, usize)> {
@@ -32,7 +40,7 @@ pub(super) fn read(text: &str, start: usize, graph: &mut Graph) -> Result<(Cell,
     }
     let literal = &text[start..end];
     let cell =
-        if end > integer_end || literal == "-0" { float(literal, graph) } else { integer(literal, graph) };
+        if end > integer_end || literal == "-0" { float(literal, graph) } else { whole(literal, graph) };
     Ok((cell.map_err(|error| error.at(start))?, end))
 }
 
@@ -41,17 +49,14 @@ fn float(literal: &str, graph: &mut Graph) -> Result<Cell> {
     graph.cell_for(value.ok_or_else(|| Error::malformed("the number is too large for an f64"))?.into())
 }
 
-fn integer(literal: &str, graph: &mut Graph) -> Result<Cell> {
-    let fixed_width = (literal.parse().map(Value::I64))
-        .or_else(|_| literal.parse().map(Value::U64))
-        .or_else(|_| literal.parse().map(Value::I128))
-        .or_else(|_| literal.parse().map(Value::U128));
-    if let Ok(value) = fixed_width {
-        return graph.cell_for(value);
+fn whole(literal: &str, graph: &mut Graph) -> Result<Cell> {
+    if let Ok(number) = literal.parse() {
+        return graph.cell_for(Value::I64(number));
+    } else if let Ok(number) = literal.parse() {
+        return graph.cell_for(integer::narrowest(number));
     }
     let big = Some(literal).filter(|literal| literal.trim_start_matches('-').len() <= MAX_DIGITS);
     let big = big.and_then(|literal| literal.parse::<BigInt>().ok());
     let big = big.ok_or_else(|| Error::malformed(format!("an integer has more than {MAX_DIGITS} digits")))?;
-    let label = graph.labels.draft(BIG_INTEGER).finish(Kind::Bytes, 0)?;
-    Ok(graph.store_blob(Kind::Bytes, &big.to_signed_bytes_be())?.with_label(label))
+    integer::store(&big, graph)
 }

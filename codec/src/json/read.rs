@@ -1,44 +1,38 @@
 //! The structure of a JSON document, read with a stack on the heap.
 
 use super::{number, string};
+use crate::document::assemble::Assembler;
 use crate::graph::cell::Cell;
-use crate::graph::span;
-use crate::{Error, ErrorKind, Graph, Kind, Limits, Result, Value};
+use crate::{Error, ErrorKind, Graph, Kind, Result, Value};
 
-pub(super) fn document(text: &str, limits: &Limits) -> Result<Graph> {
-    let mut reader =
-        Reader { text, at: 0, graph: Graph::new(), limits, open: Vec::new(), pending: Vec::new() };
+pub(super) fn document(text: &str, built: Assembler<'_>) -> Result<Graph> {
+    let mut reader = Reader { text, at: 0, built, open: Vec::new() };
     let root = reader.value()?;
     if reader.peek().is_ok() {
         return Err(ErrorKind::TrailingBytes.at(reader.at));
     }
-    let root = reader.graph.add(root)?;
-    reader.graph.root_at(root);
-    Ok(reader.graph)
+    reader.built.finish(root)
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'p> {
     text: &'a str,
     at: usize,
-    graph: Graph,
-    limits: &'a Limits,
-    /// Each unfinished container, and where its children start in `pending`.
+    built: Assembler<'p>,
+    /// Each unfinished container, and its first child.
     open: Vec<(Kind, u32)>,
-    /// Children wait here until their container closes, because its run must be unbroken.
-    pending: Vec<Cell>,
 }
 
 fn closer(kind: Kind) -> u8 {
     if kind == Kind::Map { b'}' } else { b']' }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     fn value(&mut self) -> Result<Cell> {
         loop {
             let Some(mut cell) = self.begin_value()? else { continue };
             loop {
                 let Some(&(kind, _)) = self.open.last() else { return Ok(cell) };
-                self.hold(cell);
+                self.built.hold(cell);
                 match self.peek()? {
                     b',' => self.at += 1,
                     byte if byte == closer(kind) => {
@@ -62,20 +56,19 @@ impl Reader<'_> {
     /// Reads a whole value, or else opens a container up to where its first value starts.
     fn begin_value(&mut self) -> Result<Option<Cell>> {
         let first = self.peek()?;
-        let values = self.graph.cells.len() + self.pending.len() + self.open.len() + 1;
-        self.limits.check_values(values as u64).map_err(|error| error.at(self.at))?;
+        self.built.count(self.at)?;
         let (cell, end) = match first {
             b'[' | b'{' => {
                 let kind = if first == b'{' { Kind::Map } else { Kind::List };
-                self.open.push((kind, self.pending.len() as u32));
+                self.open.push((kind, self.built.open()));
                 self.at += 1;
                 if self.peek()? == closer(kind) {
                     return self.close().map(Some);
                 }
                 return self.key_if(kind).map(|()| None);
             }
-            b'"' => string::read(self.text, self.at, &mut self.graph)?,
-            b'-' | b'0'..=b'9' => number::read(self.text, self.at, &mut self.graph)?,
+            b'"' => string::read(self.text, self.at, &mut self.built.graph)?,
+            b'-' | b'0'..=b'9' => number::read(self.text, self.at, &mut self.built.graph)?,
             _ => self.word()?,
         };
         self.at = end;
@@ -88,7 +81,7 @@ impl Reader<'_> {
             [("null", Value::Null), ("true", Value::Bool(true)), ("false", Value::Bool(false))]
         {
             if rest.starts_with(word) {
-                return Ok((self.graph.cell_for(value)?, self.at + word.len()));
+                return Ok((self.built.graph.cell_for(value)?, self.at + word.len()));
             } else if word.starts_with(rest) {
                 return Err(ErrorKind::Truncated.at(self.text.len()));
             }
@@ -103,9 +96,10 @@ impl Reader<'_> {
         if self.peek()? != b'"' {
             return Err(self.expected("a key in double quotes"));
         }
+        self.built.count(self.at)?;
         let key;
-        (key, self.at) = string::read(self.text, self.at, &mut self.graph)?;
-        self.hold(key);
+        (key, self.at) = string::read(self.text, self.at, &mut self.built.graph)?;
+        self.built.hold(key);
         if self.peek()? != b':' {
             return Err(self.expected("':'"));
         }
@@ -113,16 +107,10 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn hold(&mut self, cell: Cell) {
-        self.pending.push(if cell.is_node() { cell.held_again() } else { cell });
-    }
-
     fn close(&mut self) -> Result<Cell> {
         let (kind, first) = self.open.pop().expect("only an open container is closed");
-        let (start, extent) = span(self.graph.cells.len(), self.pending.len() - first as usize)?;
-        self.graph.cells.extend(self.pending.drain(first as usize..));
         self.at += 1;
-        Ok(Cell::spanning(kind, start, extent))
+        self.built.close(kind, first)
     }
 
     /// Skips white space, and gives the byte after it.

@@ -1,0 +1,221 @@
+//! The structure of a CBOR document, read with a stack on the heap. No claimed length reserves memory.
+
+use std::fmt::Write;
+
+use ciborium_ll::{Header, simple};
+use num_bigint::{BigInt, Sign};
+
+use super::input::Input;
+use super::tags;
+use crate::document::assemble::Assembler;
+use crate::document::integer;
+use crate::graph::cell::{Cell, LabelId, NO_LABEL};
+use crate::graph::span;
+use crate::{Error, ErrorKind, Graph, Kind, Result, Value, syntax};
+
+pub(super) fn document(bytes: &[u8], built: Assembler<'_>) -> Result<Graph> {
+    let (open, shareable, name) = Default::default();
+    let mut reader = Reader { input: Input::new(bytes), built, open, shareable, name, enclosing_tag: None };
+    let root = reader.value().map_err(|error| error.at(reader.input.at))?;
+    syntax::end(bytes, reader.input.at)?;
+    reader.built.finish(root)
+}
+
+struct Reader<'a, 'p> {
+    input: Input<'a>,
+    built: Assembler<'p>,
+    open: Vec<Frame>,
+    /// What a reference to each value under tag 28 stands for: a link, or a scalar.
+    shareable: Vec<Cell>,
+    /// The tag whose content is next.
+    enclosing_tag: Option<u64>,
+    name: String,
+}
+
+/// An unfinished array, map or tag.
+struct Frame {
+    kind: Kind,
+    label: LabelId,
+    first: u32,
+    /// How many children are to come or, if the length is indefinite, have come.
+    children: u32,
+    is_definite: bool,
+    /// The cell set aside for a shareable node, so that what it holds can refer to it.
+    home: Option<u32>,
+}
+
+enum Item {
+    Whole(Cell),
+    Opened(Frame),
+}
+
+impl Reader<'_, '_> {
+    fn value(&mut self) -> Result<Cell> {
+        loop {
+            let mut finished = self.begin_value()?;
+            loop {
+                let Some(frame) = self.open.last_mut() else {
+                    return Ok(finished.expect("a value that is not finished is open"));
+                };
+                if let Some(cell) = finished {
+                    self.built.hold(cell);
+                    frame.children = if frame.is_definite { frame.children - 1 } else { frame.children + 1 };
+                }
+                let is_over = match frame.is_definite {
+                    true => frame.children == 0,
+                    false => (frame.kind != Kind::Map || frame.children % 2 == 0) && self.input.take_break(),
+                };
+                if !is_over {
+                    break;
+                }
+                finished = Some(self.close()?);
+            }
+        }
+    }
+
+    /// Reads a whole value, or else opens a container.
+    #[inline(always)]
+    fn begin_value(&mut self) -> Result<Option<Cell>> {
+        let (mut marks, enclosing_tag) = (0, self.enclosing_tag.take());
+        let (start, header) = loop {
+            match (self.input.at, self.input.header()?) {
+                (_, Header::Tag(tags::SHAREABLE)) => marks += 1,
+                (_, Header::Tag(tags::SELF_DESCRIBED)) => {}
+                other => break other,
+            }
+        };
+        self.built.count(start)?;
+        let item = self.item(header).map_err(|error| error.at(start))?;
+        if let Some(tag) = enclosing_tag {
+            self.check_content(tag, &item).map_err(|error| error.at(start))?;
+        }
+        Ok(match if marks == 0 { item } else { self.share(item, marks)? } {
+            Item::Whole(cell) => Some(cell),
+            Item::Opened(frame) => {
+                self.open.push(frame);
+                None
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn item(&mut self, header: Header) -> Result<Item> {
+        let graph = &mut self.built.graph;
+        Ok(Item::Whole(match header {
+            Header::Positive(number) => graph.cell_for(integer::narrowest(number.into()))?,
+            Header::Negative(number) => graph.cell_for(integer::narrowest(!i128::from(number)))?,
+            Header::Float(number) => Cell::scalar(Kind::F64, number.to_bits()),
+            Header::Simple(simple::FALSE) => graph.cell_for(Value::Bool(false))?,
+            Header::Simple(simple::TRUE) => graph.cell_for(Value::Bool(true))?,
+            Header::Simple(simple::NULL) => Cell::NULL,
+            Header::Simple(simple::UNDEFINED) => graph.cell_for(Value::Unit)?,
+            Header::Simple(number) => Cell::spanning(Kind::Newtype, 0, 0)
+                .with_label(self.label(tags::SIMPLE_PREFIX, number.into())?),
+            Header::Bytes(len) => {
+                let start = graph.blobs.len();
+                self.input.bytes(len, &mut graph.blobs)?;
+                let (start, extent) = span(start, graph.blobs.len() - start)?;
+                Cell::spanning(Kind::Bytes, start, extent)
+            }
+            Header::Text(len) => {
+                let start = graph.text.len();
+                self.input.text(len, &mut graph.text)?;
+                let (start, extent) = span(start, graph.text.len() - start)?;
+                Cell::spanning(Kind::Text, start, extent)
+            }
+            Header::Tag(tag @ (tags::BIGNUM | tags::NEGATIVE_BIGNUM)) => self.bignum(tag)?,
+            Header::Tag(tags::REFERENCE) => self.reference()?,
+            Header::Tag(tag) => {
+                self.enclosing_tag = Some(tag);
+                let label = self.label(tags::TAG_PREFIX, tag)?;
+                return Ok(self.opened(Kind::Newtype, label, Some(1)));
+            }
+            Header::Array(len) => return Ok(self.opened(Kind::List, NO_LABEL, len)),
+            Header::Map(len) => {
+                return Ok(self.opened(Kind::Map, NO_LABEL, len.map(|len| len.saturating_mul(2))));
+            }
+            Header::Break => return Err(Error::malformed("expected a value, found a break")),
+        }))
+    }
+
+    #[inline]
+    fn opened(&self, kind: Kind, label: LabelId, len: Option<usize>) -> Item {
+        // No document is long enough to hold `u32::MAX` children, so a larger claim fails in the same way.
+        let children = len.unwrap_or(0).try_into().unwrap_or(u32::MAX);
+        Item::Opened(Frame {
+            kind,
+            label,
+            first: self.built.open(),
+            children,
+            is_definite: len.is_some(),
+            home: None,
+        })
+    }
+
+    #[inline]
+    fn close(&mut self) -> Result<Cell> {
+        let frame = self.open.pop().expect("only an open container is closed");
+        let cell = self.built.close(frame.kind, frame.first)?.with_label(frame.label);
+        let Some(home) = frame.home else { return Ok(cell) };
+        // The cell at home has been collecting marks of sharing.
+        let node = &mut self.built.graph.cells[home as usize];
+        *node = node.with_span(cell.start(), cell.extent());
+        Ok(Cell::link(home))
+    }
+
+    /// Gives a node a cell that will not move, and lets later references find the item.
+    fn share(&mut self, mut item: Item, marks: usize) -> Result<Item> {
+        let graph = &mut self.built.graph;
+        let referent = match &mut item {
+            Item::Whole(cell) => {
+                if cell.is_node() {
+                    *cell = Cell::link(graph.add(*cell)?);
+                }
+                *cell
+            }
+            Item::Opened(frame) => {
+                let empty = Cell::spanning(frame.kind, 0, 0).with_label(frame.label);
+                Cell::link(*frame.home.insert(graph.add(empty)?))
+            }
+        };
+        self.shareable.extend(std::iter::repeat_n(referent, marks));
+        Ok(item)
+    }
+
+    fn reference(&mut self) -> Result<Cell> {
+        let start = self.input.at;
+        let Header::Positive(number) = self.input.header()? else {
+            return Err(Error::malformed("tag 29 must hold an unsigned integer").at(start));
+        };
+        let referent = usize::try_from(number).ok().and_then(|number| self.shareable.get(number));
+        referent.copied().ok_or_else(|| ErrorKind::BadReference(number).at(start))
+    }
+
+    fn bignum(&mut self, tag: u64) -> Result<Cell> {
+        let (start, mut magnitude) = (self.input.at, Vec::new());
+        let Header::Bytes(len) = self.input.header()? else {
+            return Err(Error::malformed(format!("tag {tag} must hold bytes")).at(start));
+        };
+        self.input.bytes(len, &mut magnitude)?;
+        let number = BigInt::from_bytes_be(Sign::Plus, &magnitude);
+        integer::store(&if tag == tags::BIGNUM { number } else { !number }, &mut self.built.graph)
+    }
+
+    fn check_content(&self, tag: u64, content: &Item) -> Result<()> {
+        let kind = match content {
+            Item::Whole(cell) if cell.is_link() => self.built.graph.cells[cell.target() as usize].kind(),
+            Item::Whole(cell) => cell.kind(),
+            Item::Opened(frame) => frame.kind,
+        };
+        if tags::admits(tag, kind) {
+            return Ok(());
+        }
+        Err(Error::malformed(format!("tag {tag} is for a time, and cannot hold a value of type {kind}")))
+    }
+
+    fn label(&mut self, prefix: &str, number: u64) -> Result<LabelId> {
+        self.name.clear();
+        let _ = write!(self.name, "{prefix}{number}");
+        self.built.graph.labels.draft(&self.name).finish(Kind::Newtype, 0)
+    }
+}

@@ -1,0 +1,109 @@
+//! How values are spelled in CBOR: the preferred serialization of RFC 8949, with map entries left in order.
+
+use std::io::{self, Write};
+
+use ciborium_ll::{Encoder, Header, simple};
+use num_bigint::{BigInt, Sign};
+
+use super::tags;
+use crate::document::form::{self, Dialect, Form, Leaf, Shape, Sharing};
+use crate::{Kind, LossKind, View};
+
+pub(super) struct Cbor;
+
+#[inline(always)]
+fn push(header: Header, out: impl Write) -> io::Result<()> {
+    Encoder::from(out).push(header)
+}
+
+impl Dialect for Cbor {
+    const SHARING: Option<Sharing> = Some(Sharing {
+        mark: |out| push(Header::Tag(tags::SHAREABLE), out),
+        refer: |number, out| {
+            push(Header::Tag(tags::REFERENCE), &mut *out)?;
+            push(Header::Positive(number.into()), out)
+        },
+    });
+
+    #[inline(always)]
+    fn form<'g>(view: View<'g>, mut lose: impl FnMut(LossKind)) -> Form<'g> {
+        let own = match view.kind() {
+            Kind::Unit => Some(Form::Leaf(Leaf::Simple(simple::UNDEFINED))),
+            Kind::Bytes => form::big_integer(view, |_| true, &mut lose),
+            Kind::Newtype => tag_or_simple(view),
+            _ => None,
+        };
+        if let Some(form) = own {
+            return form;
+        }
+        let form = form::common(view, &mut lose);
+        if matches!(&form, Form::Leaf(Leaf::Utf16(units)) if String::from_utf16(units).is_err()) {
+            lose(LossKind::LoneSurrogate);
+        }
+        form
+    }
+
+    #[inline(always)]
+    fn leaf(leaf: Leaf<'_>, _: bool, out: &mut impl Write) -> io::Result<()> {
+        match leaf {
+            Leaf::Null => push(Header::Simple(simple::NULL), out),
+            Leaf::Bool(truth) => push(Header::Simple(if truth { simple::TRUE } else { simple::FALSE }), out),
+            Leaf::Simple(number) => push(Header::Simple(number), out),
+            Leaf::Integer(number) => match (u64::try_from(number), u64::try_from(!number)) {
+                (Ok(argument), _) => push(Header::Positive(argument), out),
+                (_, Ok(argument)) => push(Header::Negative(argument), out),
+                _ => big_integer(number.into(), out),
+            },
+            Leaf::BigInteger(number) => big_integer(*number, out),
+            // The encoder takes the shortest width that gives back the same bits.
+            Leaf::F32(number) => push(Header::Float(number.into()), out),
+            Leaf::F64(number) => push(Header::Float(number), out),
+            Leaf::Text(text) => Encoder::from(out).text(text, None),
+            Leaf::Utf16(units) => Encoder::from(out).text(&String::from_utf16_lossy(&units), None),
+            Leaf::Bytes(bytes) => Encoder::from(out).bytes(bytes, None),
+        }
+    }
+
+    #[inline]
+    fn open(shape: Shape, container: View<'_>, out: &mut impl Write) -> io::Result<()> {
+        let header = match shape {
+            Shape::List => Some(Header::Array(Some(container.len()))),
+            Shape::Map | Shape::Named | Shape::Pairs => Some(Header::Map(Some(container.len()))),
+            Shape::Tagged => container.type_name().and_then(tags::tag_named).map(Header::Tag),
+            Shape::Bare => None,
+        };
+        header.map_or(Ok(()), |header| push(header, out))
+    }
+
+    #[inline(always)]
+    fn separate(_: Shape, _: u32, name: Option<&str>, out: &mut impl Write) -> io::Result<()> {
+        name.map_or(Ok(()), |name| Encoder::from(out).text(name, None))
+    }
+
+    #[inline]
+    fn close(_: Shape, _: &mut impl Write) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn tag_or_simple(newtype: View<'_>) -> Option<Form<'_>> {
+    let name = newtype.type_name()?;
+    match newtype.get(0) {
+        None => Some(Form::Leaf(Leaf::Simple(tags::simple_named(name)?))),
+        Some(content) => {
+            tags::admits(tags::tag_named(name)?, content.kind()).then_some(Form::Container(Shape::Tagged))
+        }
+    }
+}
+
+fn big_integer(number: BigInt, out: &mut impl Write) -> io::Result<()> {
+    let (tag, header, argument): (_, fn(u64) -> Header, _) = match number.sign() {
+        Sign::Minus => (tags::NEGATIVE_BIGNUM, Header::Negative, !number),
+        _ => (tags::BIGNUM, Header::Positive, number),
+    };
+    if let Ok(argument) = u64::try_from(&argument) {
+        return push(header(argument), out);
+    }
+    push(Header::Tag(tag), &mut *out)?;
+    Encoder::from(out).bytes(&argument.magnitude().to_bytes_be(), None)
+}
