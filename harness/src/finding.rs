@@ -42,6 +42,9 @@ vocabulary! {
         Budget "budget" "Decoding takes memory in proportion to its input.",
         RoundTrip "round-trip" "What is written comes back with the same types, bits and sharing.",
         Canonical "canonical" "Equal values give equal bytes, however they were built.",
+        Specified "specified" "The bytes are those of the specification, and a flaw gets its error and offset.",
+        Bounded "bounded" "Writers and readers apply a limit exactly.",
+        Modelled "modelled" "Edits and accessors agree with a plain model, and a refused edit changes nothing.",
         Framing "framing" "The way that reads and writes are split changes nothing.",
         Skew "skew" "Another version, format or registry gives the right value or an error.",
         TrueCopy "true-copy" "A copy has the same types, bits and sharing as its source, by either path.",
@@ -69,6 +72,7 @@ vocabulary! {
         SharingChanged "sharing-changed" "One node became two, or two became one.",
         BytesChanged "bytes-changed" "The same value was written as other bytes.",
         Aliased "aliased" "A copy holds a node of its source.",
+        Misreported "misreported" "An error named the wrong cause or place.",
         Refused "refused" "A sound call failed.",
         Accepted "accepted" "A call that had to fail succeeded.",
     }

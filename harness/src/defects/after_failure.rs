@@ -2,10 +2,11 @@
 
 use std::io::{Read, Write};
 
-use truecopy::{Graph, View};
+use truecopy::{Graph, Value, View};
 
 use super::Defect;
-use super::parts::Layer;
+use crate::targets::edit::{Edit, Editor};
+use super::parts::{Layer, replacing};
 use crate::{Outcome, Subject, Wire};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -30,6 +31,7 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a failed read leaves its entry on a stack, and later reads use it as their wire",
         || Hints::default().over_reference(),
     ),
+    Defect::new("half-pushed-entry", "C5", "edit", "a map entry is added before its value is checked, so a refusal leaves it behind", || replacing(Editor(push_key_first))),
 ];
 
 #[derive(Clone, Default)]
@@ -81,4 +83,10 @@ impl Layer for Hints {
         self.0.pop();
         Ok(graph)
     }
+}
+
+fn push_key_first(graph: &mut Graph, node: Value, edit: Edit<Value>) -> truecopy::Result<()> {
+    let Edit::PushEntry(key, value) = edit else { return edit.apply(graph, node) };
+    graph.push_entry(node, key, Value::Null)?;
+    graph.set(node, graph.view(node)?.len() - 1, value)
 }

@@ -3,10 +3,11 @@
 use std::io::{Read, Write};
 
 use serde_json::Value as Json;
-use truecopy::{Graph, View};
+use truecopy::{Graph, Value, View};
 
 use super::Defect;
-use super::parts::{Layer, Remodel};
+use crate::targets::journal::{Entry, Host, Journalling};
+use super::parts::{Layer, Remodel, replacing};
 use crate::plan::{Body, Node, Plan};
 use crate::{Outcome, Subject, Wire};
 
@@ -37,6 +38,7 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a map with a type name comes back as a plain map",
         || Remodel(|plan| each_node(plan, forget_map_class)).over_reference(),
     ),
+    Defect::new("numbers-skip-the-envelope", "C10", "journal", "the adapter writes an integer as a plain JSON number, to save space", || replacing(Journalling { write: write_plain_integers, read: read_plain_integers })),
 ];
 
 pub(super) fn each_node(plan: &mut Plan, change: fn(&mut Node)) {
@@ -132,4 +134,23 @@ fn from_json(json: Json) -> Plan {
             entries.into_iter().flat_map(|(key, value)| [Plan::text(key), from_json(value)]).collect(),
         ),
     }
+}
+
+fn write_plain_integers(entry: &Entry, host: Host) -> Outcome<Vec<u8>> {
+    let number = match (host, entry.value.root().value()) {
+        (Host::Json, Value::I32(number)) => number.into(),
+        (Host::Json, Value::I64(number)) => number,
+        _ => return (Journalling::default().write)(entry, host),
+    };
+    Ok(serde_json::to_vec(&serde_json::json!({"path": entry.path, "value": number}))?)
+}
+
+fn read_plain_integers(line: &[u8], host: Host) -> Outcome<Entry> {
+    let fields: Json = serde_json::from_slice(line).unwrap_or_default();
+    let (Some(path), Some(number)) = (fields["path"].as_str(), fields["value"].as_i64()) else {
+        return (Journalling::default().read)(line, host);
+    };
+    let mut value = Plan::I64(number);
+    narrow(&mut value);
+    Ok(Entry { path: path.to_owned(), value: value.to_graph() })
 }

@@ -1,7 +1,10 @@
 //! C8: a shared node is split, distinct nodes merge, or a cycle loses an edge.
 
+use truecopy::{Codec, Graph, Value};
+
 use super::Defect;
-use super::parts::{Layer, Remodel};
+use crate::targets::edit::{Edit, Editor};
+use super::parts::{Layer, Remodel, replacing};
 use crate::plan::{Body, Node, Plan};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -26,6 +29,7 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a record is bound only once it is complete, so edges back to it are null",
         || Remodel(|plan| drop_edges_to_open_records(plan, &mut Vec::new())).over_reference(),
     ),
+    Defect::new("push-by-value", "C8", "edit", "pushing a node into a list pushes a copy of it", || replacing(Editor(push_a_copy))),
 ];
 
 fn write_bytes_again(plan: &mut Plan) {
@@ -73,4 +77,10 @@ fn drop_edges_to_open_records(plan: &mut Plan, unbound: &mut Vec<bool>) {
         }
         _ => {}
     }
+}
+
+fn push_a_copy(graph: &mut Graph, node: Value, edit: Edit<Value>) -> truecopy::Result<()> {
+    let Edit::Push(item) = edit else { return edit.apply(graph, node) };
+    let copy = Codec::new().copy_within(graph, item)?;
+    graph.push(node, copy)
 }

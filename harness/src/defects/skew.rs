@@ -3,10 +3,13 @@
 use std::io::{Read, Write};
 
 use serde_json::Value as Json;
-use truecopy::{Carrier, Graph, Handler, View};
+use truecopy::{Carrier, Codec, Graph, Handler, View};
 
 use super::Defect;
-use super::parts::{Layer, read_all, sound_register};
+use crate::targets::limits::Limited;
+use super::parts::{Layer, read_all, replacing, sound_register};
+use crate::plan::{Body, Plan};
+use super::erasure::each_node;
 use crate::{Outcome, Subject, Wire};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -38,6 +41,8 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a second type may be registered under an id that is taken",
         || UncheckedIds::default().over_reference(),
     ),
+    Defect::new("private-byte-order", "C12", "specification", "writer and reader both take arrays as big-endian, so only another implementation notices", || BigEndianArrays.over_reference()),
+    Defect::new("writer-ignores-limits", "C12", "limits", "only the reader has the limits, so what was stored cannot be read back", || replacing(Limited { writer: |_| Codec::new(), ..Limited::default() })),
 ];
 
 /// Tidies a JSON envelope's fields before they are checked.
@@ -116,5 +121,29 @@ impl Layer for UncheckedIds {
             self.0.push(id);
         }
         Ok(())
+    }
+}
+
+#[derive(Clone)]
+struct BigEndianArrays;
+
+fn with_bytes_swapped(value: View<'_>) -> Graph {
+    let mut plan = Plan::capture(value);
+    each_node(&mut plan, |node| {
+        if let Body::Array(element, elements) = &mut node.body {
+            let unused_bits = 64 - element.width().max(8);
+            elements.iter_mut().for_each(|bits| *bits = bits.swap_bytes() >> unused_bits);
+        }
+    });
+    plan.to_graph()
+}
+
+impl Layer for BigEndianArrays {
+    fn encode(&mut self, inner: &mut dyn Subject, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+        inner.encode(with_bytes_swapped(value).root(), wire, out)
+    }
+
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        Ok(with_bytes_swapped(inner.decode(wire, input)?.root()))
     }
 }

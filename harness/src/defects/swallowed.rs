@@ -33,6 +33,7 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a snapshot whose checksum fails is decoded anyway",
         || IgnoresChecksum.over_reference(),
     ),
+    Defect::new("error-loses-its-place", "C13", "specification", "an error is rebuilt from its kind on the way up, without its offset", || RebuildsErrors.over_reference()),
 ];
 
 fn kind<T>(outcome: &Outcome<T>) -> Option<&ErrorKind> {
@@ -83,5 +84,15 @@ impl Layer for IgnoresChecksum {
         let outcome = inner.restore(&mut &stored[..])?;
         let is_damaged = kind(&outcome) == Some(&ErrorKind::ChecksumMismatch);
         Some(if is_damaged { inner.decode(Wire::default(), &mut &stored[HEADER_LEN..]) } else { outcome })
+    }
+}
+
+#[derive(Clone)]
+struct RebuildsErrors;
+
+impl Layer for RebuildsErrors {
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        let outcome = inner.decode(wire, input);
+        kind(&outcome).cloned().map_or(outcome, |kind| Err(truecopy::Error::from(kind).into()))
     }
 }

@@ -83,7 +83,7 @@ impl Source<'_> {
     }
 
     /// One of the scalar kinds; `choice` may be any number.
-    pub(super) fn scalar(&mut self, choice: u8) -> Plan {
+    pub fn scalar(&mut self, choice: u8) -> Plan {
         match choice % 20 {
             0 => Plan::Null,
             1 => Plan::Unit,
@@ -168,7 +168,7 @@ impl Source<'_> {
         })
     }
 
-    pub(super) fn array(&mut self) -> Body {
+    pub fn array(&mut self) -> Body {
         let element = self.pick(Element::ALL);
         let is_float = matches!(element, Element::F32 | Element::F64);
         let width = element.width();

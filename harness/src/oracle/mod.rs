@@ -3,3 +3,5 @@
 pub(crate) mod calls;
 pub(crate) mod exact;
 pub(crate) mod hostile;
+pub(crate) mod refusal;
+pub(crate) mod specified;

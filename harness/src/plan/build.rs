@@ -34,7 +34,7 @@ impl Plan {
         builder.all(self).expect("a plan makes only sound calls")
     }
 
-    fn scalar(&self) -> Value {
+    pub(super) fn scalar(&self) -> Value {
         match *self {
             Plan::Null | Plan::Ref(_) | Plan::Node(_) => Value::Null,
             Plan::Unit => Value::Unit,

@@ -1,10 +1,10 @@
 //! Packed arrays, as plans hold them: an element type and each element's bits.
 
 use serde::{Deserialize, Serialize};
-use truecopy::{Graph, Result, Value, View};
+use truecopy::{Graph, Kind, Result, Value, View};
 
 macro_rules! elements {
-    ($($element:ident $type:ty, $bits:literal, $from_bits:expr, $to_bits:expr;)*) => {
+    ($($element:ident $kind:ident $type:ty, $bits:literal, $from_bits:expr, $to_bits:expr;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub(crate) enum Element { $($element,)* }
@@ -15,6 +15,15 @@ macro_rules! elements {
             /// How many bits one element has.
             pub fn width(self) -> u32 {
                 match self { $(Element::$element => $bits,)* }
+            }
+
+            pub fn array_kind(self) -> Kind {
+                match self { $(Element::$element => Kind::$kind,)* }
+            }
+
+            /// One element as a scalar.
+            pub fn value(self, bits: u64) -> Value {
+                match self { $(Element::$element => Some(bits).map($from_bits).map_or(Value::Null, <$type>::into),)* }
             }
 
             pub fn build(self, bits: &[u64], graph: &mut Graph) -> Result<Value> {
@@ -42,14 +51,14 @@ macro_rules! elements {
 }
 
 elements! {
-    Bool bool, 1, |bits| bits & 1 == 1, u64::from;
-    I8 i8, 8, |bits| bits as i8, |n| u64::from(n as u8);
-    I16 i16, 16, |bits| bits as i16, |n| u64::from(n as u16);
-    I32 i32, 32, |bits| bits as i32, |n| u64::from(n as u32);
-    I64 i64, 64, |bits| bits as i64, |n| n as u64;
-    U16 u16, 16, |bits| bits as u16, u64::from;
-    U32 u32, 32, |bits| bits as u32, u64::from;
-    U64 u64, 64, u64::from, u64::from;
-    F32 f32, 32, |bits| f32::from_bits(bits as u32), |n| u64::from(n.to_bits());
-    F64 f64, 64, f64::from_bits, f64::to_bits;
+    Bool BoolArray bool, 1, |bits| bits & 1 == 1, u64::from;
+    I8 I8Array i8, 8, |bits| bits as i8, |n| u64::from(n as u8);
+    I16 I16Array i16, 16, |bits| bits as i16, |n| u64::from(n as u16);
+    I32 I32Array i32, 32, |bits| bits as i32, |n| u64::from(n as u32);
+    I64 I64Array i64, 64, |bits| bits as i64, |n| n as u64;
+    U16 U16Array u16, 16, |bits| bits as u16, u64::from;
+    U32 U32Array u32, 32, |bits| bits as u32, u64::from;
+    U64 U64Array u64, 64, u64::from, u64::from;
+    F32 F32Array f32, 32, |bits| f32::from_bits(bits as u32), |n| u64::from(n.to_bits());
+    F64 F64Array f64, 64, f64::from_bits, f64::to_bits;
 }

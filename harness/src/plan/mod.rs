@@ -6,6 +6,7 @@
 mod build;
 mod capture;
 mod elements;
+mod table;
 
 use std::fmt;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use build::Style;
 pub(crate) use elements::Element;
+pub(crate) use table::{Row, Slot, Table};
 
 use crate::Shape;
 use crate::finding::SHOWN;

@@ -4,7 +4,7 @@ use crate::Target;
 
 macro_rules! targets {
     ($($module:ident::$property:ident,)*) => {
-        $(mod $module;)*
+        $(pub(crate) mod $module;)*
 
         pub(crate) static ALL: &[Target] = &[$(Target::of::<$module::$property>(),)*];
     };
@@ -15,6 +15,10 @@ targets! {
     envelope::Envelope,
     roundtrip::RoundTrip,
     type_fidelity::TypeFidelity,
+    specification::Specification,
+    limits::Bounds,
+    journal::Journal,
+    edit::Edits,
     deep_copy::DeepCopy,
     concurrent_duplicate::ConcurrentDuplicate,
     snapshot::Snapshot,
