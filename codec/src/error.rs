@@ -88,6 +88,22 @@ pub enum ErrorKind {
     #[error("a handler failed")]
     Handler,
 
+    #[error("{path}: expected {expected}, found {found}")]
+    #[non_exhaustive]
+    DoesNotFit { path: String, expected: String, found: String },
+    #[error("{path}: {message}")]
+    #[non_exhaustive]
+    RefusedByType { path: String, message: String },
+    #[error("{path}: too deep for serde after {levels} levels; is there a cycle with no WeakRef in it?")]
+    #[non_exhaustive]
+    NestedTooDeep { path: String, levels: usize },
+    #[error("{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef")]
+    #[non_exhaustive]
+    StrongCycle { path: String },
+    #[error("copies of shared nodes would add more than the limit of {limit} bytes; read them as Shared")]
+    #[non_exhaustive]
+    ExpandsTooFar { limit: usize },
+
     #[error("{0:?} is already the name of another kind of state")]
     StateKindConflict(String),
     #[error("input or output failed")]

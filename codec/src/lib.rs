@@ -21,11 +21,13 @@
 //! # Ok::<(), truecopy::Error>(())
 //! ```
 //!
-//! Nothing here recurses, so depth is bounded by the [`Limits`] on size alone.
+//! Ordinary Rust types go in through [`to_graph`] and come out through [`from_graph`]. Nothing else
+//! here recurses, so a graph's depth is bounded by the [`Limits`] on size alone.
 
 #![forbid(unsafe_code)]
 
 mod binary;
+mod bridge;
 pub mod cbor;
 mod codec;
 mod column;
@@ -55,6 +57,10 @@ mod table;
 mod unique;
 mod walk;
 
+pub use bridge::{
+    from_envelope, from_graph, from_graph_with, from_record, sharing, to_envelope, to_graph, to_graph_with,
+    to_record,
+};
 pub use codec::Codec;
 pub use compare::{Difference, DifferenceKind, compare};
 pub use document::{Loss, LossKind, Losses};

@@ -15,15 +15,17 @@ use crate::{ErrorKind, Result};
 pub struct Limits {
     max_bytes: usize,
     max_values: usize,
+    max_depth: usize,
+    max_expansion: usize,
 }
 
 /// Positions in a graph are 32 bits wide.
 const CEILING: usize = u32::MAX as usize;
 
 impl Default for Limits {
-    /// 1 GiB and 2^28 values.
+    /// 1 GiB and 2^28 values; for Rust types, 2,000 levels and 64 MiB of expansion.
     fn default() -> Self {
-        Self { max_bytes: 1 << 30, max_values: 1 << 28 }
+        Self { max_bytes: 1 << 30, max_values: 1 << 28, max_depth: 2000, max_expansion: 64 << 20 }
     }
 }
 
@@ -38,6 +40,30 @@ impl Limits {
     #[must_use]
     pub fn with_max_values(self, max_values: usize) -> Self {
         Self { max_values: max_values.min(CEILING), ..self }
+    }
+
+    /// Sets how deeply a Rust value may nest in [`to_graph_with`](crate::to_graph_with) and
+    /// [`from_graph_with`](crate::from_graph_with). Whatever this is, they stop at 1 MiB of stack.
+    #[must_use]
+    pub fn with_max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Sets how many bytes beyond the graph's [footprint](crate::Graph::footprint) may be read by
+    /// [`from_graph_with`](crate::from_graph_with), which copies a shared node for each untracked holder.
+    #[must_use]
+    pub fn with_max_expansion(self, max_expansion: usize) -> Self {
+        Self { max_expansion, ..self }
+    }
+
+    /// The most levels in a Rust value.
+    pub fn max_depth(&self) -> usize {
+        self.max_depth
+    }
+
+    /// The most bytes that copies of shared nodes may add to a Rust value.
+    pub fn max_expansion(&self) -> usize {
+        self.max_expansion
     }
 
     /// The most bytes in one record.

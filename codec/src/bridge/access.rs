@@ -1,0 +1,247 @@
+//! Handing a container's children to a visitor, and noting in a fault which one it came from.
+
+use serde::de::value::{BorrowedStrDeserializer, U32Deserializer};
+use serde::de::{
+    self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+
+use super::fault::Fault;
+use super::identity::{self, STRONG, WEAK};
+use super::read::{Reader, is_unit};
+use crate::graph::label::Names;
+use crate::{Kind, Value, View};
+
+/// A name is stored once however often it is used, so the part of it beyond this counts as expansion.
+const FREE_NAME_BYTES: usize = 256;
+
+struct Children<'c, 'g> {
+    container: Reader<'c, 'g>,
+    /// Counts the keys of a map as well as its values.
+    offset: usize,
+    names: Names<'g>,
+}
+
+impl<'c, 'g> Children<'c, 'g> {
+    #[inline]
+    fn open(container: Reader<'c, 'g>) -> Result<Self, Fault> {
+        container.open()?;
+        let names = container.view.label().map(|label| label.members()).unwrap_or_default();
+        Ok(Self { container, offset: 0, names })
+    }
+
+    #[inline]
+    fn left(&self) -> usize {
+        self.container.view.len() - if self.is_map() { self.offset / 2 } else { self.offset }
+    }
+
+    #[inline]
+    fn is_map(&self) -> bool {
+        self.container.view.kind() == Kind::Map
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Option<Reader<'c, 'g>> {
+        let view = self.container.view;
+        let child = match view.as_bytes() {
+            Some(bytes) => view.graph.view(Value::U8(*bytes.get(self.offset)?)).ok()?,
+            None if view.kind().is_array() => view.get(self.offset)?,
+            None => view.child(view.run().nth(self.offset)?),
+        };
+        let mut child = self.container.at(child);
+        child.is_key = self.is_map() && self.offset.is_multiple_of(2);
+        self.offset += 1;
+        Some(child)
+    }
+
+    #[cold]
+    fn blame(&self, fault: Fault) -> Fault {
+        fault.inside(self.container.view.value(), self.offset - 1)
+    }
+
+    /// Refuses a container of which the type took only a part.
+    #[inline]
+    fn close(&self) -> Result<(), Fault> {
+        let len = self.container.view.len();
+        match self.left() {
+            0 => Ok(()),
+            left => Err(de::Error::invalid_length(len, &format!("a length of {}", len - left).as_str())),
+        }
+    }
+}
+
+pub(super) fn visit_items<'g, V: Visitor<'g>>(reader: Reader<'_, 'g>, visitor: V) -> Result<V::Value, Fault> {
+    let mut items = Children::open(reader)?;
+    let value = visitor.visit_seq(&mut items);
+    if value.is_ok() {
+        items.close()?;
+    }
+    value
+}
+
+pub(super) fn visit_entries<'g, V: Visitor<'g>>(
+    reader: Reader<'_, 'g>,
+    visitor: V,
+) -> Result<V::Value, Fault> {
+    let mut entries = Children::open(reader)?;
+    let value = visitor.visit_map(&mut entries);
+    if value.is_ok() {
+        entries.close()?;
+    }
+    value
+}
+
+/// A variant for a visitor that did not ask for one: its name, or a map from that to its payload.
+/// Serde's buffer refuses enums, and reads them back from these two forms.
+pub(super) fn visit_variant_as_data<'g, V: Visitor<'g>>(
+    reader: Reader<'_, 'g>,
+    visitor: V,
+) -> Result<V::Value, Fault> {
+    match reader.view.variant() {
+        Some((_, name)) if reader.view.is_empty() => visitor.visit_borrowed_str(paid_name(&reader, name)?),
+        _ => visit_entries(reader, visitor),
+    }
+}
+
+#[inline]
+fn paid_name<'g>(reader: &Reader<'_, 'g>, name: &'g str) -> Result<&'g str, Fault> {
+    reader.spend(name.len().saturating_sub(FREE_NAME_BYTES)).map(|()| name)
+}
+
+impl<'g> SeqAccess<'g> for Children<'_, 'g> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        let Some(child) = self.advance() else { return Ok(None) };
+        child.read(seed).map(Some).map_err(|fault| self.blame(fault))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left())
+    }
+}
+
+impl<'g> MapAccess<'g> for Children<'_, 'g> {
+    type Error = Fault;
+
+    fn next_key_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if self.is_map() {
+            return self.next_element_seed(seed);
+        }
+        let Some(name) = self.names.next() else { return Ok(None) };
+        seed.deserialize(BorrowedStrDeserializer::new(paid_name(&self.container, name)?)).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        let Some(child) = self.advance() else {
+            return Err(Fault::mismatch("a value", "the end of the map"));
+        };
+        child.read(seed).map_err(|fault| self.blame(fault))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left())
+    }
+}
+
+/// One case of an enum: a variant or, as JSON has them, a name or a map from one name to the payload.
+pub(super) struct Case<'c, 'g> {
+    whole: Reader<'c, 'g>,
+    name: &'g str,
+    payload: Option<View<'g>>,
+}
+
+impl<'c, 'g> Case<'c, 'g> {
+    pub fn of(whole: Reader<'c, 'g>) -> Option<Self> {
+        let view = whole.view;
+        let (name, payload) = match view.kind() {
+            Kind::Variant => (view.variant()?.1, view.get(0)),
+            Kind::Map if view.len() == 1 => (view.children().next()?.as_str()?, view.get(0)),
+            _ => (view.as_str()?, None),
+        };
+        Some(Self { whole, name, payload })
+    }
+
+    fn with_payload<T>(self, read: impl FnOnce(Reader<'c, 'g>) -> Result<T, Fault>) -> Result<T, Fault> {
+        let view = self.whole.view;
+        let payload = self.payload.ok_or_else(|| Fault::unfit(&"a variant with a payload", view))?;
+        let mut payload = self.whole.at(payload);
+        payload.is_key = false;
+        read(payload).map_err(|fault| fault.inside(view.value(), view.run().len() - 1))
+    }
+}
+
+impl<'g> EnumAccess<'g> for Case<'_, 'g> {
+    type Error = Fault;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'g>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
+        self.whole.open()?;
+        let name = BorrowedStrDeserializer::<Fault>::new(paid_name(&self.whole, self.name)?);
+        Ok((seed.deserialize(name)?, self))
+    }
+}
+
+impl<'g> VariantAccess<'g> for Case<'_, 'g> {
+    type Error = Fault;
+
+    fn unit_variant(self) -> Result<(), Fault> {
+        match self.payload {
+            Some(payload) if !is_unit(payload) => {
+                Err(Fault::unfit(&"a variant with no payload", self.whole.view))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'g>>(self, seed: S) -> Result<S::Value, Fault> {
+        self.with_payload(|payload| payload.read(seed))
+    }
+
+    fn tuple_variant<V: Visitor<'g>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        self.with_payload(|payload| payload.deserialize_tuple(len, visitor))
+    }
+
+    fn struct_variant<V: Visitor<'g>>(
+        self,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.with_payload(|payload| payload.deserialize_map(visitor))
+    }
+}
+
+/// A pointer spelled out for serde's buffer, in the form that `sharing` reads back.
+pub(super) struct PointerParts<'c, 'g> {
+    name: Option<&'static str>,
+    node: Option<u32>,
+    pointer: Reader<'c, 'g>,
+    contents: Option<View<'g>>,
+}
+
+impl<'c, 'g> PointerParts<'c, 'g> {
+    pub fn of(pointer: Reader<'c, 'g>) -> Option<Self> {
+        let index = |view: View<'_>| view.node_id().map(|id| id.index);
+        if let Some(target) = pointer.inside(WEAK) {
+            return Some(Self { name: Some(WEAK), node: index(target), pointer, contents: None });
+        }
+        let (contents, node) = (pointer.inside(STRONG)?, index(pointer.view)?);
+        let contents = (!identity::was_read(node)).then_some(contents);
+        Some(Self { name: Some(STRONG), node: Some(node), pointer, contents })
+    }
+}
+
+impl<'g> SeqAccess<'g> for PointerParts<'_, 'g> {
+    type Error = Fault;
+
+    fn next_element_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        if let Some(name) = self.name.take() {
+            return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
+        }
+        if let Some(node) = self.node.take() {
+            return seed.deserialize(U32Deserializer::new(node)).map(Some);
+        }
+        let Some(contents) = self.contents.take() else { return Ok(None) };
+        self.pointer.open()?;
+        seed.deserialize(self.pointer.at(contents)).map(Some)
+    }
+}

@@ -1,0 +1,100 @@
+//! The serde bridge: any `Serialize` value to a graph, and back through `Deserialize`.
+//!
+//! Serde recurses, so this is the one part of the crate that does, and [`depth`] bounds it. Both
+//! directions call themselves human-readable, because serde's private buffer always does: any other
+//! answer would break types such as `IpAddr` inside untagged and flattened shapes.
+
+mod access;
+mod compound;
+mod depth;
+mod fault;
+mod identity;
+mod number;
+mod read;
+pub mod sharing;
+mod write;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::field::PLAIN;
+use crate::{Carrier, Graph, Limits, PayloadFormat, Result, View};
+
+/// A graph of `value`, with its exact types and names.
+///
+/// ```
+/// #[derive(serde::Serialize, serde::Deserialize, PartialEq, Debug)]
+/// struct Reading {
+///     sensor: u8,
+///     level: Option<Option<f32>>,
+/// }
+///
+/// let reading = Reading { sensor: 7, level: Some(None) };
+/// let graph = truecopy::to_graph(&reading)?;
+/// assert_eq!(graph.to_string(), "Reading{sensor: 7u8, level: Some(None)}");
+/// assert_eq!(truecopy::from_graph::<Reading>(&graph)?, reading);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn to_graph<T: Serialize + ?Sized>(value: &T) -> Result<Graph> {
+    to_graph_with(value, Limits::default())
+}
+
+/// As [`to_graph`], within other limits.
+pub fn to_graph_with<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<Graph> {
+    write::graph(value, limits)
+}
+
+/// Reads a graph, or any part of one, as a `T`, which may borrow its text and bytes.
+///
+/// ```
+/// use std::collections::BTreeMap;
+///
+/// let graph = truecopy::json::read(br#"{"ports": [80, 70000]}"#, Default::default())?;
+/// let error = truecopy::from_graph::<BTreeMap<&str, Vec<u16>>>(&graph).unwrap_err();
+/// assert_eq!(error.to_string(), "$.ports[1]: expected u16, found i64 70000");
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn from_graph<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>) -> Result<T> {
+    from_graph_with(value, Limits::default())
+}
+
+/// As [`from_graph`], within other limits.
+pub fn from_graph_with<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>, limits: Limits) -> Result<T> {
+    read::value(value.into(), limits)
+}
+
+/// One native record of `value`.
+///
+/// ```
+/// let record = truecopy::to_record(&(u128::MAX, 'x'))?;
+/// assert_eq!(truecopy::from_record::<(u128, char)>(&record)?, (u128::MAX, 'x'));
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn to_record<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
+    PLAIN.encode(&to_graph(value)?)
+}
+
+/// Reads exactly one native record as a `T`.
+pub fn from_record<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
+    from_graph(&PLAIN.decode(record)?)
+}
+
+/// An envelope in `carrier`, with `value` as its native payload.
+///
+/// ```
+/// use truecopy::Carrier;
+///
+/// let sealed = truecopy::to_envelope(&-2_i64, Carrier::Json)?;
+/// assert_eq!(sealed, br#"{"serde":"truecopy","version":1,"payload":"/FQBBQABAAAU"}"#);
+/// assert_eq!(truecopy::from_envelope::<i64>(&sealed, Carrier::Json)?, -2);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn to_envelope<T: Serialize + ?Sized>(value: &T, carrier: Carrier) -> Result<Vec<u8>> {
+    let graph = to_graph(value)?;
+    PLAIN.with(|codec| codec.seal(&graph, PayloadFormat::Truecopy, carrier))
+}
+
+/// Reads an envelope, whatever its payload format, as a `T`.
+pub fn from_envelope<T: DeserializeOwned>(sealed: &[u8], carrier: Carrier) -> Result<T> {
+    from_graph(&PLAIN.with(|codec| codec.open(sealed, carrier))?)
+}
