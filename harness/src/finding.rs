@@ -35,6 +35,8 @@ macro_rules! vocabulary {
     };
 }
 
+pub(crate) use vocabulary;
+
 vocabulary! {
     /// A property that every subject must have.
     Oracle {

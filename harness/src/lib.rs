@@ -20,6 +20,7 @@ mod defects;
 pub mod engine;
 mod finding;
 mod generate;
+mod graph_audit;
 pub mod meter;
 mod oracle;
 mod panics;
@@ -34,9 +35,15 @@ mod targets;
 pub use conventional::conventional_test;
 pub use defects::Defect;
 pub use finding::{Finding, FindingKind, Oracle};
+pub use graph_audit::{
+    Check, GraphExample, GraphFinding, GraphLoss, GraphReport, SubjectAudit, audit_subject, fuzz_subject,
+};
 pub use schedule::Timeline;
 pub use shrink::shrink;
-pub use subject::{Failure, Maker, Outcome, Subject, Wire, reference};
+#[cfg(feature = "peers")]
+#[doc(hidden)]
+pub use subject::fory;
+pub use subject::{Abilities, Failure, Maker, Outcome, Subject, Wire, reference, scheduling_point};
 pub use target::{Case, CaseError, Shape, Target};
 
 #[cfg(test)]

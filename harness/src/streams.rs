@@ -31,6 +31,7 @@ pub(crate) struct Valve<'a> {
     calls: usize,
     moved: usize,
     breaks: Option<(usize, Breakage)>,
+    has_failed: bool,
 }
 
 impl<'a> Valve<'a> {
@@ -54,6 +55,7 @@ impl<'a> Valve<'a> {
         };
         match self.breaks {
             Some((bytes, Breakage::Fails)) if bytes == self.moved => {
+                self.has_failed = true;
                 return Err(io::Error::other("the stream broke"));
             }
             Some((bytes, Breakage::Panics)) if bytes == self.moved => crate::panics::inject(),
@@ -91,6 +93,11 @@ pub(crate) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(valve: Valve<'a>) -> Self {
         Self { written: Vec::new(), valve }
+    }
+
+    /// Whether a call met [`Breakage::Fails`].
+    pub fn has_broken(&self) -> bool {
+        self.valve.has_failed
     }
 }
 

@@ -60,6 +60,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// Wraps a body that belongs to no target, so that it can be shrunk.
+    pub(crate) fn around(body: serde_json::Value) -> Self {
+        Self { target: String::new(), version: CASE_VERSION, body }
+    }
+
     /// The name of the target that it is for.
     pub fn target(&self) -> &str {
         &self.target

@@ -4,6 +4,7 @@
 //! changed byte therefore changes one choice, and zero always picks the simplest.
 
 mod graphs;
+mod held;
 mod leaves;
 
 use arbitrary::Unstructured;

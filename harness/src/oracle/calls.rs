@@ -113,8 +113,12 @@ pub(crate) fn copy_root(
         None => Ok(Some(copy.value())),
         Some(&(aliased, _)) => {
             let node = graph.view(aliased.into()).unwrap_or(copy);
-            let message = format!("the copy holds the original's own {} {node:.60}", node.kind());
-            Err(Finding::new(independent, FindingKind::Aliased, message).with_value(graph.root()))
+            Err(self::aliased(independent, node).with_value(graph.root()))
         }
     }
+}
+
+pub(crate) fn aliased(oracle: Oracle, node: View<'_>) -> Finding {
+    let message = format!("the copy holds the original's own {} {node:.60}", node.kind());
+    Finding::new(oracle, FindingKind::Aliased, message)
 }

@@ -65,7 +65,7 @@ fn pair_off(expected: View<'_>, actual: View<'_>) -> Option<Vec<(NodeId, NodeId)
     pairs.is_sorted_by(|earlier, later| earlier.1 < later.1).then_some(pairs)
 }
 
-fn alike_but_for_children(ours: View<'_>, theirs: View<'_>) -> bool {
+pub(crate) fn alike_but_for_children(ours: View<'_>, theirs: View<'_>) -> bool {
     let kind = ours.kind();
     (kind, ours.len(), ours.type_name()) == (theirs.kind(), theirs.len(), theirs.type_name())
         && match kind {

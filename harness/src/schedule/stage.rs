@@ -3,18 +3,18 @@
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::Schedule;
 use super::gate::Gate;
 use super::timeline::Happening;
 use super::turns::Turns;
+use super::{Schedule, patient};
 use crate::{Finding, meter, panics};
 
 pub(crate) const MAX_THREADS: usize = 4;
 
 /// What one thread does.
 pub(crate) struct Job {
-    name: &'static str,
-    work: Work,
+    pub(super) name: &'static str,
+    pub(super) work: Work,
 }
 
 type Work = Box<dyn FnOnce() -> Result<(), Finding> + Send>;
@@ -36,7 +36,7 @@ static IDLE: Mutex<Vec<&'static Stage>> = Mutex::new(Vec::new());
 
 thread_local!(static CURRENT: Cell<Option<(&'static Stage, usize)>> = const { Cell::new(None) });
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -97,29 +97,25 @@ pub(crate) fn run(schedule: &Schedule, jobs: Vec<Job>) -> Result<Turns, Finding>
     // The baton comes back to thread 0 when the last thread ends.
     stage.pass(0, stage.perform(0).unwrap_or(0));
 
-    let mut turns = stage.turns(std::mem::take);
+    let turns = stage.turns(std::mem::take);
     locked(&IDLE).push(stage);
-    match turns.finding.take() {
-        Some(finding) => Err(turns.explain(finding)),
-        None => Ok(turns),
-    }
+    turns.verdict()
 }
 
-/// A scheduling point. Outside [`run`] it does nothing.
+/// A scheduling point. Outside [`run`] and [`patient::run`] it does nothing.
 #[inline]
 pub(crate) fn pause() {
-    if let Some((stage, thread)) = CURRENT.get()
-        && let Some(next) = stage.turns(|turns| turns.pause(thread))
-    {
+    let Some((stage, thread)) = CURRENT.get() else { return patient::pause() };
+    if let Some(next) = stage.turns(|turns| turns.pause(thread)) {
         stage.pass(thread, next);
     }
 }
 
 /// Puts what this thread is about to do on the timeline.
 pub(crate) fn note(action: &'static str, number: usize) {
-    if let Some((stage, thread)) = CURRENT.get() {
-        stage.turns(|turns| turns.record(thread, Happening::Begins(action, number)));
-    }
+    let happening = Happening::Begins(action, number);
+    let Some((stage, thread)) = CURRENT.get() else { return patient::record(happening) };
+    stage.turns(|turns| turns.record(thread, happening));
 }
 
 /// Lets other threads run until `poll` gives something. Whoever changes its answer calls [`wake_waiters`].

@@ -8,6 +8,8 @@ use crate::{Finding, FindingKind, Oracle};
 enum Status {
     Ready,
     Waiting,
+    /// Blocked in its own code, where only the operating system can wake it.
+    Stalled,
     Ended,
 }
 
@@ -34,7 +36,7 @@ pub(crate) struct Turns {
     pub forks: Vec<Fork>,
     events: Vec<Event>,
     /// The first in time.
-    pub(super) finding: Option<Finding>,
+    finding: Option<Finding>,
 }
 
 impl Turns {
@@ -46,6 +48,14 @@ impl Turns {
     /// Adds the timeline of this run to a finding about it.
     pub fn explain(&self, finding: Finding) -> Finding {
         finding.with_timeline(Timeline::new(&self.names, &self.events))
+    }
+
+    /// The first finding in time, with its timeline, if there was one.
+    pub(super) fn verdict(mut self) -> Result<Self, Finding> {
+        match self.finding.take() {
+            Some(finding) => Err(self.explain(finding)),
+            None => Ok(self),
+        }
     }
 
     pub(super) fn is_deadlocked(&self) -> bool {
@@ -73,6 +83,17 @@ impl Turns {
     pub(super) fn wait(&mut self, current: usize) -> usize {
         self.record(current, Happening::Waits);
         self.leave(current, Status::Waiting).unwrap_or(current)
+    }
+
+    /// The thread to run now that `current` is blocked on a real lock; `None` if no other is ready.
+    pub(super) fn stall(&mut self, current: usize) -> Option<usize> {
+        self.record(current, Happening::Waits);
+        self.leave(current, Status::Stalled)
+    }
+
+    /// A stalled thread has reached a scheduling point.
+    pub(super) fn arrive(&mut self, thread: usize) {
+        self.threads[thread] = Status::Ready;
     }
 
     /// The thread to run now that `current` has ended; `None` if all have.

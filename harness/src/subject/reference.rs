@@ -7,7 +7,7 @@ use truecopy::{BodyReader, BodyWriter, Codec, Graph, Handler, Limits, SharedCode
 
 use super::seams::Scheduled;
 use super::store::Store;
-use super::{Outcome, Subject, Wire};
+use super::{Abilities, Outcome, Subject, Wire};
 
 /// The reference codec, with no defect.
 pub fn reference() -> Box<dyn Subject> {
@@ -52,6 +52,10 @@ impl Reference {
 }
 
 impl Subject for Reference {
+    fn abilities(&self) -> Abilities {
+        Abilities::all().canonical()
+    }
+
     fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         let message = match wire.carrier {
             None if wire.is_stream() => return self.with(|codec| codec.write_to(value, out)),

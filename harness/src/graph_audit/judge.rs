@@ -1,0 +1,261 @@
+//! Running one trial, and deciding which check a failure belongs to.
+//!
+//! A failure goes to the simplest check that shows it. If a cycle is lost along with a number's width,
+//! that says nothing about cycles; and a value that a new instance loses says nothing about reuse.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::Check;
+use super::fault::{Fault, guarded};
+use super::steps::{Caller, Rehearsed};
+use super::trial::{Action, Step, THREAD_NAMES, Task, Through, Trial};
+use super::values::{Reach, Values};
+use crate::oracle::calls;
+use crate::plan::{Plan, Style};
+use crate::schedule::{self, Job, Schedule, patient};
+use crate::streams::Splits;
+use crate::{Abilities, Oracle, Subject};
+
+/// How long all threads may be stuck before they count as deadlocked.
+const HANG_LIMIT: Duration = Duration::from_secs(5);
+
+const WHOLE: &Splits = &Splits(Vec::new());
+
+pub(super) struct Judge<'a> {
+    pub make: &'a dyn Fn() -> Box<dyn Subject>,
+    pub abilities: &'a Abilities,
+    pub values: &'a dyn Values,
+}
+
+/// Why a trial did not pass.
+pub(super) enum Stop {
+    /// The subject does not hold one of its values.
+    NotHeld,
+    /// It put nothing to the test.
+    Idle,
+    CannotCopy,
+    Failed(Box<Failure>),
+}
+
+pub(super) struct Failure {
+    pub check: Check,
+    pub fault: Fault,
+    /// The value, if there was only one.
+    pub value: Option<Plan>,
+    /// What was done, if it was more than one round trip or copy.
+    pub steps: Vec<String>,
+}
+
+impl Failure {
+    /// How long it is to read.
+    pub fn size(&self) -> usize {
+        self.fault.finding.value().map_or(0, str::len) + self.steps.iter().map(String::len).sum::<usize>()
+    }
+}
+
+fn failed_on(check: Check, value: &Plan) -> impl FnOnce(Fault) -> Stop {
+    move |fault| {
+        Stop::Failed(Box::new(Failure { check, fault, value: Some(value.clone()), steps: Vec::new() }))
+    }
+}
+
+/// With several calls, the part that changed is a victim and not a culprit.
+fn failed_in(check: Check, steps: Vec<String>, fault: Fault) -> Stop {
+    Stop::Failed(Box::new(Failure { check, fault: fault.finding.into(), value: None, steps }))
+}
+
+fn round_trip_check(plan: &Plan) -> Check {
+    [Check::Values, Check::Sharing, Check::Cycles][Reach::of(plan) as usize]
+}
+
+impl Judge<'_> {
+    /// Gives the check that the trial passed.
+    pub fn run(&self, trial: &Trial) -> Result<Check, Stop> {
+        match trial {
+            Trial::Single(Task::RoundTrip(plan)) => {
+                let plan = self.fit(plan)?;
+                self.message_of(&plan).map(|_| round_trip_check(&plan))
+            }
+            Trial::Single(Task::Canonical(plan)) => {
+                self.canonical(&self.fit(plan)?).map(|()| Check::Canonical)
+            }
+            Trial::Single(Task::Copy(plan)) => self.copy(&self.fit(plan)?).map(|()| Check::Copy),
+            Trial::Single(Task::Streams(step)) => {
+                self.in_sequence(Check::Streams, Oracle::Framing, &[self.rehearse(step)?])
+            }
+            Trial::Single(Task::Reuse(steps, last)) => {
+                let last = Step { action: Action::RoundTrip(Splits::default()), value: last.clone() };
+                self.in_sequence(Check::Reuse, Oracle::LikeNew, &self.script(steps.iter().chain([&last]))?)
+            }
+            Trial::Threaded { through, threads, schedule } => self.interleaved(*through, threads, schedule),
+        }
+    }
+
+    fn fit(&self, plan: &Plan) -> Result<Plan, Stop> {
+        self.values.fit(plan, Reach::Cyclic).ok_or(Stop::NotHeld)
+    }
+
+    fn on_new<T>(
+        &self,
+        oracle: Oracle,
+        value: truecopy::View<'_>,
+        work: impl FnOnce(&mut Caller<'_>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        guarded(value, || {
+            work(&mut Caller { subject: &mut *(self.make)(), abilities: self.abilities, oracle })
+        })
+    }
+
+    /// Written by one new instance, and read by another.
+    fn round_trip(&self, plan: &Plan) -> Result<Vec<u8>, Stop> {
+        let graph = plan.to_graph();
+        let value = graph.root();
+        let message =
+            self.on_new(Oracle::RoundTrip, value, |writer| writer.write(value, WHOLE)).and_then(|message| {
+                self.on_new(Oracle::RoundTrip, value, |reader| reader.read(&message, WHOLE, value))
+                    .map(|_| message)
+            });
+        message.map_err(failed_on(round_trip_check(plan), plan))
+    }
+
+    /// As `round_trip`, but a failure is that of the value with the fewest kinds of reference that fails.
+    fn message_of(&self, plan: &Plan) -> Result<Vec<u8>, Stop> {
+        self.round_trip(plan).map_err(|stop| {
+            let lesser = Reach::ALL.into_iter().filter(|&reach| reach < Reach::of(plan));
+            let mut simpler = lesser.filter_map(|reach| self.values.fit(plan, reach));
+            simpler.find_map(|simpler| self.round_trip(&simpler).err()).unwrap_or(stop)
+        })
+    }
+
+    fn canonical(&self, plan: &Plan) -> Result<(), Stop> {
+        let message = self.message_of(plan)?;
+        let edited = plan.to_graph_in(Style::Edited);
+        let value = edited.root();
+        let outcome = self.on_new(Oracle::Canonical, value, |caller| {
+            let back = caller.read(&message, WHOLE, value)?;
+            for (how, equal) in [("from an equal value", value), ("after a round trip", back.root())] {
+                calls::same_bytes(Oracle::Canonical, how, value, &message, &caller.write(equal, WHOLE)?)?;
+            }
+            Ok(())
+        });
+        outcome.map_err(failed_on(Check::Canonical, plan))
+    }
+
+    fn copy(&self, plan: &Plan) -> Result<(), Stop> {
+        let graph = plan.to_graph();
+        let copied = self.on_new(Oracle::TrueCopy, graph.root(), |caller| caller.copy(&graph));
+        if copied.map_err(failed_on(Check::Copy, plan))? { Ok(()) } else { Err(Stop::CannotCopy) }
+    }
+
+    fn rehearse(&self, step: &Step) -> Result<Rehearsed, Stop> {
+        let (plan, mut action) = (self.fit(&step.value)?, step.action.clone());
+        if let Action::Copy = action {
+            match self.copy(&plan) {
+                Err(Stop::CannotCopy) => action = Action::RoundTrip(Splits::default()),
+                copied => copied?,
+            }
+        }
+        Ok(Rehearsed { action, message: self.message_of(&plan)?, graph: plan.to_graph() })
+    }
+
+    /// Each step also has to work alone with its splits and failures, which is the check on streams.
+    fn script<'s>(&self, steps: impl IntoIterator<Item = &'s Step>) -> Result<Vec<Rehearsed>, Stop> {
+        let rehearse = |step| {
+            let step = self.rehearse(step)?;
+            if !matches!(step.action, Action::Copy) {
+                self.in_sequence(Check::Streams, Oracle::Framing, std::slice::from_ref(&step))?;
+            }
+            Ok(step)
+        };
+        steps.into_iter().map(rehearse).collect()
+    }
+
+    fn in_sequence(&self, check: Check, oracle: Oracle, script: &[Rehearsed]) -> Result<Check, Stop> {
+        let mut subject = (self.make)();
+        let mut caller = Caller { subject: &mut *subject, abilities: self.abilities, oracle };
+        for (done, step) in script.iter().enumerate() {
+            let outcome = guarded(step.graph.root(), || caller.perform(step))
+                .and_then(|written| self.reads_alone(oracle, step, written));
+            outcome.map_err(|fault| {
+                failed_in(check, script[..=done].iter().map(Rehearsed::describe).collect(), fault)
+            })?;
+        }
+        Ok(check)
+    }
+
+    /// Bytes need not repeat, but a new instance must be able to read them.
+    fn reads_alone(&self, oracle: Oracle, step: &Rehearsed, written: Option<Vec<u8>>) -> Result<(), Fault> {
+        let Some(written) = written.filter(|written| *written != step.message) else { return Ok(()) };
+        let value = step.graph.root();
+        self.on_new(oracle, value, |reader| reader.read(&written, WHOLE, value))
+            .map(drop)
+            .map_err(|fault| fault.finding.during("what it wrote, read by a new instance").into())
+    }
+
+    fn interleaved(
+        &self,
+        through: Through,
+        threads: &[Vec<Step>],
+        schedule: &Schedule,
+    ) -> Result<Check, Stop> {
+        let scripts = threads.iter().take(THREAD_NAMES.len()).map(|steps| self.script(steps).map(Arc::new));
+        let scripts = scripts.collect::<Result<Vec<_>, _>>()?;
+        for script in &scripts {
+            self.in_sequence(Check::Reuse, Oracle::LikeNew, script)?;
+        }
+        let (subjects, setting) = self.subjects(through, scripts.len());
+        let written = Arc::new(Mutex::new(Vec::new()));
+        let jobs = subjects.into_iter().zip(&scripts).enumerate().map(|(thread, (mut subject, script))| {
+            let (script, abilities, written) =
+                (Arc::clone(script), self.abilities.clone(), Arc::clone(&written));
+            Job::new(THREAD_NAMES[thread], move || {
+                let mut caller =
+                    Caller { subject: &mut *subject, abilities: &abilities, oracle: Oracle::SoloRun };
+                for (index, step) in script.iter().enumerate() {
+                    schedule::note("step", index + 1);
+                    let message =
+                        caller.perform(step).map_err(|fault| fault.finding.during(THREAD_NAMES[thread]))?;
+                    schedule::locked(&written).push((thread, index, message));
+                }
+                Ok(())
+            })
+        });
+        let outcome =
+            patient::run(schedule, jobs.collect(), HANG_LIMIT).map_err(Fault::from).and_then(|turns| {
+                for (thread, index, message) in schedule::locked(&written).drain(..) {
+                    self.reads_alone(Oracle::SoloRun, &scripts[thread][index], message)
+                        .map_err(|fault| turns.explain(fault.finding.during(THREAD_NAMES[thread])))?;
+                }
+                Ok(turns.preemptions)
+            });
+        match outcome {
+            Ok(0) => Err(Stop::Idle),
+            Ok(_) => Ok(Check::Interleaving),
+            Err(fault) => {
+                let steps = THREAD_NAMES.iter().zip(&scripts).flat_map(|(thread, script)| {
+                    script.iter().map(move |step| format!("{thread}: {}", step.describe()))
+                });
+                Err(failed_in(
+                    Check::Interleaving,
+                    [setting.to_owned()].into_iter().chain(steps).collect(),
+                    fault,
+                ))
+            }
+        }
+    }
+
+    /// One for each thread, and how they were made.
+    fn subjects(&self, through: Through, count: usize) -> (Vec<Box<dyn Subject>>, &'static str) {
+        let original = (self.make)();
+        let shared = original.share().filter(|_| through == Through::Shared);
+        let template = shared.as_ref().unwrap_or(&original);
+        let duplicates =
+            (0..count).map(|_| template.duplicate().filter(|_| through != Through::NewInstances));
+        match duplicates.collect() {
+            Some(handles) if shared.is_some() => (handles, "the threads use one shared codec"),
+            Some(duplicates) => (duplicates, "each thread has a duplicate of one instance"),
+            None => ((0..count).map(|_| (self.make)()).collect(), "each thread has a new instance"),
+        }
+    }
+}

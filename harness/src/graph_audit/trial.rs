@@ -1,0 +1,167 @@
+//! One case of an audit, as data that the shrinker can edit.
+
+use serde::{Deserialize, Serialize};
+
+use super::Check;
+use super::values::{Reach, Values};
+use crate::generate::Source;
+use crate::plan::Plan;
+use crate::schedule::{Schedule, Switch};
+use crate::streams::Splits;
+
+/// The most parts in a value that is alone in its case, and in one that is not.
+const LARGE: usize = 16;
+const SMALL: usize = 7;
+
+pub(super) const THREAD_NAMES: [&str; 3] = ["thread A", "thread B", "thread C"];
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Trial {
+    /// The shrinker looks for `schedule` at the top.
+    Threaded {
+        through: Through,
+        threads: Vec<Vec<Step>>,
+        schedule: Schedule,
+    },
+    Single(Task),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Task {
+    RoundTrip(Plan),
+    Canonical(Plan),
+    Copy(Plan),
+    Streams(Step),
+    /// The steps, and then a round trip of the value, all on one instance.
+    Reuse(Vec<Step>, Plan),
+}
+
+/// Where each thread's codec comes from. One that the subject lacks falls back to the next.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Through {
+    Shared,
+    Duplicates,
+    /// Even these meet, in statics.
+    NewInstances,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Step {
+    pub action: Action,
+    pub value: Plan,
+}
+
+/// A number is how many bytes go through first, modulo the message's length.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Action {
+    RoundTrip(Splits),
+    Copy,
+    WriterFails(u16),
+    ReaderFails(u16),
+    Truncated(u16),
+}
+
+impl Trial {
+    /// For the checks whose case is a single value.
+    pub fn on_one_value(check: Check, value: Plan) -> Self {
+        Trial::Single(match check {
+            Check::Canonical => Task::Canonical(value),
+            Check::Copy => Task::Copy(value),
+            _ => Task::RoundTrip(value),
+        })
+    }
+
+    pub fn generate(check: Check, values: &dyn Values, source: &mut Source<'_>) -> Self {
+        let value = |source: &mut Source<'_>, reach: Option<Reach>, most: usize| {
+            let reach = reach.unwrap_or_else(|| source.pick(&Reach::ALL));
+            value_reaching(reach, most, values, source)
+        };
+        let step = |source: &mut Source<'_>, actions: &[u8]| Step {
+            action: Action::generate(source.pick(actions), source),
+            value: value(source, None, SMALL),
+        };
+        Trial::Single(match check {
+            Check::Values => Task::RoundTrip(value(source, Some(Reach::Tree), LARGE)),
+            Check::Sharing => Task::RoundTrip(value(source, Some(Reach::Shared), LARGE)),
+            Check::Cycles => Task::RoundTrip(value(source, Some(Reach::Cyclic), LARGE)),
+            Check::Canonical => Task::Canonical(value(source, None, LARGE)),
+            Check::Copy => Task::Copy(value(source, None, LARGE)),
+            Check::Streams => Task::Streams(step(source, &[0, 0, 2, 3])),
+            Check::Reuse => {
+                let steps = source.several(1, 3, |source| step(source, &[0, 1, 2, 3, 4, 4]));
+                Task::Reuse(steps, value(source, None, SMALL))
+            }
+            Check::Interleaving => {
+                let through = source.pick(&[
+                    Through::Duplicates,
+                    Through::Shared,
+                    Through::Duplicates,
+                    Through::NewInstances,
+                ]);
+                let schedule = Schedule(source.several(1, 4, switch));
+                let steps =
+                    |source: &mut Source<'_>| source.several(1, 2, |source| step(source, &[0, 0, 0, 1]));
+                return Trial::Threaded {
+                    through,
+                    schedule,
+                    threads: source.several(2, THREAD_NAMES.len(), steps),
+                };
+            }
+        })
+    }
+}
+
+/// Most small values have no sharing by chance, so it takes a few tries.
+fn value_reaching(reach: Reach, most: usize, values: &dyn Values, source: &mut Source<'_>) -> Plan {
+    let mut tries = 0;
+    loop {
+        tries += 1;
+        let size = 2 + source.below(most - 1);
+        let plan = values.generate(source, reach, size);
+        if Reach::of(&plan) == reach || tries == 6 || source.is_spent() {
+            return plan;
+        }
+    }
+}
+
+/// Most come soon, since a foreign codec may have only one point in each call.
+fn switch(source: &mut Source<'_>) -> Switch {
+    Switch { after: (source.byte() >> source.pick(&[6, 5, 5, 4, 2])).into(), to: source.byte() % 2 }
+}
+
+impl Action {
+    /// `variant` counts from the first.
+    fn generate(variant: u8, source: &mut Source<'_>) -> Self {
+        let offset = |source: &mut Source<'_>| u16::from_le_bytes([source.byte(), source.byte()]);
+        match variant {
+            0 => Action::RoundTrip(source.splits()),
+            1 => Action::Copy,
+            2 => Action::WriterFails(offset(source)),
+            3 => Action::ReaderFails(offset(source)),
+            _ => Action::Truncated(offset(source)),
+        }
+    }
+
+    /// What is done with a value whose message is `len` bytes long.
+    pub fn describe(&self, len: usize) -> String {
+        let cut = |after: u16| format!("after {} of {len} bytes", cut_at(after, len));
+        match *self {
+            Action::RoundTrip(Splits(ref most)) if most.is_empty() => "write and read".to_owned(),
+            Action::RoundTrip(Splits(ref most)) => {
+                format!("write and read, {most:?} bytes a call (0 is an interrupt),")
+            }
+            Action::Copy => "copy".to_owned(),
+            Action::WriterFails(after) => format!("write, to a writer that fails {},", cut(after)),
+            Action::ReaderFails(after) => format!("read, from a reader that fails {},", cut(after)),
+            Action::Truncated(after) => format!("read, cut off {},", cut(after)),
+        }
+    }
+}
+
+pub(super) fn cut_at(after: u16, len: usize) -> usize {
+    usize::from(after).checked_rem(len).unwrap_or(0)
+}
