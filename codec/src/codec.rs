@@ -6,6 +6,7 @@
 use std::fmt;
 use std::io::{Read, Write};
 
+use crate::kryo::{Classes, Kryo};
 use crate::native::{Reading, Writing, frame};
 use crate::registry::Registry;
 use crate::seams::{Seams, Standard};
@@ -24,7 +25,7 @@ use crate::{
 pub struct Codec<S = Standard> {
     registry: Registry,
     limits: Limits,
-    /// Equal between codecs only if they have the same types and limits.
+    /// Equal between codecs only if they have the same types, classes and limits.
     pub(crate) configuration: u64,
     seams: S,
     walker: Walker,
@@ -32,6 +33,8 @@ pub struct Codec<S = Standard> {
     reading: Reading,
     /// A record on its way to a writer or from a reader.
     buffer: Vec<u8>,
+    /// `None` until Kryo is used, or classes are set.
+    kryo: Option<Box<Kryo>>,
 }
 
 impl Codec {
@@ -60,13 +63,15 @@ impl<S: Seams> Codec<S> {
 
     fn assemble(registry: Registry, limits: Limits, configuration: u64, seams: S) -> Self {
         let (walker, writing, reading, buffer) = Default::default();
-        Self { registry, limits, configuration, seams, walker, writing, reading, buffer }
+        Self { registry, limits, configuration, seams, walker, writing, reading, buffer, kryo: None }
     }
 
-    /// A codec with the same types and limits that shares no working state with this one.
+    /// A codec with the same types, classes and limits that shares no working state with this one.
     #[must_use]
     pub fn duplicate(&self) -> Self {
-        Self::assemble(self.registry.duplicate(), self.limits, self.configuration, self.seams.duplicate())
+        let kryo = self.kryo.as_ref().map(|kryo| Kryo::new(kryo.classes()));
+        let (registry, seams) = (self.registry.duplicate(), self.seams.duplicate());
+        Self { kryo, ..Self::assemble(registry, self.limits, self.configuration, seams) }
     }
 
     /// The limits that this codec applies.
@@ -89,6 +94,16 @@ impl<S: Seams> Codec<S> {
         handler: impl Handler + 'static,
     ) -> Result<()> {
         self.install(id, type_name, Some(Box::new(handler)))
+    }
+
+    /// Has the Kryo format use `classes`, in place of any that were set before.
+    pub fn set_classes(&mut self, classes: Classes) {
+        self.kryo = Some(Kryo::new(classes));
+        self.configuration = unique::next();
+    }
+
+    fn kryo(&mut self) -> &mut Kryo {
+        self.kryo.get_or_insert_with(|| Kryo::new(Classes::default()))
     }
 
     pub(crate) fn install(
@@ -138,8 +153,9 @@ impl<S: Seams> Codec<S> {
 
     /// The bare payload in any format. Only the native one uses registered ids and handlers.
     pub fn encode_as<'g>(&mut self, value: impl Into<View<'g>>, format: PayloadFormat) -> Result<Vec<u8>> {
-        let (value, mut out) = (value.into(), Vec::new());
+        let (value, limits, mut out) = (value.into(), self.limits, Vec::new());
         match format.table() {
+            None if format == PayloadFormat::Kryo => out = self.kryo().encode(value, limits)?,
             None => self.encode_into(value, &mut out)?,
             Some(syntax) if value.is_whole_packed_graph() => {
                 table::write(value.graph, syntax, &self.limits, &mut out)?
@@ -154,7 +170,9 @@ impl<S: Seams> Codec<S> {
 
     /// Reads `payload`, which must be exactly one value in `format`.
     pub fn decode_as(&mut self, payload: &[u8], format: PayloadFormat) -> Result<Graph> {
+        let limits = self.limits;
         match format.table() {
+            None if format == PayloadFormat::Kryo => self.kryo().decode(payload, limits),
             None => self.decode(payload),
             Some(syntax) => table::read(payload, syntax, &self.limits),
         }

@@ -104,6 +104,19 @@ pub enum ErrorKind {
     #[non_exhaustive]
     ExpandsTooFar { limit: usize },
 
+    #[error(
+        "the class {0} is not described: run `truecopy classes --classpath JOB.jar '{0}'`, and give its \
+         output to --classes"
+    )]
+    UnknownClass(String),
+    #[error("the class {0:?} has a Kryo serializer of its own, which is not supported")]
+    UnsupportedClass(String),
+    #[error("not a descriptor of classes: {0}")]
+    BadDescriptor(String),
+    #[error("Kryo cannot hold the value at {path}: {reason}")]
+    #[non_exhaustive]
+    Unrepresentable { path: String, reason: String },
+
     #[error("{0:?} is already the name of another kind of state")]
     StateKindConflict(String),
     #[error("input or output failed")]

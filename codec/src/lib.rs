@@ -41,6 +41,7 @@ mod graph;
 mod handler;
 mod hash;
 pub mod json;
+pub mod kryo;
 mod limits;
 mod memo;
 mod native;

@@ -1,12 +1,14 @@
 //! One codec for many threads: a template that is never used, and a duplicate of it per thread.
 
 use std::cell::{Cell, RefCell};
+use std::convert::Infallible;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use thread_local::ThreadLocal;
 
+use crate::kryo::Classes;
 use crate::seams::{Seams, Standard};
 use crate::{Codec, ErrorKind, Graph, Handler, Result, View};
 
@@ -58,7 +60,7 @@ impl Drop for Loan<'_> {
 }
 
 impl<S: Seams> SharedCodec<S> {
-    /// Shares `template`'s types and limits.
+    /// Shares `template`'s types, classes and limits.
     pub fn new(template: Codec<S>) -> Self {
         Self {
             configuration: AtomicU64::new(template.configuration),
@@ -95,12 +97,21 @@ impl<S: Seams> SharedCodec<S> {
 
     /// As [`Codec::register`]. Every call that starts afterwards, on any thread, knows the type.
     pub fn register(&self, id: u32, type_name: &str) -> Result<()> {
-        self.install(id, type_name, None)
+        self.change(|codec| codec.install(id, type_name, None))
     }
 
     /// As [`Codec::register_handler`]. Each thread gets its own duplicate of `handler`.
     pub fn register_handler(&self, id: u32, type_name: &str, handler: impl Handler + 'static) -> Result<()> {
-        self.install(id, type_name, Some(&handler))
+        self.change(|codec| codec.install(id, type_name, Some(handler.duplicate())))
+    }
+
+    /// As [`Codec::set_classes`], for every call that starts afterwards.
+    pub fn set_classes(&self, classes: Classes) {
+        let set = |codec: &mut Codec<S>| {
+            codec.set_classes(classes.clone());
+            Ok::<(), Infallible>(())
+        };
+        let Ok(()) = self.change(set);
     }
 
     /// As [`Codec::encode`].
@@ -118,11 +129,11 @@ impl<S: Seams> SharedCodec<S> {
         self.with(|codec| codec.copy(value))
     }
 
-    fn install(&self, id: u32, type_name: &str, handler: Option<&dyn Handler>) -> Result<()> {
+    fn change<E>(&self, change: impl Fn(&mut Codec<S>) -> Result<(), E>) -> Result<(), E> {
         loop {
             let mut next = self.duplicate();
             let based_on = next.configuration;
-            next.install(id, type_name, handler.map(Handler::duplicate))?;
+            change(&mut next)?;
             S::pause();
             let mut template = self.lock();
             if template.configuration == based_on {

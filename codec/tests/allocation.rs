@@ -29,7 +29,7 @@ fn decoding_takes_memory_linear_in_its_input() {
         let mut nulls = Graph::new();
         nulls.list(vec![Value::Null; len as usize]).and_then(|root| nulls.set_root(root)).unwrap();
         for graph in [nulls, records(len).unwrap()] {
-            for &format in PayloadFormat::ALL {
+            for &format in PayloadFormat::UNIVERSAL {
                 let payload = Codec::new().encode_as(&graph, format).unwrap();
                 let peak = measure(|| drop(Codec::new().decode_as(&payload, format).unwrap())).bytes_max;
                 assert!(peak <= 40 * payload.len() as u64, "{format}: {peak} for {}", payload.len());

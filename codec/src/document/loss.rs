@@ -33,6 +33,7 @@ loss_kinds! {
     Cycle "cycle" "the reference that closes a cycle becomes null",
     Sharing "sharing" "a shared node is written out again",
     NonFinite "non-finite" "NaN or an infinity becomes null",
+    NanBits "nan-bits" "a NaN loses its sign and payload",
     LoneSurrogate "lone-surrogate" "a lone surrogate becomes U+FFFD",
     MapKey "map-key" "a map's keys become text, or the map a list of pairs",
     Bytes "bytes" "bytes become base64 text",
@@ -108,7 +109,7 @@ impl Losses {
     }
 
     /// `path` takes time in proportion to the depth, and is called only for the places that are kept.
-    pub(super) fn add(&mut self, kind: LossKind, path: impl FnOnce() -> String) {
+    pub(crate) fn add(&mut self, kind: LossKind, path: impl FnOnce() -> String) {
         let at = self.0.binary_search_by_key(&kind, Loss::kind).unwrap_or_else(|at| {
             self.0.insert(at, Loss { kind, count: 0, paths: Vec::new() });
             at

@@ -26,11 +26,16 @@ pub enum PayloadFormat {
     Cbor,
     /// A flat table of values, through serde_json.
     Json,
+    /// What Flink 2.x writes with Kryo 5. It holds only what Java can: see [`kryo`](crate::kryo).
+    Kryo,
 }
 
 impl PayloadFormat {
     /// Every payload format. Later releases may add more at the end.
-    pub const ALL: &[PayloadFormat] = &[Self::Truecopy, Self::Bincode, Self::Cbor, Self::Json];
+    pub const ALL: &[PayloadFormat] = &[Self::Truecopy, Self::Bincode, Self::Cbor, Self::Json, Self::Kryo];
+
+    /// The formats that hold every graph.
+    pub const UNIVERSAL: &[PayloadFormat] = &[Self::Truecopy, Self::Bincode, Self::Cbor, Self::Json];
 
     /// The name that an envelope's `serde` field gives it.
     pub fn name(self) -> &'static str {
@@ -39,12 +44,13 @@ impl PayloadFormat {
             Self::Bincode => "bincode",
             Self::Cbor => "cbor",
             Self::Json => "json",
+            Self::Kryo => "kryo",
         }
     }
 
     pub(crate) fn table(self) -> Option<Syntax> {
         match self {
-            Self::Truecopy => None,
+            Self::Truecopy | Self::Kryo => None,
             Self::Bincode => Some(Syntax::Bincode),
             Self::Cbor => Some(Syntax::Cbor),
             Self::Json => Some(Syntax::Json),

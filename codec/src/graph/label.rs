@@ -121,6 +121,28 @@ pub(crate) struct Draft<'a> {
 }
 
 impl Labels {
+    /// These labels, in order. They must differ, and come from one other set of labels.
+    #[inline]
+    pub fn of_distinct<'a>(labels: impl ExactSizeIterator<Item = Label<'a>> + Clone) -> Self {
+        let mut all = Self::default();
+        let (text, names) = (labels.clone())
+            .fold((0, 0), |(text, names), label| (text + label.text.len(), names + label.lengths.len()));
+        all.store = Store {
+            text: String::with_capacity(text),
+            lengths: Vec::with_capacity(names),
+            entries: Vec::with_capacity(labels.len()),
+        };
+        let Store { text, lengths, entries } = &mut all.store;
+        for label in labels {
+            let starts = (text.len() as u32, lengths.len() as u32);
+            text.push_str(label.text);
+            lengths.extend_from_slice(label.lengths);
+            let (text, lengths) = ((starts.0, text.len() as u32), (starts.1, lengths.len() as u32));
+            entries.push(Entry { kind: label.kind, variant_index: label.variant_index, text, lengths });
+        }
+        all
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.store.entries.len()

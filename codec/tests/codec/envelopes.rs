@@ -5,7 +5,9 @@ use truecopy::{Carrier, Codec, Envelope, ErrorKind, Graph, PayloadFormat, Result
 use crate::fixtures::every_kind;
 
 fn combinations() -> impl Iterator<Item = (Carrier, PayloadFormat)> {
-    Carrier::ALL.iter().flat_map(|&carrier| PayloadFormat::ALL.iter().map(move |&format| (carrier, format)))
+    Carrier::ALL
+        .iter()
+        .flat_map(|&carrier| PayloadFormat::UNIVERSAL.iter().map(move |&format| (carrier, format)))
 }
 
 /// What the carrier's own library writes.

@@ -72,7 +72,7 @@ fn real_documents_survive_every_format() {
     assert!(!files.is_empty());
     for file in files {
         let (graph, mut codec) = (read(&std::fs::read(&file).unwrap()).unwrap(), Codec::new());
-        for &format in PayloadFormat::ALL {
+        for &format in PayloadFormat::UNIVERSAL {
             let payload = codec.encode_as(&graph, format).unwrap();
             let back = codec.decode_as(&payload, format).unwrap();
             assert_eq!(truecopy::compare(&graph, &back), None, "{file:?} {format}");

@@ -8,7 +8,7 @@ const SIX_VALUES: &str = r#"[1, {"key": "value"}, [] ]"#;
 fn the_value_limit_is_exact_for_writers_and_readers() {
     let (graph, limits) = (from_json(SIX_VALUES), |values| Limits::default().with_max_values(values));
     let (mut enough, mut short) = (Codec::with_limits(limits(6)), Codec::with_limits(limits(5)));
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let payload = enough.encode_as(&graph, format).unwrap();
         assert_eq!(enough.decode_as(&payload, format).unwrap(), graph);
         refused!(short.encode_as(&graph, format), ErrorKind::TooManyValues { limit: 5, .. });
@@ -26,7 +26,7 @@ fn allowing(bytes: usize) -> Codec {
 #[test]
 fn the_byte_limit_is_exact_for_payloads_and_envelopes() {
     let graph = from_json(SIX_VALUES);
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let payload = Codec::new().encode_as(&graph, format).unwrap();
         let (mut enough, mut short) = (allowing(payload.len()), allowing(payload.len() - 1));
         assert_eq!(enough.encode_as(&graph, format).unwrap(), payload);

@@ -11,6 +11,7 @@ mod envelopes;
 mod field;
 mod handlers;
 mod json;
+mod kryo;
 mod limits;
 mod model;
 mod printing;

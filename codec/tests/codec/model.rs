@@ -86,7 +86,7 @@ fn random_edits_match_a_model_on_built_decoded_copied_and_compacted_graphs() {
             model.edit(&mut graph, &mut rng).unwrap();
             match rng.usize(..40) {
                 format @ ..4 => {
-                    let format = PayloadFormat::ALL[format];
+                    let format = PayloadFormat::UNIVERSAL[format];
                     let payload = codec.encode_as(&graph, format).unwrap();
                     graph = codec.decode_as(&payload, format).unwrap();
                 }
@@ -97,7 +97,7 @@ fn random_edits_match_a_model_on_built_decoded_copied_and_compacted_graphs() {
             model.check(&graph, seed);
         }
         twin.check(&only_edited, seed);
-        for &format in PayloadFormat::ALL {
+        for &format in PayloadFormat::UNIVERSAL {
             let [ours, theirs] = [&graph, &only_edited].map(|graph| codec.encode_as(graph, format).unwrap());
             assert_eq!(ours, theirs, "seed {seed}, {format}");
         }

@@ -5,7 +5,7 @@ use crate::fixtures::{build, every_kind, from_hex, from_json, pair, pair_codec, 
 #[test]
 fn a_lone_scalar_survives_every_format() {
     let mut codec = Codec::new();
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         for scalar in scalars() {
             let payload = codec.encode_as(&build(|_| Ok(scalar)), format).unwrap();
             assert_eq!(codec.decode_as(&payload, format).unwrap().root().value(), scalar);
@@ -21,7 +21,7 @@ fn sharing_and_cycles_survive_and_equal_nodes_stay_distinct() {
         graph.push(root, root).map(|()| root)
     });
     let mut codec = Codec::new();
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let payload = codec.encode_as(&graph, format).unwrap();
         let back = codec.decode_as(&payload, format).unwrap();
         let ids: Vec<_> = back.root().children().map(|child| child.node_id().unwrap()).collect();
@@ -47,7 +47,7 @@ fn neither_build_order_nor_overwritten_data_reaches_the_wire() {
         graph.remove(root, 0)?;
         graph.set_type_name(root, "R").map(|()| root)
     });
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let encode = |graph| Codec::new().encode_as(graph, format).unwrap();
         assert_eq!(encode(&direct), encode(&roundabout), "{format}");
     }
@@ -57,7 +57,7 @@ fn neither_build_order_nor_overwritten_data_reaches_the_wire() {
 fn part_of_a_decoded_graph_is_written_alone() {
     let mut codec = Codec::new();
     let whole = codec.copy(&from_json(r#"{"a": [1, "x"], "b": "secret"}"#)).unwrap();
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let part = codec.encode_as(whole.root().field("a").unwrap(), format).unwrap();
         assert_eq!(part, codec.encode_as(&from_json(r#"[1, "x"]"#), format).unwrap());
     }
@@ -66,7 +66,7 @@ fn part_of_a_decoded_graph_is_written_alone() {
 #[test]
 fn every_truncation_is_refused_with_an_offset() {
     let mut codec = Codec::new();
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let payload = codec.encode_as(&every_kind(), format).unwrap();
         for len in (0..payload.len()).filter(|len| *len < 1500 || len % 7 == 0) {
             let error = refused!(codec.decode_as(&payload[..len], format), ErrorKind::Truncated);

@@ -16,7 +16,7 @@ fn chain(end: Value) -> Graph {
 fn a_chain_a_million_deep_needs_no_stack() {
     on_a_small_stack(|| {
         let (mut graph, mut codec) = (chain(Value::Null), Codec::new());
-        for &format in PayloadFormat::ALL {
+        for &format in PayloadFormat::UNIVERSAL {
             let payload = codec.encode_as(&graph, format).unwrap();
             assert_eq!(compare(&graph, &codec.decode_as(&payload, format).unwrap()), None);
         }
@@ -34,7 +34,7 @@ fn a_chain_a_million_deep_needs_no_stack() {
 fn two_to_the_sixty_paths_cost_sixty_nodes() {
     let graph = build(|graph| (0..60).try_fold(Value::Null, |inner, _| graph.list([inner, inner])));
     let mut codec = Codec::new();
-    for &format in PayloadFormat::ALL {
+    for &format in PayloadFormat::UNIVERSAL {
         let payload = codec.encode_as(&graph, format).unwrap();
         assert!(payload.len() < 2000);
         assert_eq!(codec.decode_as(&payload, format).unwrap(), graph);

@@ -55,11 +55,14 @@ impl<'a> Source<'a> {
 
     /// The native format half the time, since it has the most code.
     pub fn format(&mut self) -> PayloadFormat {
-        PayloadFormat::ALL.get(self.below(2 * PayloadFormat::ALL.len() - 2)).copied().unwrap_or_default()
+        PayloadFormat::UNIVERSAL
+            .get(self.below(2 * PayloadFormat::UNIVERSAL.len() - 2))
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn envelope(&mut self) -> Wire {
-        Wire::enveloped(self.pick(PayloadFormat::ALL), self.pick(Carrier::ALL))
+        Wire::enveloped(self.pick(PayloadFormat::UNIVERSAL), self.pick(Carrier::ALL))
     }
 
     /// Any format, bare half the time.

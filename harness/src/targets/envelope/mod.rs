@@ -51,7 +51,7 @@ fn field(source: &mut Source<'_>) -> Field {
         0 | 1 => Field::Whole(source.bits(64)),
         2 => Field::Whole(1 << (8 << source.below(3)) | 1),
         3 | 4 => Field::Text(source.word()),
-        5 => Field::Text(source.pick(PayloadFormat::ALL).name().to_owned()),
+        5 => Field::Text(source.pick(PayloadFormat::UNIVERSAL).name().to_owned()),
         6 => Field::Tenths(source.pick(&[10, 19, 20])),
         7 => Field::Bool(source.one_in(2)),
         _ => [Field::Missing, Field::Null, Field::List][source.below(3)].clone(),

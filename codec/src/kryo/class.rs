@@ -1,0 +1,322 @@
+//! What the format needs to know about Java classes, resolved once into a table of small numbers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::generics::{Form, Head, Slot, Type};
+use super::moment::Moment;
+use crate::error::excerpt;
+use crate::graph::cell::{LabelId, NO_LABEL};
+use crate::graph::label::Labels;
+use crate::hash::HashMap;
+use crate::{Error, ErrorKind, Kind, Result};
+
+/// A position in a [`Table`].
+pub(super) type ClassId = u32;
+
+/// The JVM's own limit.
+const MAX_DIMENSIONS: usize = 255;
+
+/// The fields of the record that stands for a `BigDecimal`.
+pub(super) const DECIMAL_FIELDS: [&str; 2] = ["unscaled", "scale"];
+
+/// How an instance is written.
+#[derive(Clone, Copy)]
+pub(super) enum Body {
+    Null,
+    /// One of the eight boxed primitives.
+    Boxed(Kind),
+    /// An enum, or the class of one constant that has a body.
+    Enum {
+        family: ClassId,
+        constants: Stretch,
+    },
+    String,
+    /// An array of primitives.
+    Packed(Kind),
+    BigInteger,
+    BigDecimal,
+    Uuid,
+    Moment(Moment),
+    Object(Object),
+    Container(Container),
+    /// Known by name only: abstract, or just mentioned by a descriptor.
+    Undescribed,
+    /// Written by a serializer of its own, which we do not have.
+    Unsupported,
+}
+
+/// Consecutive entries of one of the table's lists.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Stretch {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Stretch {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// A class that is written field by field.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Object {
+    pub fields: Stretch,
+    pub variables: Stretch,
+    /// How many type parameters its superclasses have.
+    pub inherited: u32,
+}
+
+/// A collection, a map, or an array of objects.
+#[derive(Clone, Copy)]
+pub(super) struct Container {
+    /// A list, a set or a map.
+    pub kind: Kind,
+    pub layout: Layout,
+    /// The fewest and the most items or entries.
+    pub sizes: (u32, u32),
+    pub holds_null: bool,
+    /// Java would merge equal members or keys, unless there is a comparator.
+    pub distinct: bool,
+    /// If it is sorted: the label of the record that holds it beside its comparator.
+    pub with_comparator: LabelId,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    Ordinary,
+    /// `List.of` and its kin, which have no room to say that an item is null.
+    Immutable,
+    /// The class says how many items there are.
+    Fixed,
+    Array(Form, ClassId),
+}
+
+impl Container {
+    pub const fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            layout: Layout::Ordinary,
+            sizes: (0, u32::MAX),
+            holds_null: true,
+            distinct: !matches!(kind, Kind::List),
+            with_comparator: NO_LABEL,
+        }
+    }
+
+    pub fn is_sorted(self) -> bool {
+        self.with_comparator != NO_LABEL
+    }
+
+    pub fn holds(self, size: u32) -> bool {
+        (self.sizes.0..=self.sizes.1).contains(&size)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Class {
+    pub name: Box<str>,
+    /// The name as a record spells it.
+    pub spelling: Box<[u8]>,
+    pub body: Body,
+    pub is_final: bool,
+    /// Its registration.
+    pub id: Option<u32>,
+    /// What its nodes are called, among the table's labels.
+    pub label: LabelId,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Constant {
+    pub class: ClassId,
+    pub label: LabelId,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Table {
+    pub classes: Vec<Class>,
+    pub fields: Vec<Slot>,
+    pub constants: Vec<Constant>,
+    pub types: Vec<Type>,
+    /// How many type variables all the classes have.
+    pub variables: u32,
+    pub labels: Labels,
+    by_name: HashMap<Box<str>, ClassId>,
+    pub by_spelling: HashMap<Box<[u8]>, ClassId>,
+    pub by_id: HashMap<u32, ClassId>,
+}
+
+impl Table {
+    pub fn new() -> Self {
+        // The first type is the one that hints at nothing.
+        Self { types: vec![Type { head: Head::Open, arguments: Stretch::default() }], ..Self::default() }
+    }
+
+    #[inline]
+    pub fn class(&self, class: ClassId) -> &Class {
+        &self.classes[class as usize]
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<ClassId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// Adds a class that is known by name only, so far.
+    pub fn declare(&mut self, name: &str, is_final: bool) -> ClassId {
+        let (class, mut spelling) = (self.classes.len() as ClassId, Vec::new());
+        super::write::put_class_name(&mut spelling, name);
+        self.by_name.insert(name.into(), class);
+        self.by_spelling.insert(spelling[..].into(), class);
+        let (name, spelling) = (name.into(), spelling.into());
+        self.classes.push(Class {
+            name,
+            spelling,
+            body: Body::Undescribed,
+            is_final,
+            id: None,
+            label: NO_LABEL,
+        });
+        class
+    }
+
+    /// Keeps a class's place, but lets no name lead to it.
+    pub fn forget(&mut self, class: ClassId) {
+        let Class { name, spelling, .. } = &self.classes[class as usize];
+        self.by_name.remove(name);
+        self.by_spelling.remove(spelling);
+    }
+
+    pub fn refuse(&mut self, class: ClassId) {
+        self.classes[class as usize].body = Body::Unsupported;
+    }
+
+    /// Gives a class its body, and its nodes the class's name and these `members`.
+    pub fn define(&mut self, class: ClassId, body: Body, kind: Kind, members: &[&str]) -> Result<()> {
+        let label = self.label(class, kind, 0, members)?;
+        let class = &mut self.classes[class as usize];
+        (class.body, class.label) = (body, label);
+        Ok(())
+    }
+
+    pub fn define_container(
+        &mut self,
+        class: ClassId,
+        mut container: Container,
+        is_sorted: bool,
+    ) -> Result<()> {
+        if is_sorted {
+            let contents = if container.kind == Kind::Map { "entries" } else { "items" };
+            container.with_comparator = self.label(class, Kind::Record, 0, &["comparator", contents])?;
+        }
+        self.define(class, Body::Container(container), container.kind, &[])
+    }
+
+    /// Each constant is a name and a class, which is `family` itself unless the constant has a body.
+    pub fn define_enum(&mut self, family: ClassId, members: &[(&str, ClassId)]) -> Result<()> {
+        let constants = Stretch { start: self.constants.len() as u32, len: members.len() as u32 };
+        self.classes[family as usize].body = Body::Enum { family, constants };
+        for (ordinal, &(name, class)) in (0..).zip(members) {
+            let label = self.label(family, Kind::Variant, ordinal, &[name])?;
+            self.constants.push(Constant { class, label });
+            self.classes[class as usize].body = Body::Enum { family, constants };
+        }
+        Ok(())
+    }
+
+    fn label(&mut self, class: ClassId, kind: Kind, index: u32, members: &[&str]) -> Result<LabelId> {
+        let mut draft = self.labels.draft(&self.classes[class as usize].name);
+        members.iter().for_each(|member| draft.add(member));
+        draft.finish(kind, index)
+    }
+
+    /// Gives `class` the registration `id`, and takes it from any class that had it.
+    pub fn register(&mut self, id: u32, class: ClassId) {
+        if let Some(displaced) = self.by_id.insert(id, class) {
+            self.set_id(displaced, None);
+        }
+        self.set_id(class, Some(id));
+    }
+
+    /// The constants of an enum go by its registration, even those with a class of their own.
+    fn set_id(&mut self, class: ClassId, id: Option<u32>) {
+        self.classes[class as usize].id = id;
+        if let Body::Enum { constants, .. } = self.class(class).body {
+            for constant in &self.constants[constants.range()] {
+                self.classes[constant.class as usize].id = id;
+            }
+        }
+    }
+
+    /// As [`Table::find_or_derive`]. A shared table is copied only if there is something to add.
+    pub fn resolve(table: &mut Arc<Table>, name: &str) -> Result<ClassId> {
+        match table.innermost_known(name)? {
+            (class, 0) => Ok(class),
+            _ => Arc::make_mut(table).find_or_derive(name),
+        }
+    }
+
+    /// Finds a class, or adds it if it is an array of a known one.
+    pub fn find_or_derive(&mut self, name: &str) -> Result<ClassId> {
+        let (mut class, missing) = self.innermost_known(name)?;
+        for start in (0..missing).rev() {
+            let element = self.class(class);
+            let form = match (element.is_final, element.name.starts_with('[')) {
+                (true, _) => Form::Nullable,
+                (false, true) => Form::Row,
+                (false, false) => Form::Any,
+            };
+            let container = Container { layout: Layout::Array(form, class), ..Container::new(Kind::List) };
+            class = self.declare(&name[start..], element.is_final);
+            self.define_container(class, container, false)?;
+        }
+        Ok(class)
+    }
+
+    /// The first known class on the way from an array to its element, and how many dimensions it lacks.
+    fn innermost_known(&self, name: &str) -> Result<(ClassId, usize)> {
+        let (element, dimensions) = element_of(name);
+        if dimensions > MAX_DIMENSIONS {
+            return Err(not_a_class(name));
+        }
+        let array = (0..dimensions).find_map(|missing| Some((self.find(&name[missing..])?, missing)));
+        match (array, element) {
+            (Some(known), _) => Ok(known),
+            (None, Some(element)) => Ok((self.find(element).ok_or_else(|| unknown(element))?, dimensions)),
+            (None, None) => Err(not_a_class(name)),
+        }
+    }
+
+    /// Why an instance of a class with no usable body can be neither read nor written.
+    #[cold]
+    pub fn refusal(&self, class: ClassId) -> Error {
+        match self.class(class) {
+            Class { body: Body::Unsupported, name, .. } => ErrorKind::UnsupportedClass(excerpt(name)).into(),
+            Class { name, .. } => unknown(name),
+        }
+    }
+}
+
+/// The class inside all the dimensions of an array, unless that is primitive, and how many there are.
+pub(super) fn element_of(name: &str) -> (Option<&str>, usize) {
+    let inner = name.trim_start_matches('[');
+    match name.len() - inner.len() {
+        0 => (Some(name), 0),
+        dimensions => {
+            let element = inner.strip_prefix('L').and_then(|element| element.strip_suffix(';'));
+            (element.filter(|element| !element.starts_with('[')), dimensions)
+        }
+    }
+}
+
+/// The message for an unknown class offers a command with the name in it, so the name must be harmless.
+fn unknown(name: &str) -> Error {
+    let is_plausible = name.starts_with(|first: char| first.is_alphabetic() || "_$".contains(first))
+        && name.chars().all(|c| c.is_alphanumeric() || "_$./-".contains(c));
+    if is_plausible { ErrorKind::UnknownClass(excerpt(name)).into() } else { not_a_class(name) }
+}
+
+fn not_a_class(name: &str) -> Error {
+    Error::malformed(format!("{:?} is not the name of a Java class", excerpt(name)))
+}

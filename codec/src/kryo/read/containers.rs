@@ -1,0 +1,197 @@
+//! Opening and closing objects, arrays, collections and maps.
+//!
+//! A collection's header describes its items: whether they are of one class, and whether any is null.
+//! The graph does not keep that, since a writer works it out again. So it must be true.
+
+use super::Reader;
+use super::input::Input;
+use crate::error::excerpt;
+use crate::graph::cell::{Cell, NO_LABEL};
+use crate::kryo::MAX_IMPLIED_NULLS;
+use crate::kryo::class::{Body, ClassId, Container, Layout};
+use crate::kryo::generics::{Form, Run, Slot};
+use crate::kryo::jdk::NULL;
+use crate::kryo::keys::Storage;
+use crate::{Error, ErrorKind, Kind, Result};
+
+/// What a container has among its children, as bits.
+const SOME_NULL: u8 = 1;
+const ONE_CLASS: u8 = 2;
+const ANOTHER_CLASS: u8 = 4;
+
+/// A container whose children are being read.
+pub(super) struct Frame {
+    pub run: Run,
+    /// Where its body starts.
+    pub offset: u32,
+    first_class: ClassId,
+    seen: u8,
+    required: u8,
+    forbidden: u8,
+    /// Its kind, if its members or keys must differ.
+    distinct: Option<Kind>,
+}
+
+impl Frame {
+    #[inline]
+    pub fn new(run: Run, offset: u32) -> Self {
+        Self { run, offset, first_class: NULL, seen: 0, required: 0, forbidden: 0, distinct: None }
+    }
+
+    #[inline(always)]
+    pub fn note(&mut self, class: ClassId) {
+        if class == NULL {
+            self.seen |= SOME_NULL;
+        } else if self.first_class == NULL {
+            (self.first_class, self.seen) = (class, self.seen | ONE_CLASS);
+        } else if class != self.first_class {
+            self.seen |= ANOTHER_CLASS;
+        }
+    }
+
+    fn expect(&mut self, fact: u8, holds: bool) {
+        *(if holds { &mut self.required } else { &mut self.forbidden }) |= fact;
+    }
+}
+
+/// The flag, where there is one, and the number of items or entries.
+#[inline(always)]
+fn header(input: &mut Input<'_>, container: Container, is_hinted: bool) -> Result<(bool, u32)> {
+    match container.layout {
+        Layout::Fixed => Ok((false, container.sizes.0)),
+        Layout::Ordinary if container.kind != Kind::Map => input.flagged_length(),
+        Layout::Immutable if container.kind != Kind::Map && !is_hinted => input.flagged_length(),
+        _ => Ok((false, input.length()?)),
+    }
+}
+
+impl Reader<'_> {
+    /// Reads up to the first child of the value in `cell`. Its holder's body starts at `outer`.
+    #[inline(always)]
+    pub(super) fn open(&mut self, slot: Slot, cell: u32, outer: u32) -> Result<Frame> {
+        let (offset, class) = (self.input.at as u32, self.table.class(slot.class));
+        let (frame, kind, label) = match (class.body, class.label) {
+            (Body::Object(object), label) => {
+                let start = self.reserve(object.fields.len.into())?;
+                (
+                    Frame::new(self.memory.scope.enter(self.table, object, slot.hint, start), offset),
+                    Kind::Record,
+                    label,
+                )
+            }
+            (Body::Container(container), label) => {
+                let is_hinted = self.memory.scope.items(self.table, slot.hint).0.is_some();
+                if slot.form == Form::Contents {
+                    let header =
+                        header(&mut Input::new(self.input.record(), outer as usize), container, is_hinted)?;
+                    let container = Container { distinct: false, ..container };
+                    (self.contents(slot, container, header, outer)?, container.kind, NO_LABEL)
+                } else {
+                    let header = header(&mut self.input, container, is_hinted)?;
+                    if container.is_sorted() && self.input.peek()? != 0 {
+                        let has_members = header.1 != 0 && container.kind != Kind::Map;
+                        let slots = self.memory.scope.sorted(
+                            self.table,
+                            Slot { form: Form::Contents, ..slot },
+                            has_members,
+                        );
+                        (
+                            Frame::new(Run::new(self.reserve(2)?, 2, slots), offset),
+                            Kind::Record,
+                            container.with_comparator,
+                        )
+                    } else {
+                        self.input.at += usize::from(container.is_sorted());
+                        (self.contents(slot, container, header, offset)?, container.kind, label)
+                    }
+                }
+            }
+            _ => unreachable!("nothing else is opened"),
+        };
+        let Run { start, end, .. } = frame.run;
+        self.memory.cells[cell as usize] = self.node(Cell::spanning(kind, start, end - start), label);
+        Ok(frame)
+    }
+
+    #[inline(always)]
+    fn contents(
+        &mut self,
+        slot: Slot,
+        container: Container,
+        (flag, len): (bool, u32),
+        offset: u32,
+    ) -> Result<Frame> {
+        if !container.holds(len) || (flag && len == 0) {
+            let name = excerpt(&self.table.class(slot.class).name);
+            return Err(Error::malformed(format!("Kryo gives no {name:?} this header")).at(offset as usize));
+        }
+        let mut frame = Frame::new(Run::new(0, 0, [Slot::ANY; 2]), offset);
+        frame.distinct = (container.distinct && len > 1).then_some(container.kind);
+        if !container.holds_null {
+            frame.expect(SOME_NULL, false);
+        }
+        let slots = match container.layout {
+            _ if len == 0 => [Slot::ANY; 2],
+            Layout::Fixed => [Slot::ANY; 2],
+            Layout::Array(form, class) => [Slot { form, class, ..Slot::ANY }; 2],
+            layout if container.kind == Kind::Map => self.memory.scope.entries(self.table, slot.hint, layout),
+            layout => match self.items(slot, layout, flag, &mut frame)? {
+                Some(items) => [items; 2],
+                None => return self.only_nulls(len, frame),
+            },
+        };
+        let cells = u64::from(len) * u64::from(container.kind.stride());
+        frame.run = Run::new(self.reserve(cells)?, cells as u32, slots);
+        Ok(frame)
+    }
+
+    /// The slot of a collection's items, or `None` if they are all null and take no bytes.
+    #[inline(always)]
+    fn items(&mut self, slot: Slot, layout: Layout, flag: bool, frame: &mut Frame) -> Result<Option<Slot>> {
+        let (class, has_null, hint) = match self.memory.scope.items(self.table, slot.hint) {
+            (Some(class), hint) => (class, flag, hint),
+            (None, hint) if !flag => {
+                frame.expect(ANOTHER_CLASS, true);
+                return Ok(Some(Slot { hint, ..Slot::ANY }));
+            }
+            (None, hint) => {
+                let class = self.class()?;
+                if class == NULL {
+                    return Ok(None);
+                }
+                frame.expect(ONE_CLASS, true);
+                frame.expect(ANOTHER_CLASS, false);
+                (class, matches!(layout, Layout::Ordinary) && self.input.flag()?, hint)
+            }
+        };
+        frame.expect(SOME_NULL, has_null);
+        Ok(Some(Slot { form: if has_null { Form::Nullable } else { Form::Plain }, class, hint }))
+    }
+
+    #[cold]
+    fn only_nulls(&mut self, len: u32, mut frame: Frame) -> Result<Frame> {
+        if len as usize > MAX_IMPLIED_NULLS - self.implied_nulls {
+            return Err(ErrorKind::TooManyValues { limit: MAX_IMPLIED_NULLS }.at(frame.offset as usize));
+        }
+        self.implied_nulls += len as usize;
+        frame.run = Run::new(self.reserve(len.into())?, len, [Slot::ANY; 2]);
+        frame.run.next = frame.run.end;
+        frame.note(NULL);
+        Ok(frame)
+    }
+
+    #[inline(always)]
+    pub(super) fn close(&mut self, frame: &Frame) -> Result<()> {
+        self.memory.scope.leave(&frame.run);
+        let storage = Storage { cells: &self.memory.cells, text: &self.memory.text, blobs: &self.blobs };
+        let run = frame.run.start as usize..frame.run.end as usize;
+        let flaw = if frame.seen & frame.forbidden != 0 || frame.required & !frame.seen != 0 {
+            "the items of a collection are not what its class and header say"
+        } else if frame.distinct.is_some_and(|kind| storage.first_repeat(kind, run).is_some()) {
+            "a key or a member of a set repeats"
+        } else {
+            return Ok(());
+        };
+        Err(Error::malformed(flaw).at(frame.offset as usize))
+    }
+}

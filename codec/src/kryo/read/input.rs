@@ -1,0 +1,204 @@
+//! Kryo's numbers and strings. Each has one spelling, the one that Java writes, and any other is refused.
+
+use crate::{Error, ErrorKind, Result};
+
+/// A string of 2 to this many ASCII characters is written without its length.
+pub(in crate::kryo) const LONGEST_UNCOUNTED: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a> {
+    record: &'a [u8],
+    pub at: usize,
+}
+
+/// A string that has been read.
+pub(super) enum Chars<'a> {
+    /// ASCII, with the top bit set in the last byte.
+    Marked(&'a [u8]),
+    /// Valid UTF-8.
+    Utf8(&'a [u8]),
+    /// It has surrogates, and is in the buffer that was passed.
+    Units,
+}
+
+impl<'a> Input<'a> {
+    pub fn new(record: &'a [u8], at: usize) -> Self {
+        Self { record, at }
+    }
+
+    pub fn record(&self) -> &'a [u8] {
+        self.record
+    }
+
+    #[inline(always)]
+    pub fn peek(&self) -> Result<u8> {
+        self.record.get(self.at).copied().ok_or_else(|| self.truncated())
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self) -> Result<u8> {
+        let byte = self.peek()?;
+        self.at += 1;
+        Ok(byte)
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, len: usize) -> Result<&'a [u8]> {
+        let taken = self.record[self.at..].get(..len).ok_or_else(|| self.truncated())?;
+        self.at += len;
+        Ok(taken)
+    }
+
+    #[inline(always)]
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        Ok(self.take(N)?.try_into().expect("that many were taken"))
+    }
+
+    #[inline(always)]
+    pub fn flag(&mut self) -> Result<bool> {
+        match self.byte()? {
+            byte @ 0..=1 => Ok(byte == 1),
+            _ => Err(Error::malformed("a boolean is neither 0 nor 1").at(self.at - 1)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn uv32(&mut self) -> Result<u32> {
+        let at = self.at;
+        self.uv64()?.try_into().map_err(|_| misspelled_number(at))
+    }
+
+    /// As LEB128, but the ninth byte is the last and has eight bits.
+    #[inline(always)]
+    pub fn uv64(&mut self) -> Result<u64> {
+        match self.byte()? {
+            byte @ ..0x80 => Ok(byte.into()),
+            byte => self.long_number(byte),
+        }
+    }
+
+    #[inline]
+    fn long_number(&mut self, first: u8) -> Result<u64> {
+        let (at, mut number, mut shift) = (self.at - 1, u64::from(first & 0x7f), 7);
+        loop {
+            let byte = self.byte()?;
+            if byte < 0x80 || shift == 56 {
+                return if byte == 0 {
+                    Err(misspelled_number(at))
+                } else {
+                    Ok(number | u64::from(byte) << shift)
+                };
+            }
+            number |= u64::from(byte & 0x7f) << shift;
+            shift += 7;
+        }
+    }
+
+    /// A length, which is written plus one.
+    #[inline(always)]
+    pub fn length(&mut self) -> Result<u32> {
+        let at = self.at;
+        self.uv32()?.checked_sub(1).ok_or_else(|| null_length(at))
+    }
+
+    /// A flag and a length in one number.
+    #[inline(always)]
+    pub fn flagged_length(&mut self) -> Result<(bool, u32)> {
+        let (at, first) = (self.at, self.byte()?);
+        let mut number = u32::from(first & 0x3f);
+        if first & 0x40 != 0 {
+            match self.uv64()? {
+                high @ 1..0x400_0000 => number |= (high as u32) << 6,
+                _ => return Err(misspelled_number(at)),
+            }
+        }
+        Ok((first >= 0x80, number.checked_sub(1).ok_or_else(|| null_length(at))?))
+    }
+
+    /// A string whose uncounted form may be up to `longest` characters long.
+    #[inline(always)]
+    pub fn string(&mut self, longest: usize, units: &mut Vec<u16>) -> Result<Chars<'a>> {
+        let at = self.at;
+        if self.peek()? < 0x80 {
+            let len = marked_len(&self.record[at..]).ok_or_else(|| self.truncated())?;
+            return if len <= longest {
+                self.take(len).map(Chars::Marked)
+            } else {
+                Err(misspelled_string(at))
+            };
+        }
+        let len = self.flagged_length()?.1 as usize;
+        let bytes = self.take(len)?;
+        if !bytes.is_ascii() {
+            self.at -= len;
+            return self.beyond_ascii(len, units);
+        }
+        if (2..=longest).contains(&len) { Err(misspelled_string(at)) } else { Ok(Chars::Utf8(bytes)) }
+    }
+
+    /// `len` UTF-16 units, each as 1 to 3 bytes of UTF-8.
+    #[inline(never)]
+    fn beyond_ascii(&mut self, len: usize, units: &mut Vec<u16>) -> Result<Chars<'a>> {
+        let (start, mut missing, mut widest) = (self.at, len, 0);
+        while missing != 0 {
+            let bytes = self.take(missing)?;
+            missing = bytes.iter().filter(|&&byte| byte & 0xc0 == 0x80).count();
+            widest = bytes.iter().fold(widest, |widest, &byte| byte.max(widest));
+        }
+        self.take(self.record[self.at - 1].leading_ones().clamp(1, 3) as usize - 1)?;
+        let mut bytes = &self.record[start..self.at];
+        if widest < 0xf0 && simdutf8::basic::from_utf8(bytes).is_ok() {
+            return Ok(Chars::Utf8(bytes));
+        }
+        units.clear();
+        while !bytes.is_empty() {
+            let bits = |byte: u8| u16::from(byte & 0x3f);
+            let (unit, width) = match *bytes {
+                [only @ ..0x80, ..] => (only.into(), 1),
+                [first @ 0xc2..0xe0, last @ 0x80..0xc0, ..] => (bits(first) << 6 | bits(last), 2),
+                [first @ 0xe0..0xf0, next @ 0x80..0xc0, last @ 0x80..0xc0, ..]
+                    if first > 0xe0 || next >= 0xa0 =>
+                {
+                    (bits(first) << 12 | bits(next) << 6 | bits(last), 3)
+                }
+                _ => return Err(ErrorKind::InvalidText.at(self.at - bytes.len())),
+            };
+            units.push(unit);
+            bytes = &bytes[width..];
+        }
+        Ok(Chars::Units)
+    }
+
+    #[cold]
+    pub fn truncated(&self) -> Error {
+        ErrorKind::Truncated.at(self.record.len())
+    }
+}
+
+/// How many bytes there are up to the first with its top bit set, and with it.
+#[inline(always)]
+fn marked_len(bytes: &[u8]) -> Option<usize> {
+    let (words, tail) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        let marks = u64::from_le_bytes(word) & 0x8080_8080_8080_8080;
+        if marks != 0 {
+            return Some(8 * index + marks.trailing_zeros() as usize / 8 + 1);
+        }
+    }
+    Some(8 * words.len() + tail.iter().position(|&byte| byte >= 0x80)? + 1)
+}
+
+#[cold]
+fn misspelled_number(at: usize) -> Error {
+    Error::malformed("a number is padded or too long").at(at)
+}
+
+#[cold]
+fn misspelled_string(at: usize) -> Error {
+    Error::malformed("a string is not in the form that Kryo 5 gives one of its length").at(at)
+}
+
+#[cold]
+fn null_length(at: usize) -> Error {
+    Error::malformed("a length stands for null, where there must be a value").at(at)
+}

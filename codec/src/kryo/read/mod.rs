@@ -1,0 +1,229 @@
+//! Reading a record, depth first, with a stack on the heap.
+//!
+//! A container's run of cells is set aside when its length is read, so every node has its final place
+//! before anything can refer back to it. Each value takes at least one byte, so all the runs together may
+//! not outnumber the record's bytes, whatever the lengths claim.
+
+mod containers;
+mod input;
+mod leaves;
+
+use std::sync::Arc;
+
+pub(super) use input::LONGEST_UNCOUNTED;
+
+use super::class::{Body, ClassId, Table};
+use super::generics::{Form, Run, Scope, Slot};
+use super::jdk::{LAST_BASIC, NULL};
+use super::numbering::Numbering;
+use crate::error::excerpt;
+use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL};
+use crate::graph::label::Labels;
+use crate::{Error, ErrorKind, Graph, Limits, Result, syntax};
+use containers::Frame;
+use input::{Chars, Input};
+
+#[derive(Default)]
+pub(super) struct Reading {
+    cells: Vec<Cell>,
+    text: Vec<u8>,
+    units: Vec<u16>,
+    /// The cell and the class of each object, by its id.
+    objects: Vec<(u32, ClassId)>,
+    names: Numbering,
+    /// The table's labels that the graph will have.
+    labels: Numbering,
+    scope: Scope,
+    stack: Vec<Frame>,
+}
+
+struct Reader<'a> {
+    input: Input<'a>,
+    table: &'a mut Arc<Table>,
+    limits: Limits,
+    memory: &'a mut Reading,
+    blobs: Vec<u8>,
+    implied_nulls: usize,
+}
+
+/// The class of a value, and whether its children are still to be read.
+enum Step {
+    Whole(ClassId),
+    Opened(ClassId),
+}
+
+impl Reading {
+    pub fn decode(&mut self, record: &[u8], table: &mut Arc<Table>, limits: Limits) -> Result<Graph> {
+        limits.check_bytes(record.len() as u64).map_err(|error| error.at(limits.max_bytes()))?;
+        self.cells.clear();
+        self.text.clear();
+        self.objects.clear();
+        self.names.clear();
+        self.labels.clear();
+        self.scope.reset(table);
+        self.stack.clear();
+        let input = Input::new(record, 0);
+        let mut reader = Reader { input, table, limits, memory: self, blobs: Vec::new(), implied_nulls: 0 };
+        reader.record()?;
+        syntax::end(record, reader.input.at)?;
+        reader.finish()
+    }
+}
+
+impl Reader<'_> {
+    fn record(&mut self) -> Result<()> {
+        let mut frame = Frame::new(Run::new(self.reserve(1)?, 1, [Slot::ANY; 2]), 0);
+        loop {
+            while let Some((cell, slot)) = frame.run.advance(self.table, &self.memory.scope) {
+                match self.value(slot, cell)? {
+                    Step::Whole(class) => frame.note(class),
+                    Step::Opened(class) => {
+                        frame.note(class);
+                        let inner = self.open(Slot { class, ..slot }, cell, frame.offset)?;
+                        self.memory.stack.push(std::mem::replace(&mut frame, inner));
+                    }
+                }
+            }
+            self.close(&frame)?;
+            let Some(outer) = self.memory.stack.pop() else { return Ok(()) };
+            frame = outer;
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, slot: Slot, cell: u32) -> Result<Step> {
+        let class = match slot.form {
+            Form::Any => self.class()?,
+            Form::Contents => return Ok(Step::Opened(slot.class)),
+            _ => slot.class,
+        };
+        let body = &self.table.class(class).body;
+        let is_tracked = !matches!(body, Body::Null | Body::Boxed(_) | Body::Enum { .. });
+        let is_nullable = matches!(slot.form, Form::Nullable | Form::Row);
+        if is_tracked || is_nullable {
+            let at = self.input.at;
+            match self.input.uv32()? {
+                1 if is_tracked => self.memory.objects.push((cell, class)),
+                1 => {}
+                0 if is_nullable => return Ok(Step::Whole(NULL)),
+                0 => return Err(Error::malformed("null stands where there must be a value").at(at)),
+                marker => return self.reference(marker - 2, Slot { class, ..slot }, cell, at),
+            }
+        }
+        let (value, class) = match *body {
+            Body::Null => return Ok(Step::Whole(NULL)),
+            Body::Boxed(kind) => (leaves::boxed(&mut self.input, kind)?, class),
+            Body::String => (held(self.string()?), class),
+            Body::Object(_) | Body::Container(_) => return Ok(Step::Opened(class)),
+            Body::Enum { constants, .. } => self.constant(class, constants)?,
+            _ => (self.leaf(class)?, class),
+        };
+        self.memory.cells[cell as usize] = value;
+        Ok(Step::Whole(class))
+    }
+
+    #[inline]
+    fn reference(&mut self, id: u32, slot: Slot, cell: u32, at: usize) -> Result<Step> {
+        let Reading { objects, cells, .. } = self.memory;
+        let &(target, class) =
+            objects.get(id as usize).ok_or_else(|| ErrorKind::BadReference(id.into()).at(at))?;
+        if class != slot.class && !slot.takes_narrower(self.table, class) {
+            let [wanted, found] = [slot.class, class].map(|class| excerpt(&self.table.class(class).name));
+            return Err(Error::malformed(format!("a reference to a {wanted:?} points at a {found:?}")).at(at));
+        }
+        cells[target as usize] = cells[target as usize].held_again();
+        cells[cell as usize] = Cell::link(target);
+        Ok(Step::Whole(class))
+    }
+
+    #[inline(always)]
+    fn class(&mut self) -> Result<ClassId> {
+        let at = self.input.at;
+        match self.input.uv32()? {
+            0 => Ok(NULL),
+            1 => {
+                let number = self.input.uv32()?;
+                match self.memory.names.keys().get(number as usize) {
+                    Some(&class) => Ok(class),
+                    None => self.new_name(number, at),
+                }
+            }
+            tag if tag - 1 <= LAST_BASIC => Ok(tag - 1),
+            tag => self.registered(tag - 2, at),
+        }
+    }
+
+    #[inline(never)]
+    fn registered(&self, id: u32, at: usize) -> Result<ClassId> {
+        self.table.by_id.get(&id).copied().ok_or_else(|| ErrorKind::UnregisteredType(id).at(at))
+    }
+
+    #[inline(never)]
+    fn new_name(&mut self, number: u32, at: usize) -> Result<ClassId> {
+        if number as usize != self.memory.names.keys().len() {
+            return Err(Error::malformed(format!("class name {number} has not been spelled out")).at(at));
+        }
+        let start = self.input.at;
+        let name = self.input.string(usize::MAX, &mut self.memory.units)?;
+        let class = match self.table.by_spelling.get(&self.input.record()[start..self.input.at]) {
+            Some(&class) => class,
+            None => self.derive(name).map_err(|error| error.at(at))?,
+        };
+        let known = self.table.class(class);
+        let flaw = match (known.body, known.id) {
+            (Body::Undescribed | Body::Unsupported, _) => return Err(self.table.refusal(class).at(at)),
+            (_, Some(id)) => format!("goes by name, but is registered here as id {id}"),
+            _ if self.memory.names.number(class).1 => return Ok(class),
+            _ => "is spelled out twice".to_owned(),
+        };
+        Err(Error::malformed(format!("the class {:?} {flaw}", excerpt(&known.name))).at(at))
+    }
+
+    #[cold]
+    fn derive(&mut self, name: Chars<'_>) -> Result<ClassId> {
+        let name = match name {
+            Chars::Marked(bytes) => bytes.iter().map(|&byte| char::from(byte & 0x7f)).collect(),
+            Chars::Utf8(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+            Chars::Units => String::from_utf16(&self.memory.units).map_err(|_| ErrorKind::InvalidText)?,
+        };
+        Table::resolve(self.table, &name)
+    }
+
+    /// Sets aside `len` cells, all null.
+    #[inline]
+    fn reserve(&mut self, len: u64) -> Result<u32> {
+        let start = self.memory.cells.len();
+        let end = self.limits.check_values(start as u64 + len).map_err(|error| error.at(self.input.at))?;
+        if end > self.input.record().len() + self.implied_nulls {
+            return Err(self.input.truncated());
+        }
+        self.memory.cells.resize(end, Cell::NULL);
+        Ok(start as u32)
+    }
+
+    /// A new node, with the graph's own number for a label of the table.
+    #[inline]
+    fn node(&mut self, cell: Cell, label: LabelId) -> Cell {
+        held(if label == NO_LABEL { cell } else { cell.with_label(self.memory.labels.number(label).0 + 1) })
+    }
+
+    fn finish(self) -> Result<Graph> {
+        let Reading { cells, text, labels, .. } = self.memory;
+        let mut graph = Graph::new();
+        if !cells[0].is_node() {
+            graph.set_root(leaves::scalar(cells[0]))?;
+            return Ok(graph);
+        }
+        graph.cells = cells.clone();
+        graph.text = simdutf8::basic::from_utf8(text).expect("each string was checked").to_owned();
+        graph.blobs = self.blobs;
+        graph.labels = Labels::of_distinct(labels.keys().iter().map(|&label| self.table.labels.get(label)));
+        graph.root_at(0);
+        Ok(graph)
+    }
+}
+
+#[inline(always)]
+fn held(cell: Cell) -> Cell {
+    Cell { head: cell.head | HELD, ..cell }
+}

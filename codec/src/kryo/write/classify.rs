@@ -1,0 +1,80 @@
+//! Finding the Java class that a value stands for: by its kind, or by its label once in each record.
+
+use std::sync::Arc;
+
+use super::{Writer, misfit};
+use crate::error::excerpt;
+use crate::graph::cell::{Cell, LabelId, NO_LABEL};
+use crate::graph::label::Label;
+use crate::kryo::class::{Body, ClassId, Table};
+use crate::kryo::jdk;
+use crate::{Error, ErrorKind, Kind, Result};
+
+impl Writer<'_> {
+    #[inline(always)]
+    pub(super) fn class_of(&mut self, cell: Cell) -> Result<ClassId> {
+        match cell.label() {
+            NO_LABEL => jdk::natural(cell.kind()).ok_or_else(|| no_such_type(cell.kind())),
+            label => self.memory.classes.get(label).map_or_else(|| self.class_of_new(label), Ok),
+        }
+    }
+
+    #[inline(never)]
+    fn class_of_new(&mut self, label: LabelId) -> Result<ClassId> {
+        let class = class_named(self.table, self.graph.labels.get(label))?;
+        self.memory.classes.allocate();
+        self.memory.classes.get_or_insert(label, class);
+        Ok(class)
+    }
+}
+
+#[cold]
+fn no_such_type(kind: Kind) -> Error {
+    misfit(format!("{kind}, a type that Java does not have"))
+}
+
+/// The class whose values are read with exactly this label.
+pub(in crate::kryo) fn class_named(table: &mut Arc<Table>, label: Label<'_>) -> Result<ClassId> {
+    let name = label.type_name();
+    if name.is_empty() {
+        return Err(misfit(format!("a {} with no class name", label.kind)));
+    }
+    let class = table.find(name).map_or_else(|| Table::resolve(table, name), Ok).map_err(as_misfit)?;
+    let known = table.class(class);
+    let (class, expected) = match known.body {
+        Body::Undescribed | Body::Unsupported => return Err(as_misfit(table.refusal(class))),
+        Body::Enum { constants, .. } => match table.constants[constants.range()]
+            .get(label.variant_index as usize)
+        {
+            Some(constant) => (constant.class, constant.label),
+            None => {
+                return Err(misfit(format!("{:?} has no constant {}", excerpt(name), label.variant_index)));
+            }
+        },
+        Body::Container(container) if container.is_sorted() && label.kind == Kind::Record => {
+            (class, container.with_comparator)
+        }
+        _ => (class, known.label),
+    };
+    if expected == NO_LABEL {
+        return Err(misfit(format!("the name {:?}, whose values are read with no name", excerpt(name))));
+    }
+    let expected = table.labels.get(expected);
+    if expected == label {
+        return Ok(class);
+    }
+    Err(misfit(format!("{}, where Java has {}", describe(label), describe(expected))))
+}
+
+fn as_misfit(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Malformed(reason) => misfit(reason),
+        kind => misfit(kind.to_string()),
+    }
+}
+
+fn describe(label: Label<'_>) -> String {
+    let members = excerpt(&label.members().collect::<Vec<_>>().join(", "));
+    let members = if label.kind.needs_label() { format!(" of {members:?}") } else { String::new() };
+    format!("{} {:?}{members}", label.kind, excerpt(label.type_name()))
+}
