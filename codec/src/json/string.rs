@@ -58,8 +58,11 @@ fn escape(bytes: &[u8], at: &mut usize) -> Result<Result<char, u16>> {
 }
 
 fn hex_unit(bytes: &[u8], at: usize) -> Result<u16> {
-    let digits = bytes.get(at..at + 4).ok_or_else(|| ErrorKind::Truncated.at(bytes.len()))?;
-    let unit =
-        digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16));
-    unit.ok_or_else(|| Error::malformed("\\u needs four hex digits").at(at))
+    (at..at + 4).try_fold(0, |unit, place| {
+        let byte = *bytes.get(place).ok_or_else(|| ErrorKind::Truncated.at(bytes.len()))?;
+        let digit = char::from(byte)
+            .to_digit(16)
+            .ok_or_else(|| Error::malformed("\\u needs four hex digits").at(at))?;
+        Ok(unit << 4 | digit as u16)
+    })
 }

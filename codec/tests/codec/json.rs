@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use truecopy::{Codec, ErrorKind, Graph, PayloadFormat, Result};
+use truecopy::{Carrier, Codec, Envelope, ErrorKind, Graph, PayloadFormat, Result};
 
 use crate::fixtures::{from_hex, from_json};
 
@@ -24,20 +24,43 @@ fn numbers_and_strings_are_read_exactly() {
     assert_eq!(big.root().as_bytes().unwrap(), [&[1][..], &[0; 16]].concat());
 }
 
+/// `text` in each encoding, with and without a byte-order mark.
+fn as_saved(text: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
+    [text.to_owned(), format!("\u{feff}{text}")].into_iter().flat_map(|text| {
+        let utf16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+        [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
+    })
+}
+
 #[test]
 fn marks_and_utf16_change_nothing() {
-    let clean = "{\"é\":\r\n[1]}";
-    for text in [clean.to_owned(), format!("\u{feff}{clean}")] {
-        let utf16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
-        for file in [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
-            assert_eq!(read(&file).unwrap().to_string(), r#"{"é": [1i64]}"#);
-        }
+    for file in as_saved("{\"é\":\r\n[1]}") {
+        assert_eq!(read(&file).unwrap().to_string(), r#"{"é": [1i64]}"#);
     }
 }
 
 #[test]
+fn an_envelope_is_read_however_it_was_saved() {
+    let envelope = Envelope::new(PayloadFormat::Truecopy, &[0xff; 4][..]);
+    for payload in ["/////w==", "/////w", r"\/\/\/\/\/w\u003d\u003d", r"////\r\n/w==\n", r"//// /w"] {
+        let fields = [r#""serde":"truecopy""#, r#""version":1"#, &format!(r#""payload":"{payload}""#)];
+        for (order, space) in [([0, 1, 2], ""), ([2, 1, 0], "\r\n\t"), ([1, 0, 2], "\n    ")] {
+            let text = format!("{{{space}{}}}{space}", order.map(|at| fields[at]).join(&format!(",{space}")));
+            for file in as_saved(&text) {
+                assert_eq!(Envelope::unwrap(Carrier::Json, &file).expect(&text), envelope);
+            }
+        }
+    }
+    // Self-described, of indefinite length, reordered, and with its payload in chunks.
+    let cbor = "d9d9f7 bf 677061796c6f6164 5f 41ff 43ffffff ff 6776657273696f6e 1801 657365726465 6874727565636f7079 ff";
+    assert_eq!(Envelope::unwrap(Carrier::Cbor, &from_hex(cbor)).unwrap(), envelope);
+}
+
+#[test]
 fn refusals_have_a_kind_and_a_place() {
-    for (document, offset) in [("[1,]", 3), ("[01]", 1), ("{1:2}", 1), ("[1e999]", 1), ("\u{feff}[x]", 4)] {
+    for (document, offset) in
+        [("[1,]", 3), ("[01]", 1), (r#""\u1""#, 3), ("{1:2}", 1), ("[1e999]", 1), ("\u{feff}[x]", 4)]
+    {
         assert_eq!(refused!(read(document.as_bytes()), ErrorKind::Malformed(_)).offset(), Some(offset));
     }
     for document in ["", "[", "tru", "\"a", "1.", r#""\u12"#] {
@@ -48,19 +71,34 @@ fn refusals_have_a_kind_and_a_place() {
     refused!(read(&[b'9'; 10_001]), ErrorKind::Malformed(_));
 }
 
-fn shared(path: &str) -> PathBuf {
+pub fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(path)
+}
+
+/// Each case's name, its bytes, and whether it is valid.
+pub fn conformance_cases(format: &str) -> Vec<(String, Vec<u8>, bool)> {
+    let lines = std::fs::read_to_string(shared(&format!("conformance/{format}.jsonl"))).unwrap();
+    assert!(!lines.is_empty());
+    let case = |line| {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        (case["name"].to_string(), from_hex(case["hex"].as_str().unwrap()), case["valid"].as_bool().unwrap())
+    };
+    lines.lines().map(case).collect()
 }
 
 #[test]
 #[ignore = "needs ../shared/conformance"]
 fn the_json_test_suite_passes() {
-    let cases = std::fs::read_to_string(shared("conformance/json.jsonl")).unwrap();
-    assert!(!cases.is_empty());
-    for line in cases.lines() {
-        let case: serde_json::Value = serde_json::from_str(line).unwrap();
-        let outcome = read(&from_hex(case["hex"].as_str().unwrap()));
-        assert_eq!(Some(outcome.is_ok()), case["valid"].as_bool(), "{}: {outcome:?}", case["name"]);
+    for (name, document, is_valid) in conformance_cases("json") {
+        match read(&document) {
+            Ok(graph) => {
+                assert!(is_valid, "{name} was read as {graph}");
+                let mut again = Vec::new();
+                truecopy::json::write(&graph, Default::default(), &mut again).unwrap();
+                assert_eq!(truecopy::compare(&graph, &read(&again).unwrap()), None, "{name}");
+            }
+            Err(error) => assert!(!is_valid && error.offset().is_some(), "{name}: {error}"),
+        }
     }
 }
 
@@ -72,6 +110,11 @@ fn real_documents_survive_every_format() {
     assert!(!files.is_empty());
     for file in files {
         let (graph, mut codec) = (read(&std::fs::read(&file).unwrap()).unwrap(), Codec::new());
+        let (mut binary, mut text) = (Vec::new(), Vec::new());
+        truecopy::cbor::write(&graph, Default::default(), &mut binary).unwrap();
+        let from_cbor = truecopy::cbor::read(&binary, Default::default()).unwrap();
+        truecopy::json::write(&from_cbor, Default::default(), &mut text).unwrap();
+        assert_eq!(truecopy::compare(&graph, &read(&text).unwrap()), None, "{file:?}");
         for &format in PayloadFormat::UNIVERSAL {
             let payload = codec.encode_as(&graph, format).unwrap();
             let back = codec.decode_as(&payload, format).unwrap();

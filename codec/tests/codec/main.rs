@@ -3,6 +3,7 @@
 #[macro_use]
 mod fixtures;
 
+mod cbor;
 mod copying;
 mod differences;
 mod documents;
@@ -13,6 +14,7 @@ mod handlers;
 mod json;
 mod kryo;
 mod limits;
+mod losses;
 mod model;
 mod printing;
 mod records;
