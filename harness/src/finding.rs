@@ -55,6 +55,8 @@ vocabulary! {
         Isolated "isolated" "A snapshot restores to the state at the moment it was taken.",
         Intact "intact" "A truncated or damaged snapshot is refused.",
         FaultSurfaces "fault-surfaces" "A reader, writer or handler that fails makes the call fail.",
+        Conforms "conforms" "A plain document is read as its standard says, or refused at the right place.",
+        Losses "losses" "A plain writer reports exactly what it loses, and writes the documented stand-ins.",
         LikeNew "like-new" "After any calls, a codec behaves like a new one.",
     }
 }

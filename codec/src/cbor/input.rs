@@ -16,8 +16,22 @@ impl<'a> Input<'a> {
         Self { bytes, at: 0 }
     }
 
+    /// Most heads are one byte, which is far quicker to read here than through the decoder.
     #[inline(always)]
     pub fn header(&mut self) -> Result<Header> {
+        let header = match self.bytes.get(self.at).copied() {
+            Some(byte @ ..0x18) => Header::Positive(byte.into()),
+            Some(byte @ 0x60..0x78) => Header::Text(Some(usize::from(byte - 0x60))),
+            Some(byte @ 0x80..0x98) => Header::Array(Some(usize::from(byte - 0x80))),
+            Some(byte @ 0xa0..0xb8) => Header::Map(Some(usize::from(byte - 0xa0))),
+            _ => return self.any_header(),
+        };
+        self.at += 1;
+        Ok(header)
+    }
+
+    #[inline]
+    fn any_header(&mut self) -> Result<Header> {
         let start = self.at;
         let mut decoder = Decoder::from(&self.bytes[start..]);
         let header = decoder.pull().map_err(|error| match error {

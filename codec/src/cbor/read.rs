@@ -102,7 +102,10 @@ impl Reader<'_, '_> {
     fn item(&mut self, header: Header) -> Result<Item> {
         let graph = &mut self.built.graph;
         Ok(Item::Whole(match header {
-            Header::Positive(number) => graph.cell_for(integer::narrowest(number.into()))?,
+            Header::Positive(number) if let Ok(number) = number.try_into() => {
+                graph.cell_for(Value::I64(number))?
+            }
+            Header::Positive(number) => graph.cell_for(Value::U64(number))?,
             Header::Negative(number) => graph.cell_for(integer::narrowest(!i128::from(number)))?,
             Header::Float(number) => Cell::scalar(Kind::F64, number.to_bits()),
             Header::Simple(simple::FALSE) => graph.cell_for(Value::Bool(false))?,

@@ -11,9 +11,22 @@ use crate::{Kind, LossKind, View};
 
 pub(super) struct Cbor;
 
+/// Most heads are one byte, which is far quicker to write here than through the encoder.
 #[inline(always)]
-fn push(header: Header, out: impl Write) -> io::Result<()> {
-    Encoder::from(out).push(header)
+fn push(header: Header, mut out: impl Write) -> io::Result<()> {
+    match header {
+        Header::Positive(number @ ..24) => out.write_all(&[number as u8]),
+        Header::Text(Some(len @ ..24)) => out.write_all(&[0x60 + len as u8]),
+        Header::Array(Some(len @ ..24)) => out.write_all(&[0x80 + len as u8]),
+        Header::Map(Some(len @ ..24)) => out.write_all(&[0xa0 + len as u8]),
+        _ => Encoder::from(out).push(header),
+    }
+}
+
+#[inline(always)]
+fn push_text(text: &str, out: &mut impl Write) -> io::Result<()> {
+    push(Header::Text(Some(text.len())), &mut *out)?;
+    out.write_all(text.as_bytes())
 }
 
 impl Dialect for Cbor {
@@ -58,26 +71,25 @@ impl Dialect for Cbor {
             // The encoder takes the shortest width that gives back the same bits.
             Leaf::F32(number) => push(Header::Float(number.into()), out),
             Leaf::F64(number) => push(Header::Float(number), out),
-            Leaf::Text(text) => Encoder::from(out).text(text, None),
-            Leaf::Utf16(units) => Encoder::from(out).text(&String::from_utf16_lossy(&units), None),
+            Leaf::Text(text) => push_text(text, out),
+            Leaf::Utf16(units) => push_text(&String::from_utf16_lossy(&units), out),
             Leaf::Bytes(bytes) => Encoder::from(out).bytes(bytes, None),
         }
     }
 
-    #[inline]
-    fn open(shape: Shape, container: View<'_>, out: &mut impl Write) -> io::Result<()> {
-        let header = match shape {
-            Shape::List => Some(Header::Array(Some(container.len()))),
-            Shape::Map | Shape::Named | Shape::Pairs => Some(Header::Map(Some(container.len()))),
-            Shape::Tagged => container.type_name().and_then(tags::tag_named).map(Header::Tag),
-            Shape::Bare => None,
-        };
-        header.map_or(Ok(()), |header| push(header, out))
+    #[inline(always)]
+    fn open(shape: Shape, argument: u64, out: &mut impl Write) -> io::Result<()> {
+        match shape {
+            Shape::List => push(Header::Array(Some(argument as usize)), out),
+            Shape::Map | Shape::Named | Shape::Pairs => push(Header::Map(Some(argument as usize)), out),
+            Shape::Tagged => push(Header::Tag(argument), out),
+            Shape::Bare => Ok(()),
+        }
     }
 
     #[inline(always)]
     fn separate(_: Shape, _: u32, name: Option<&str>, out: &mut impl Write) -> io::Result<()> {
-        name.map_or(Ok(()), |name| Encoder::from(out).text(name, None))
+        name.map_or(Ok(()), |name| push_text(name, out))
     }
 
     #[inline]
@@ -91,7 +103,7 @@ fn tag_or_simple(newtype: View<'_>) -> Option<Form<'_>> {
     match newtype.get(0) {
         None => Some(Form::Leaf(Leaf::Simple(tags::simple_named(name)?))),
         Some(content) => {
-            tags::admits(tags::tag_named(name)?, content.kind()).then_some(Form::Container(Shape::Tagged))
+            tags::tag_named(name).filter(|&tag| tags::admits(tag, content.kind())).map(Form::Tagged)
         }
     }
 }

@@ -39,7 +39,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Counts the value that starts at `offset`.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, offset: usize) -> Result<()> {
         if offset >= self.next_report {
             self.next_report = offset + self.report_step;
@@ -56,7 +56,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Adds a child to the innermost open container.
-    #[inline]
+    #[inline(always)]
     pub fn hold(&mut self, cell: Cell) {
         if cell.is_link() {
             let node = &mut self.graph.cells[cell.target() as usize];

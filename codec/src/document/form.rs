@@ -10,6 +10,8 @@ use crate::{Kind, Value, View};
 pub(crate) enum Form<'g> {
     Leaf(Leaf<'g>),
     Container(Shape),
+    /// A container of one child, under this CBOR tag.
+    Tagged(u64),
 }
 
 /// A value with no children.
@@ -35,7 +37,7 @@ pub(crate) enum Shape {
     Named,
     /// A map, as a list of `[key, value]` lists.
     Pairs,
-    /// One child under a CBOR tag, which is in the node's type name.
+    /// One child under a CBOR tag.
     Tagged,
     /// One child, with nothing around it.
     Bare,
@@ -48,7 +50,8 @@ pub(crate) trait Dialect {
 
     fn form<'g>(view: View<'g>, lose: impl FnMut(LossKind)) -> Form<'g>;
     fn leaf(leaf: Leaf<'_>, is_key: bool, out: &mut impl Write) -> io::Result<()>;
-    fn open(shape: Shape, container: View<'_>, out: &mut impl Write) -> io::Result<()>;
+    /// `argument` is the container's length, or its tag.
+    fn open(shape: Shape, argument: u64, out: &mut impl Write) -> io::Result<()>;
     /// Writes what comes before the child at `offset`, which has a `name` if the shape is `Named`.
     fn separate(shape: Shape, offset: u32, name: Option<&str>, out: &mut impl Write) -> io::Result<()>;
     fn close(shape: Shape, out: &mut impl Write) -> io::Result<()>;

@@ -18,6 +18,7 @@ pub(super) fn is_readable(number: &BigInt) -> bool {
 }
 
 /// Reads the number at `start`. Returns its cell, and the offset after it.
+#[inline]
 pub(super) fn read(text: &str, start: usize, graph: &mut Graph) -> Result<(Cell, usize)> {
     let bytes = text.as_bytes();
     let digits_from =
@@ -49,6 +50,7 @@ fn float(literal: &str, graph: &mut Graph) -> Result<Cell> {
     graph.cell_for(value.ok_or_else(|| Error::malformed("the number is too large for an f64"))?.into())
 }
 
+#[inline]
 fn whole(literal: &str, graph: &mut Graph) -> Result<Cell> {
     if let Ok(number) = literal.parse() {
         return graph.cell_for(Value::I64(number));

@@ -5,6 +5,7 @@ use crate::graph::span;
 use crate::{Error, ErrorKind, Graph, Kind, Result};
 
 /// Reads the string whose opening quote is at `quote`. Returns its cell, and the offset after it.
+#[inline]
 pub(super) fn read(text: &str, quote: usize, graph: &mut Graph) -> Result<(Cell, usize)> {
     let start = graph.text.len();
     // Everything up to the last lone surrogate, if there is one. The rest waits in the graph's text.

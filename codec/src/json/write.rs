@@ -45,8 +45,8 @@ impl Dialect for Json {
         spell(leaf, out)
     }
 
-    #[inline]
-    fn open(shape: Shape, _: View<'_>, out: &mut impl Write) -> io::Result<()> {
+    #[inline(always)]
+    fn open(shape: Shape, _: u64, out: &mut impl Write) -> io::Result<()> {
         match shape {
             Shape::List => out.write_all(b"["),
             Shape::Map | Shape::Named => out.write_all(b"{"),

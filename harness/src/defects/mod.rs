@@ -21,6 +21,7 @@ macro_rules! classes {
 classes! {
     shared_state pools isolation after_failure carried_state numbering identity dependent_copy
     erasure collapse skew swallowed framing unchecked
+    documents
 }
 
 /// A known fault that can be switched on.

@@ -1,6 +1,7 @@
 //! The codec under test, as the oracles see it.
 
 mod abilities;
+pub(crate) mod documents;
 #[cfg(feature = "peers")]
 pub mod fory;
 pub(crate) mod part;

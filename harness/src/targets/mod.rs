@@ -19,6 +19,7 @@ targets! {
     limits::Bounds,
     journal::Journal,
     edit::Edits,
+    documents::PlainDocuments,
     deep_copy::DeepCopy,
     concurrent_duplicate::ConcurrentDuplicate,
     snapshot::Snapshot,
