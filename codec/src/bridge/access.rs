@@ -7,7 +7,7 @@ use serde::de::{
 
 use super::fault::Fault;
 use super::identity::{self, STRONG, WEAK};
-use super::read::{Reader, is_unit};
+use super::read::{Reader, index, is_unit};
 use crate::graph::label::Names;
 use crate::{Kind, Value, View};
 
@@ -15,89 +15,90 @@ use crate::{Kind, Value, View};
 const FREE_NAME_BYTES: usize = 256;
 
 struct Children<'c, 'g> {
-    container: Reader<'c, 'g>,
+    container: View<'g>,
+    /// Reads the child that was last advanced to.
+    child: Reader<'c, 'g>,
     /// Counts the keys of a map as well as its values.
     offset: usize,
+    buffered: u32,
     names: Names<'g>,
 }
 
 impl<'c, 'g> Children<'c, 'g> {
     #[inline]
-    fn open(container: Reader<'c, 'g>) -> Result<Self, Fault> {
-        container.open()?;
-        let names = container.view.label().map(|label| label.members()).unwrap_or_default();
-        Ok(Self { container, offset: 0, names })
+    fn of(reader: &Reader<'c, 'g>) -> Self {
+        let names = reader.view.label().map(|label| label.members()).unwrap_or_default();
+        Self { container: reader.view, child: *reader, offset: 0, buffered: reader.buffered, names }
     }
 
     #[inline]
     fn left(&self) -> usize {
-        self.container.view.len() - if self.is_map() { self.offset / 2 } else { self.offset }
+        self.container.len() - if self.is_map() { self.offset / 2 } else { self.offset }
     }
 
     #[inline]
     fn is_map(&self) -> bool {
-        self.container.view.kind() == Kind::Map
+        self.container.kind() == Kind::Map
     }
 
     #[inline]
-    fn advance(&mut self) -> Option<Reader<'c, 'g>> {
-        let view = self.container.view;
-        let child = match view.as_bytes() {
+    fn advance(&mut self) -> Option<()> {
+        let view = self.container;
+        self.child.view = match view.as_bytes() {
             Some(bytes) => view.graph.view(Value::U8(*bytes.get(self.offset)?)).ok()?,
             None if view.kind().is_array() => view.get(self.offset)?,
             None => view.child(view.run().nth(self.offset)?),
         };
-        let mut child = self.container.at(child);
-        child.is_key = self.is_map() && self.offset.is_multiple_of(2);
+        self.child.is_key = self.is_map() && self.offset.is_multiple_of(2);
+        self.child.buffered = self.buffered;
         self.offset += 1;
-        Some(child)
+        Some(())
     }
 
     #[cold]
     fn blame(&self, fault: Fault) -> Fault {
-        fault.inside(self.container.view.value(), self.offset - 1)
+        fault.inside(self.container.value(), self.offset - 1)
     }
 
     /// Refuses a container of which the type took only a part.
     #[inline]
-    fn close(&self) -> Result<(), Fault> {
-        let len = self.container.view.len();
-        match self.left() {
-            0 => Ok(()),
-            left => Err(de::Error::invalid_length(len, &format!("a length of {}", len - left).as_str())),
+    fn close<T>(&self, visited: Result<T, Fault>) -> Result<T, Fault> {
+        let (len, left) = (self.container.len(), self.left());
+        if left == 0 || visited.is_err() {
+            return visited;
         }
+        Err(de::Error::invalid_length(len, &format!("a length of {}", len - left).as_str()))
     }
 }
 
-pub(super) fn visit_items<'g, V: Visitor<'g>>(reader: Reader<'_, 'g>, visitor: V) -> Result<V::Value, Fault> {
-    let mut items = Children::open(reader)?;
-    let value = visitor.visit_seq(&mut items);
-    if value.is_ok() {
-        items.close()?;
-    }
-    value
+pub(super) fn visit_items<'g, V: Visitor<'g>>(
+    reader: &Reader<'_, 'g>,
+    visitor: V,
+) -> Result<V::Value, Fault> {
+    reader.open()?;
+    let mut items = Children::of(reader);
+    let visited = visitor.visit_seq(&mut items);
+    items.close(visited)
 }
 
 pub(super) fn visit_entries<'g, V: Visitor<'g>>(
-    reader: Reader<'_, 'g>,
+    reader: &Reader<'_, 'g>,
     visitor: V,
 ) -> Result<V::Value, Fault> {
-    let mut entries = Children::open(reader)?;
-    let value = visitor.visit_map(&mut entries);
-    if value.is_ok() {
-        entries.close()?;
-    }
-    value
+    reader.open()?;
+    let mut entries = Children::of(reader);
+    let visited = visitor.visit_map(&mut entries);
+    entries.close(visited)
 }
 
 /// A variant for a visitor that did not ask for one: its name, or a map from that to its payload.
 /// Serde's buffer refuses enums, and reads them back from these two forms.
 pub(super) fn visit_variant_as_data<'g, V: Visitor<'g>>(
-    reader: Reader<'_, 'g>,
+    reader: &Reader<'_, 'g>,
     visitor: V,
 ) -> Result<V::Value, Fault> {
     match reader.view.variant() {
-        Some((_, name)) if reader.view.is_empty() => visitor.visit_borrowed_str(paid_name(&reader, name)?),
+        Some((_, name)) if reader.view.is_empty() => visitor.visit_borrowed_str(paid_name(reader, name)?),
         _ => visit_entries(reader, visitor),
     }
 }
@@ -111,8 +112,10 @@ impl<'g> SeqAccess<'g> for Children<'_, 'g> {
     type Error = Fault;
 
     fn next_element_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        let Some(child) = self.advance() else { return Ok(None) };
-        child.read(seed).map(Some).map_err(|fault| self.blame(fault))
+        if self.advance().is_none() {
+            return Ok(None);
+        }
+        self.child.read(seed).map(Some).map_err(|fault| self.blame(fault))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -128,14 +131,14 @@ impl<'g> MapAccess<'g> for Children<'_, 'g> {
             return self.next_element_seed(seed);
         }
         let Some(name) = self.names.next() else { return Ok(None) };
-        seed.deserialize(BorrowedStrDeserializer::new(paid_name(&self.container, name)?)).map(Some)
+        seed.deserialize(BorrowedStrDeserializer::new(paid_name(&self.child, name)?)).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        let Some(child) = self.advance() else {
+        if self.advance().is_none() {
             return Err(Fault::mismatch("a value", "the end of the map"));
-        };
-        child.read(seed).map_err(|fault| self.blame(fault))
+        }
+        self.child.read(seed).map_err(|fault| self.blame(fault))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -144,49 +147,54 @@ impl<'g> MapAccess<'g> for Children<'_, 'g> {
 }
 
 /// One case of an enum: a variant or, as JSON has them, a name or a map from one name to the payload.
-pub(super) struct Case<'c, 'g> {
-    whole: Reader<'c, 'g>,
+pub(super) struct Case<'r, 'c, 'g> {
+    whole: &'r Reader<'c, 'g>,
     name: &'g str,
-    payload: Option<View<'g>>,
 }
 
-impl<'c, 'g> Case<'c, 'g> {
-    pub fn of(whole: Reader<'c, 'g>) -> Option<Self> {
+impl<'r, 'c, 'g> Case<'r, 'c, 'g> {
+    pub fn of(whole: &'r Reader<'c, 'g>) -> Option<Self> {
         let view = whole.view;
-        let (name, payload) = match view.kind() {
-            Kind::Variant => (view.variant()?.1, view.get(0)),
-            Kind::Map if view.len() == 1 => (view.children().next()?.as_str()?, view.get(0)),
-            _ => (view.as_str()?, None),
+        let name = match view.kind() {
+            Kind::Variant => view.variant()?.1,
+            Kind::Map if view.len() == 1 => view.children().next()?.as_str()?,
+            _ => view.as_str()?,
         };
-        Some(Self { whole, name, payload })
+        Some(Self { whole, name })
     }
 
-    fn with_payload<T>(self, read: impl FnOnce(Reader<'c, 'g>) -> Result<T, Fault>) -> Result<T, Fault> {
-        let view = self.whole.view;
-        let payload = self.payload.ok_or_else(|| Fault::unfit(&"a variant with a payload", view))?;
-        let mut payload = self.whole.at(payload);
-        payload.is_key = false;
-        read(payload).map_err(|fault| fault.inside(view.value(), view.run().len() - 1))
+    fn payload(&self) -> Option<Reader<'c, 'g>> {
+        let mut payload = *self.whole;
+        (payload.view, payload.is_key) = (payload.view.children().next_back()?, false);
+        Some(payload)
+    }
+
+    fn with_payload<T>(self, read: impl FnOnce(&mut Reader<'c, 'g>) -> Result<T, Fault>) -> Result<T, Fault> {
+        let view = &self.whole.view;
+        match &mut self.payload() {
+            Some(payload) => read(payload).map_err(|fault| fault.inside(view.value(), view.run().len() - 1)),
+            None => Err(Fault::unfit(&"a variant with a payload", *view)),
+        }
     }
 }
 
-impl<'g> EnumAccess<'g> for Case<'_, 'g> {
+impl<'g> EnumAccess<'g> for Case<'_, '_, 'g> {
     type Error = Fault;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'g>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
         self.whole.open()?;
-        let name = BorrowedStrDeserializer::<Fault>::new(paid_name(&self.whole, self.name)?);
+        let name = BorrowedStrDeserializer::<Fault>::new(paid_name(self.whole, self.name)?);
         Ok((seed.deserialize(name)?, self))
     }
 }
 
-impl<'g> VariantAccess<'g> for Case<'_, 'g> {
+impl<'g> VariantAccess<'g> for Case<'_, '_, 'g> {
     type Error = Fault;
 
     fn unit_variant(self) -> Result<(), Fault> {
-        match self.payload {
-            Some(payload) if !is_unit(payload) => {
+        match self.payload() {
+            Some(payload) if !is_unit(payload.view) => {
                 Err(Fault::unfit(&"a variant with no payload", self.whole.view))
             }
             _ => Ok(()),
@@ -215,18 +223,18 @@ pub(super) struct PointerParts<'c, 'g> {
     name: Option<&'static str>,
     node: Option<u32>,
     pointer: Reader<'c, 'g>,
-    contents: Option<View<'g>>,
+    /// Whether the value is still to be given.
+    has_value: bool,
 }
 
 impl<'c, 'g> PointerParts<'c, 'g> {
-    pub fn of(pointer: Reader<'c, 'g>) -> Option<Self> {
-        let index = |view: View<'_>| view.node_id().map(|id| id.index);
-        if let Some(target) = pointer.inside(WEAK) {
-            return Some(Self { name: Some(WEAK), node: index(target), pointer, contents: None });
-        }
-        let (contents, node) = (pointer.inside(STRONG)?, index(pointer.view)?);
-        let contents = (!identity::was_read(node)).then_some(contents);
-        Some(Self { name: Some(STRONG), node: Some(node), pointer, contents })
+    pub fn of(pointer: &Reader<'c, 'g>) -> Option<Self> {
+        let (name, node) = match pointer.inside(WEAK) {
+            Some(target) => (WEAK, index(target)),
+            None => pointer.inside(STRONG).map(|_| (STRONG, index(pointer.view)))?,
+        };
+        let has_value = name == STRONG && !node.is_some_and(identity::was_read);
+        Some(Self { name: Some(name), node, pointer: *pointer, has_value })
     }
 }
 
@@ -240,8 +248,10 @@ impl<'g> SeqAccess<'g> for PointerParts<'_, 'g> {
         if let Some(node) = self.node.take() {
             return seed.deserialize(U32Deserializer::new(node)).map(Some);
         }
-        let Some(contents) = self.contents.take() else { return Ok(None) };
-        self.pointer.open()?;
-        seed.deserialize(self.pointer.at(contents)).map(Some)
+        if !std::mem::take(&mut self.has_value) {
+            return Ok(None);
+        }
+        self.pointer.step_in()?;
+        seed.deserialize(&mut self.pointer).map(Some)
     }
 }

@@ -47,7 +47,9 @@ impl Drop for Level {
 }
 
 fn is_stack_spent(buffered: usize) -> bool {
-    BASE.get().abs_diff(stack_position()) + buffered * REPLAY_BYTES_PER_LEVEL > STACK_BYTES
+    let here = stack_position();
+    // AddressSanitizer gives a local a new place off the stack on each call, and then only levels count.
+    BASE.get().abs_diff(here) + buffered * REPLAY_BYTES_PER_LEVEL > STACK_BYTES && here == stack_position()
 }
 
 #[inline(never)]

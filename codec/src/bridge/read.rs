@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use serde::Deserialize;
+use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, Visitor};
 
 use super::access::{self, Case, PointerParts};
@@ -23,19 +24,20 @@ pub(super) struct Call {
     allowance: Cell<usize>,
 }
 
+/// Reads one value, moving inwards as it goes. It is passed by reference to keep each level's stack small.
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'c, 'g> {
     pub view: View<'g>,
     call: &'c Call,
     /// How many levels above this one serde is buffering.
-    buffered: u32,
+    pub buffered: u32,
     /// JSON spells every key as text, so a key's text may stand for a number or a bool.
     pub is_key: bool,
 }
 
 pub(super) fn value<'g, T: Deserialize<'g>>(view: View<'g>, limits: Limits) -> Result<T> {
     let allowance = Cell::new(view.graph.footprint().saturating_add(limits.max_expansion()));
-    let reader = Reader { view, call: &Call { limits, allowance }, buffered: 0, is_key: false };
+    let mut reader = Reader { view, call: &Call { limits, allowance }, buffered: 0, is_key: false };
     let _scope = Scope::open();
     reader.read(PhantomData).map_err(|fault| fault.into_error(view.graph))
 }
@@ -51,16 +53,11 @@ fn is_buffer<'g, V: Visitor<'g>>() -> bool {
 
 impl<'g> Reader<'_, 'g> {
     #[inline]
-    pub fn at(self, view: View<'g>) -> Self {
-        Self { view, ..self }
-    }
-
-    #[inline]
     fn descend(&self) -> Result<Level, Fault> {
         Level::enter(self.call.limits.max_depth(), self.buffered as usize)
     }
 
-    pub fn read<S: DeserializeSeed<'g>>(self, seed: S) -> Result<S::Value, Fault> {
+    pub fn read<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<S::Value, Fault> {
         let _level = self.descend()?;
         seed.deserialize(self)
     }
@@ -88,12 +85,35 @@ impl<'g> Reader<'_, 'g> {
 
     /// Looks through shared pointers, for a type that does not track them.
     #[inline]
-    fn plain(mut self) -> Result<Self, Fault> {
-        while let Some(contents) = self.inside(STRONG) {
-            self.open()?;
-            self.view = contents;
+    fn skip_pointers(&mut self) -> Result<(), Fault> {
+        while self.inside(STRONG).is_some() {
+            self.step_in()?;
         }
-        Ok(self)
+        Ok(())
+    }
+
+    /// Moves to the value in this optional or newtype, if there is one.
+    #[inline]
+    pub fn step_in(&mut self) -> Result<bool, Fault> {
+        self.open()?;
+        Ok(self.view.get(0).map(|value| self.view = value).is_some())
+    }
+
+    /// Moves into a node of this kind, or else stays, so that a bare value reads as a wrapped one.
+    /// Staying is a level too, since a recursive type could unwrap one value for ever.
+    fn enter(&mut self, kind: Kind) -> Result<Level, Fault> {
+        let mut inner = *self;
+        inner.skip_pointers()?;
+        if inner.view.kind() == kind && inner.inside(WEAK).is_none() && inner.step_in()? {
+            *self = inner;
+        }
+        self.descend()
+    }
+
+    fn is_none(&self) -> Result<bool, Fault> {
+        let mut inner = *self;
+        inner.skip_pointers()?;
+        Ok(matches!(inner.view.kind(), Kind::Optional | Kind::Null) && inner.view.is_empty())
     }
 
     fn unfit<V: Visitor<'g>>(&self, visitor: V) -> Result<V::Value, Fault> {
@@ -106,7 +126,7 @@ impl<'g> Reader<'_, 'g> {
         text.parse().ok().filter(|key: &T| key.to_string() == text)
     }
 
-    fn leaf<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn leaf<V: Visitor<'g>>(&self, visitor: V) -> Result<V::Value, Fault> {
         match self.view.value() {
             Value::Null | Value::Unit => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(value),
@@ -138,49 +158,54 @@ impl<'g> Reader<'_, 'g> {
         }
     }
 
-    fn optional<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let Some(value) = self.view.get(0) else { return visitor.visit_none() };
-        self.open()?;
-        let _level = self.descend()?;
-        visitor.visit_some(self.at(value))
+    fn bytes<V: Visitor<'g>>(&self, visitor: V) -> Result<V::Value, Fault> {
+        if self.view.kind() == Kind::Bytes { self.leaf(visitor) } else { access::visit_items(self, visitor) }
     }
 
-    fn any_newtype<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let Some(value) = self.view.get(0) else { return visitor.visit_unit() };
+    fn any_newtype<V: Visitor<'g>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+        if self.view.is_empty() {
+            return visitor.visit_unit();
+        }
         let _level = self.descend()?;
         if is_buffer::<V>()
             && let Some(parts) = PointerParts::of(self)
         {
-            return visitor.visit_newtype_struct(serde::de::value::SeqAccessDeserializer::new(parts));
+            return visitor.visit_newtype_struct(SeqAccessDeserializer::new(parts));
         }
-        self.open()?;
-        if is_buffer::<V>() {
-            visitor.visit_newtype_struct(self.at(value))
-        } else {
-            self.at(value).deserialize_any(visitor)
-        }
+        self.step_in()?;
+        if is_buffer::<V>() { visitor.visit_newtype_struct(self) } else { self.deserialize_any(visitor) }
     }
 
-    /// Tells a pointer which node it stands for. In a graph from elsewhere, that is the value's own.
-    fn pointer<V: Visitor<'g>>(self, name: &str, visitor: V) -> Result<V::Value, Fault> {
-        let inside = self.inside(name).unwrap_or(self.view);
-        let target = if name == WEAK { inside } else { self.view };
-        if name == WEAK && !target.kind().is_node() && target.kind() != Kind::Null {
+    /// Moves into a pointer, and offers it the node that it stands for. In a graph from elsewhere, that
+    /// is the value's own.
+    fn enter_strong(&mut self) -> Result<(Level, Offer<Option<u32>>), Fault> {
+        let node = index(self.view);
+        self.view = self.inside(STRONG).unwrap_or(self.view);
+        Ok((self.descend()?, Offer::new(&READING, node)))
+    }
+
+    /// Tells a weak pointer its target, which is left unread.
+    fn weak<V: Visitor<'g>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+        let target = self.inside(WEAK).unwrap_or(self.view);
+        if !target.kind().is_node() && target.kind() != Kind::Null {
             return self.unfit(visitor);
         }
-        let _level = if name == WEAK { None } else { Some(self.descend()?) };
-        let _offer = Offer::new(&READING, target.node_id().map(|id| id.index));
-        visitor.visit_newtype_struct(self.at(inside))
+        let _offer = Offer::new(&READING, index(target));
+        visitor.visit_newtype_struct(self)
     }
+}
+
+pub(super) fn index(view: View<'_>) -> Option<u32> {
+    view.node_id().map(|id| id.index)
 }
 
 macro_rules! numbers {
     ($($method:ident $visit:ident $convert:expr,)*) => {$(
         fn $method<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
-            let this = self.plain()?;
-            match $convert(this.view.value()).or_else(|| this.spelled()) {
+            self.skip_pointers()?;
+            match $convert(self.view.value()).or_else(|| self.spelled()) {
                 Some(value) => visitor.$visit(value),
-                None => this.unfit(visitor),
+                None => self.unfit(visitor),
             }
         }
     )*};
@@ -188,26 +213,16 @@ macro_rules! numbers {
 
 /// Methods that take some kinds and refuse the rest.
 macro_rules! by_kind {
-    ($($($method:ident($($unused:ty),*))|+ => $arms:tt)*) => {$($(
+    ($($($method:ident($($unused:ty),*))|+ => $fits:ident, $read:expr;)*) => {$($(
         fn $method<V: Visitor<'g>>(self, $(_: $unused,)* visitor: V) -> Result<V::Value, Fault> {
-            let this = self.plain()?;
-            by_kind!(@match this visitor $arms)
+            self.skip_pointers()?;
+            if $fits(self.view) { $read(self, visitor) } else { self.unfit(visitor) }
         }
     )+)*};
-    (@match $this:ident $visitor:ident { $($fits:expr => $read:expr,)* }) => {
-        match $this.view {
-            $(view if $fits(view) => $read($this, $visitor),)*
-            _ => $this.unfit($visitor),
-        }
-    };
 }
 
 fn is_textual(view: View<'_>) -> bool {
     matches!(view.kind(), Kind::Text | Kind::Char | Kind::Char16)
-}
-
-fn is_bytes(view: View<'_>) -> bool {
-    view.kind() == Kind::Bytes
 }
 
 fn is_sequence(view: View<'_>) -> bool {
@@ -222,14 +237,14 @@ pub(super) fn is_unit(view: View<'_>) -> bool {
     matches!(view.kind(), Kind::Null | Kind::Unit | Kind::Newtype) && view.is_empty()
 }
 
-impl<'g> Deserializer<'g> for Reader<'_, 'g> {
+impl<'g> Deserializer<'g> for &mut Reader<'_, 'g> {
     type Error = Fault;
 
-    fn deserialize_any<V: Visitor<'g>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
         let kind = self.view.kind();
         self.buffered += u32::from(kind.is_container() && is_buffer::<V>());
         match kind {
-            Kind::Optional => self.optional(visitor),
+            Kind::Optional => self.deserialize_option(visitor),
             Kind::Newtype => self.any_newtype(visitor),
             Kind::Variant => access::visit_variant_as_data(self, visitor),
             Kind::Map | Kind::Record => access::visit_entries(self, visitor),
@@ -255,27 +270,20 @@ impl<'g> Deserializer<'g> for Reader<'_, 'g> {
     }
 
     by_kind! {
-        deserialize_char() | deserialize_str() | deserialize_string() => { is_textual => Reader::leaf, }
-        deserialize_bytes() | deserialize_byte_buf() => {
-            is_bytes => Reader::leaf,
-            is_sequence => access::visit_items,
-        }
-        deserialize_unit() | deserialize_unit_struct(&'static str) => { is_unit => Reader::deserialize_any, }
-        deserialize_seq() | deserialize_tuple(usize) | deserialize_tuple_struct(&'static str, usize) => {
-            is_sequence => access::visit_items,
-        }
-        deserialize_map() | deserialize_struct(&'static str, &'static [&'static str]) => {
-            is_keyed => access::visit_entries,
-        }
+        deserialize_char() | deserialize_str() | deserialize_string() => is_textual, Reader::leaf;
+        deserialize_bytes() | deserialize_byte_buf() => is_sequence, Reader::bytes;
+        deserialize_unit() | deserialize_unit_struct(&'static str) => is_unit, Self::deserialize_any;
+        deserialize_seq() | deserialize_tuple(usize) | deserialize_tuple_struct(&'static str, usize)
+            => is_sequence, access::visit_items;
+        deserialize_map() | deserialize_struct(&'static str, &'static [&'static str])
+            => is_keyed, access::visit_entries;
     }
 
     fn deserialize_option<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let this = self.plain()?;
-        if matches!(this.view.kind(), Kind::Optional | Kind::Null) {
-            return this.optional(visitor);
+        if self.is_none()? {
+            return visitor.visit_none();
         }
-        // A recursive type could unwrap one value for ever, so this counts as a level too.
-        let _level = self.descend()?;
+        let _level = self.enter(Kind::Optional)?;
         visitor.visit_some(self)
     }
 
@@ -284,18 +292,15 @@ impl<'g> Deserializer<'g> for Reader<'_, 'g> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        if name == STRONG || name == WEAK {
-            return self.pointer(name, visitor);
+        if name == WEAK {
+            return self.weak(visitor);
         }
-        let this = self.plain()?;
-        let _level = self.descend()?;
-        match this.view.get(0).filter(|_| this.view.kind() == Kind::Newtype && this.inside(WEAK).is_none()) {
-            Some(value) => {
-                this.open()?;
-                visitor.visit_newtype_struct(this.at(value))
-            }
-            None => visitor.visit_newtype_struct(self),
+        if name == STRONG {
+            let _entered = self.enter_strong()?;
+            return visitor.visit_newtype_struct(self);
         }
+        let _level = self.enter(Kind::Newtype)?;
+        visitor.visit_newtype_struct(self)
     }
 
     fn deserialize_enum<V: Visitor<'g>>(
@@ -304,22 +309,20 @@ impl<'g> Deserializer<'g> for Reader<'_, 'g> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let this = self.plain()?;
-        match Case::of(this) {
+        self.skip_pointers()?;
+        match Case::of(self) {
             Some(case) => visitor.visit_enum(case),
-            None => this.unfit(visitor),
+            None => self.unfit(visitor),
         }
     }
 
     /// The keys of a flattened map come this way. Serde takes no newtype or option for one, but it puts
     /// them back around what they held, unless that could be mistaken for `None`.
-    fn deserialize_identifier<V: Visitor<'g>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_identifier<V: Visitor<'g>>(self, visitor: V) -> Result<V::Value, Fault> {
         let mut in_option = false;
-        while matches!(self.view.kind(), Kind::Newtype | Kind::Optional) {
-            self.open()?;
-            let Some(value) = self.view.get(0) else { break };
+        while matches!(self.view.kind(), Kind::Newtype | Kind::Optional) && !self.view.is_empty() {
             in_option |= self.view.kind() == Kind::Optional;
-            self.view = value;
+            self.step_in()?;
         }
         if !is_unit(self.view) && self.view.kind() != Kind::Optional {
             return self.deserialize_any(visitor);

@@ -221,7 +221,7 @@ impl<'de> Deserialize<'de> for Nested {
 #[test]
 fn nested_and_panicking_calls_leave_the_outer_one_alone() {
     let name = text("outer");
-    let (first, Nested(second), _): (Text, Nested, Text) = reread(&(&name, Nested(name.clone()), &name));
+    let (first, Nested(second), _third): (Text, Nested, Text) = reread(&(&name, Nested(name.clone()), &name));
     assert_eq!((Rc::strong_count(&first), second), (3, name.clone()));
     assert_eq!(Rc::weak_count(&name), 0);
 }

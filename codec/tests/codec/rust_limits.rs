@@ -88,7 +88,7 @@ fn a_type_that_unwraps_one_value_for_ever_is_stopped() {
     #[derive(Deserialize, Debug)]
     struct Onion(#[expect(dead_code)] Option<Box<Onion>>);
     on_a_small_stack(|| {
-        refused!(from_graph::<Onion>(&to_graph(&1).unwrap()), ErrorKind::NestedTooDeep { .. })
+        refused!(from_graph::<Onion>(&to_graph(&1).unwrap()), ErrorKind::NestedTooDeep { .. });
     });
 }
 
@@ -117,7 +117,8 @@ fn shared_nodes_may_not_expand_without_end() {
     struct Lattice(Vec<Shared<Rc<Lattice>>>);
     let lattice = (0..64).fold(Lattice::default(), |below, _| Lattice(vec![Shared(Rc::new(below)); 2]));
     let graph = to_graph(&lattice).unwrap();
-    refused!(from_graph::<Tree>(&graph), ErrorKind::ExpandsTooFar { .. });
+    let limits = Limits::default().with_max_expansion(1 << 20);
+    refused!(from_graph_with::<Tree>(&graph, limits), ErrorKind::ExpandsTooFar { .. });
     assert_eq!(to_graph(&from_graph::<Lattice>(&graph).unwrap()).unwrap(), graph);
 
     let texts = to_graph(&vec![Shared::<Rc<str>>("a".repeat(1 << 20).into()); 100]).unwrap();

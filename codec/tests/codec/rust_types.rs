@@ -56,7 +56,7 @@ fn the_data_model_has_exact_kinds() {
     assert_eq!(
         to_graph(&value).unwrap().to_string(),
         format!(
-            "(Id(7u32), Marker(), Shape::Line((1u8, 2u8)), Shape::Box(record{{side: Some(None)}}), [unit], {}i128)",
+            "(Id(7u32), Marker, Shape::Line((1u8, 2u8)), Shape::Box(record{{side: Some(None)}}), [unit], {}i128)",
             value.5
         )
     );

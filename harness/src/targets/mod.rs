@@ -24,4 +24,5 @@ targets! {
     concurrent_duplicate::ConcurrentDuplicate,
     snapshot::Snapshot,
     reuse::Reuse,
+    serde_bridge::SerdeBridge,
 }
