@@ -173,7 +173,13 @@ impl<'g> Reader<'_, 'g> {
             return visitor.visit_newtype_struct(SeqAccessDeserializer::new(parts));
         }
         self.step_in()?;
-        if is_buffer::<V>() { visitor.visit_newtype_struct(self) } else { self.deserialize_any(visitor) }
+        // From its buffer serde takes no newtype as the key of a flattened map, but puts one around text.
+        let is_text_key = self.is_key && self.view.kind() == Kind::Text;
+        if is_buffer::<V>() && !is_text_key {
+            visitor.visit_newtype_struct(self)
+        } else {
+            self.deserialize_any(visitor)
+        }
     }
 
     /// Moves into a pointer, and offers it the node that it stands for. In a graph from elsewhere, that

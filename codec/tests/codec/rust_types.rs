@@ -128,6 +128,14 @@ fn a_flattened_map_keeps_odd_keys() {
     comes_back(flat(BTreeMap::from([(None, 1), (Some(-3_i8), 2)])));
     comes_back(flat(BTreeMap::from([(Shape::Dot, 1)])));
     comes_back(flat(BTreeMap::from([(Marker, 1)])));
+    #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord, Debug)]
+    struct Name(String);
+    #[derive(Serialize, Deserialize, PartialEq, Debug)]
+    struct Extras {
+        #[serde(flatten)]
+        extras: BTreeMap<Name, Name>,
+    }
+    comes_back(Internal::Newtype(Extras { extras: [(Name("a".into()), Name("b".into()))].into() }));
     let ambiguous = to_graph(&flat(BTreeMap::from([(Some(()), 1)]))).unwrap();
     refused!(from_graph::<Flat<BTreeMap<Option<()>, i32>>>(&ambiguous), ErrorKind::DoesNotFit { .. });
 }

@@ -64,13 +64,9 @@ impl Case {
     /// A name is stored once, so it expands as a shared node does.
     fn check_long_names(&self) -> Result<(), Finding> {
         let (mut graph, name) = (Graph::new(), "a".repeat(FREE_NAME_BYTES + 1000));
-        let built = (|| {
-            let records = [graph.record("", [(&*name, Value::Null)])?, graph.record("", [(&*name, Value::Null)])?];
-            let list = graph.list(records)?;
-            graph.set_root(list)
-        })();
-        succeeds("building", built)?;
-        let beyond = 2 * (2 * VALUE_BYTES + 1000) - graph.footprint();
+        let records: truecopy::Result<Vec<_>> = (0..4).map(|_| graph.record("", [(&*name, Value::Null)])).collect();
+        succeeds("building", records.and_then(|records| graph.list(records)).and_then(|list| graph.set_root(list)))?;
+        let beyond = 4 * (2 * VALUE_BYTES + 1000) - graph.footprint();
         let limits = Limits::default().with_max_expansion(beyond.saturating_add_signed(self.slack.into()));
         let read = from_graph_with::<Vec<BTreeMap<&str, ()>>>(&graph, limits);
         refused_unless(self.slack >= 0, "expanding names", read, |error| matches!(error.kind(), ErrorKind::ExpandsTooFar { .. }))

@@ -28,7 +28,7 @@ document! {
     I8(i8), I16(i16), I32(i32), I64(i64), I128(i128), U8(u8), U16(u16), U32(u32), U64(u64), U128(u128),
     Text(String), Bytes(ByteBuf), Address(Ipv4Addr), Maybe(Option<Inner>), Marker(Marker), Named(Named),
     Pair(Inner, Inner), Couple(Couple), List(Vec<Document>), Fields { first: Inner, second: Inner },
-    Untagged(Untagged), Internal(Internal), Adjacent(Adjacent), Flat(Flat),
+    Untagged(Untagged), Internal(Internal), Adjacent(Adjacent), Flat(Flat<Key>), Worded(Flat<Word>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,10 +62,14 @@ pub(crate) enum Adjacent {
 #[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key(Option<u32>);
 
+/// A key that serde can buffer twice.
+#[derive(Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Word(String);
+
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Flat {
+pub(crate) struct Flat<K: Ord> {
     #[serde(flatten)]
-    entries: BTreeMap<Key, Document>,
+    entries: BTreeMap<K, Document>,
 }
 
 fn record<const N: usize>(name: &str, fields: [(&str, Plan); N]) -> Plan {
@@ -129,6 +133,12 @@ fn shaped_after_node(node: &Node, buffered: bool) -> (Document, &'static str, Pl
         Body::List | Body::Set => {
             let (items, plans) = held.iter().map(|item| shaped_after(item, buffered)).unzip();
             (Document::List(items), "List", bare(Body::List, plans))
+        }
+        Body::Map if buffered => {
+            let (value, plan) = child(0, true);
+            let entries = BTreeMap::from([(Word(node.name.clone()), *value)]);
+            let key = Plan::node("Word", Body::Newtype, vec![Plan::text(&node.name)]);
+            (Document::Worded(Flat { entries }), "Worded", bare(Body::Map, vec![key, plan]))
         }
         Body::Map => flattened(held),
         Body::Variant(index, _) => represented(*index, child(0, true)),

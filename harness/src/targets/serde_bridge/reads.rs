@@ -234,7 +234,7 @@ pub(super) fn check(bridge: &Bridge, graph: &Graph) -> Result<(), Finding> {
     let limits = Limits::default().with_max_depth(40).with_max_expansion(1024);
     let errors = [
         from_graph_with::<serde_json::Value>(graph, limits).err(),
-        from_graph_with::<super::documents::Flat>(graph, limits).err(),
+        from_graph_with::<super::documents::Flat<super::documents::Key>>(graph, limits).err(),
         from_graph_with::<Document>(graph, limits).err(),
     ];
     let raw = errors.iter().flatten().find(|error| error.to_string().contains(char::is_control));
