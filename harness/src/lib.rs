@@ -21,6 +21,7 @@ pub mod engine;
 mod finding;
 mod generate;
 mod graph_audit;
+mod java;
 pub mod meter;
 mod oracle;
 mod panics;

@@ -66,7 +66,7 @@ impl Source<'_> {
     }
 
     /// The bits of a float of `width` bits: an edge, a NaN of either sign with any payload, or arbitrary.
-    fn float(&mut self, width: u32) -> u64 {
+    pub fn float(&mut self, width: u32) -> u64 {
         let narrowed =
             |value: f64| if width == 32 { u64::from((value as f32).to_bits()) } else { value.to_bits() };
         match self.below(4) {
@@ -140,7 +140,7 @@ impl Source<'_> {
         }
     }
 
-    pub(super) fn text(&mut self) -> Body {
+    pub fn text(&mut self) -> Body {
         let word = self.word();
         Body::Text(match self.long_length().filter(|_| !word.is_empty()) {
             // Padded in front, so that a multi-byte character may straddle any boundary.
@@ -150,12 +150,12 @@ impl Source<'_> {
     }
 
     /// Text that is not valid Unicode, or is by chance.
-    pub(super) fn utf16(&mut self) -> Body {
+    pub fn utf16(&mut self) -> Body {
         let units = self.several(1, 4, Self::unit);
         String::from_utf16(&units).map_or(Body::Utf16(units), Body::Text)
     }
 
-    pub(super) fn blob(&mut self) -> Body {
+    pub fn blob(&mut self) -> Body {
         let len = self.below(9);
         let seed = self.bytes(len);
         Body::Bytes(match self.long_length().filter(|_| !seed.is_empty()) {
