@@ -8,6 +8,7 @@ mod output;
 mod progress;
 mod replay;
 mod score;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,7 @@ enum Command {
     Hunt(hunt::Arguments),
     Replay(replay::Arguments),
     Score(score::Arguments),
+    Simulate(simulate::Arguments),
     Bench(bench::Arguments),
     #[command(name = engine::WORKER_ARGUMENT, hide = true)]
     Worker,
@@ -45,6 +47,7 @@ fn main() -> ExitCode {
         Command::Hunt(arguments) => hunt::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Score(arguments) => score::run(arguments),
+        Command::Simulate(arguments) => simulate::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
     };

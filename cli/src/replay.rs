@@ -48,8 +48,12 @@ pub fn run(arguments: Arguments) -> Outcome {
 
 fn text(report: &ReplayReport) -> String {
     let place = explain::place(&report.target, report.defect.as_deref());
-    match &report.finding {
+    let verdict = match &report.finding {
         Some(finding) => explain::finding(&place, finding, &report.description),
         None => format!("Passed in {place}\n\n{}", report.description),
+    };
+    if report.trace.is_empty() {
+        return verdict;
     }
+    format!("{}\n\nThe trace:\n{}", verdict.trim_end(), report.trace.join("\n"))
 }

@@ -58,6 +58,7 @@ vocabulary! {
         Conforms "conforms" "A plain document is read as its standard says, or refused at the right place.",
         Losses "losses" "A plain writer reports exactly what it loses, and writes the documented stand-ins.",
         LikeNew "like-new" "After any calls, a codec behaves like a new one.",
+        ExactlyOnce "exactly-once" "Each record arrives once and in order, whatever fails.",
     }
 }
 
@@ -79,6 +80,12 @@ vocabulary! {
         Misreported "misreported" "An error named the wrong cause or place.",
         Refused "refused" "A sound call failed.",
         Accepted "accepted" "A call that had to fail succeeded.",
+        Lost "lost" "A record never arrived.",
+        Duplicated "duplicated" "A record arrived twice.",
+        Reordered "reordered" "A record arrived after a later one.",
+        Garbled "garbled" "A channel delivered bytes that were not a record with its header.",
+        Miscounted "miscounted" "A job ended with the wrong number of failures, or too few checkpoints.",
+        Stalled "stalled" "A job did not end, though every part of it had its turns.",
     }
 }
 

@@ -13,6 +13,7 @@
 //! assert!(target.run(&input.unwrap(), reference).is_ok());
 //! ```
 
+mod checkpoint;
 mod conventional;
 mod defects;
 #[cfg(feature = "engine")]

@@ -17,6 +17,9 @@ pub(crate) trait Property {
     const ABOUT: &str;
     /// A threaded case keeps its schedule in a field called `schedule`, where the shrinker finds it.
     const THREADED: bool = false;
+    /// Runs a case and tells what happened, a line for each event.
+    #[cfg_attr(not(feature = "engine"), allow(dead_code, reason = "only a replay shows a trace"))]
+    const TRACE: Option<Tracer<Self::Case>> = None;
     type Case: Serialize + DeserializeOwned;
 
     fn generate(source: &mut Source<'_>) -> Self::Case;
@@ -24,6 +27,8 @@ pub(crate) trait Property {
     /// The case in words, a line for each part.
     fn describe(case: &Self::Case) -> Vec<String>;
 }
+
+pub(crate) type Tracer<C> = fn(&C, Maker) -> Vec<String>;
 
 /// How much a case that passed put to the test.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -95,6 +100,9 @@ pub struct Target {
     generate: fn(&[u8]) -> serde_json::Value,
     check: fn(&serde_json::Value, Maker) -> serde_json::Result<Verdict>,
     describe: fn(&serde_json::Value) -> serde_json::Result<Vec<String>>,
+    /// Gives nothing for a malformed case. Only the engine asks.
+    #[cfg(feature = "engine")]
+    pub(crate) trace: Option<Tracer<Case>>,
 }
 
 fn guarded<P: Property>(case: &P::Case, make: Maker) -> Verdict {
@@ -114,6 +122,14 @@ impl Target {
             },
             check: |body, make| Ok(guarded::<P>(&P::Case::deserialize(body)?, make)),
             describe: |body| Ok(P::describe(&P::Case::deserialize(body)?)),
+            #[cfg(feature = "engine")]
+            trace: match P::TRACE {
+                Some(_) => Some(|case, make| {
+                    let traced = P::TRACE.zip(P::Case::deserialize(&case.body).ok());
+                    traced.map(|(trace, case)| trace(&case, make)).unwrap_or_default()
+                }),
+                None => None,
+            },
         }
     }
 

@@ -98,7 +98,7 @@ fn random_cases_find_every_defect_that_leaves_the_process_alive() {
 fn each_class_has_two_defects_or_more() {
     let mut classes = BTreeMap::new();
     Defect::all().iter().for_each(|defect| *classes.entry(defect.class()).or_insert(0) += 1);
-    for class in (1..=16).filter(|class| ![4, 15].contains(class)) {
+    for class in (1..=16).filter(|&class| class != 4) {
         assert!(classes.get(&*format!("C{class}")) >= Some(&2), "C{class} in {classes:?}");
     }
 }

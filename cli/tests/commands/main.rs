@@ -5,6 +5,7 @@ mod libfuzzer;
 mod regressions;
 mod replay;
 mod score;
+mod simulate;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

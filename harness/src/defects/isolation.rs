@@ -9,7 +9,7 @@ use super::Defect;
 use crate::schedule::Lock;
 use crate::subject::reference::Reference;
 use crate::subject::seams::Scheduled;
-use crate::subject::store::{Edit, Pending, Store};
+use crate::subject::store::{Datum, Edit, Pending, Slot, Store};
 use crate::{Outcome, Subject};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -96,6 +96,10 @@ impl Store for Leaky {
     fn apply(&mut self, edit: &Edit) -> Outcome<()> {
         // Compacting would free what the snapshots hold, and that would be a second fault.
         if *edit == Edit::Compact { Ok(()) } else { self.state.lock().apply(edit) }
+    }
+
+    fn set(&mut self, name: &str, slot: Slot, datum: Datum<'_>) -> Outcome<()> {
+        self.state.lock().set(name, slot, datum)
     }
 
     fn snapshot(&mut self) -> Outcome<Box<dyn Pending>> {

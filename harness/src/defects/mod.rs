@@ -21,7 +21,7 @@ macro_rules! classes {
 classes! {
     bridge
     shared_state pools isolation after_failure carried_state numbering identity dependent_copy
-    erasure collapse skew swallowed framing unchecked
+    erasure collapse skew swallowed framing in_flight unchecked
     documents
 }
 

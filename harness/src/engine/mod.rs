@@ -5,7 +5,7 @@
 //!
 //! No subject ever runs in the calling process, since a subject may hang, overflow its stack or exhaust
 //! memory. The program runs itself again with the argument [`WORKER_ARGUMENT`], and must then call
-//! [`serve`].
+//! [`serve`]. The one exception is [`simulate`].
 
 mod campaign;
 mod cargo_fuzz;
@@ -26,6 +26,9 @@ mod supervisor;
 mod triage;
 mod worker;
 
+pub use crate::checkpoint::Totals;
+pub use crate::checkpoint::flink::{Simulation, simulate};
+pub use crate::checkpoint::scenario::{Channels, Configuration, Topology};
 pub use campaign::{EngineKind, Event, Observer, Settings};
 pub use cargo_fuzz::Sanitizer;
 pub use checkout::Checkout;

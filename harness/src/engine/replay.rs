@@ -45,6 +45,9 @@ pub struct ReplayReport {
     pub finding: Option<Finding>,
     /// The case in words.
     pub description: String,
+    /// A line for each event, if the target is one that tells them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trace: Vec<String>,
     /// The case that was run.
     pub case: Case,
 }
@@ -68,12 +71,14 @@ pub fn replay(replay: &Replay) -> Result<ReplayReport> {
         return Err(refuse(format!("it is for the target {:?}, not {:?}", case.target(), target.name())));
     }
     let description = target.describe(&case).map_err(|error| refuse(error.to_string()))?;
-    let finding = match Supervisor::new(timeout).ask(&request)? {
+    let mut supervisor = Supervisor::new(timeout);
+    let finding = match supervisor.ask(&request)? {
         Verdict::Refused(reason) => return Err(refuse(reason)),
         verdict => verdict.finding()?,
     };
+    let trace = supervisor.trace(setup, &case)?;
     let (target, defect) = (target.name().to_owned(), setup.defect_name());
-    Ok(ReplayReport { target, defect, found_with, finding, description, case })
+    Ok(ReplayReport { target, defect, found_with, finding, description, trace, case })
 }
 
 fn read(file: &Path) -> io::Result<Vec<u8>> {

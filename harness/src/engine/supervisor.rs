@@ -10,9 +10,10 @@ use std::{env, io};
 
 use super::campaign::Outcome;
 use super::process::{Heard, Process};
+use super::setup::Setup;
 use super::worker::{Reply, Request, write_line};
 use super::{EngineError, Result, WORKER_ARGUMENT, death};
-use crate::Finding;
+use crate::{Case, Finding};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 
@@ -54,6 +55,16 @@ impl Supervisor {
         self.follow(request, &mut drop)
     }
 
+    /// The events of a case, if its target tells them and the worker lives to do so.
+    pub fn trace(self, setup: Setup, case: &Case) -> Result<Vec<String>> {
+        let Some(mut worker) = self.worker.filter(|_| setup.target.trace.is_some()) else {
+            return Ok(Vec::new());
+        };
+        // A write fails only if the worker is dead, which listening then shows.
+        let _ = write_line(worker.process.input(), &Request::Trace(setup, case.clone()));
+        Ok(if let Ok(Reply::Traced(lines)) = worker.hear(self.timeout)? { lines } else { Vec::new() })
+    }
+
     /// Like `ask`, for a request that reports progress. The timeout is on the gap between reports.
     pub fn follow(&mut self, request: &Request, progress: &mut dyn FnMut(Outcome)) -> Result<Verdict> {
         let mut worker = self.worker.take().map_or_else(Worker::start, Ok)?;
@@ -62,7 +73,7 @@ impl Supervisor {
         let verdict = loop {
             match worker.hear(self.timeout)? {
                 Err(death) => return Ok(Verdict::Failed(death)),
-                Ok(Reply::Ready) => {}
+                Ok(Reply::Ready | Reply::Traced(_)) => {}
                 Ok(Reply::Progress(outcome)) => progress(outcome),
                 Ok(Reply::Passed) => break Verdict::Passed,
                 Ok(Reply::Failed(finding)) => break Verdict::Failed(finding),

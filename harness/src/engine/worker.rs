@@ -24,6 +24,7 @@ const STACK_BYTES: usize = 2 << 20;
 pub(super) enum Request {
     Run(Setup, Vec<u8>),
     Check(Setup, Case),
+    Trace(Setup, Case),
     Conventional(Setup),
     /// The paths are `OsString`s because serde refuses a `PathBuf` that is not UTF-8.
     Fuzz {
@@ -43,6 +44,8 @@ pub(super) enum Reply {
     Refused(String),
     /// A campaign goes on. The last of these is followed by `Passed` or `Failed`.
     Progress(Outcome),
+    /// The answer to `Trace`.
+    Traced(Vec<String>),
 }
 
 /// Answers requests until standard input closes. The caller should then exit.
@@ -72,6 +75,11 @@ fn answer(request: Request) -> Reply {
         Request::Run(setup, input) => Ok(setup.target.run(&input, setup.maker()).err()),
         Request::Check(setup, case) => {
             setup.target.check(&case, setup.maker()).map(Result::err).map_err(|error| error.to_string())
+        }
+        Request::Trace(setup, case) => {
+            return Reply::Traced(
+                setup.target.trace.map(|trace| trace(&case, setup.maker())).unwrap_or_default(),
+            );
         }
         Request::Conventional(setup) => Ok(conventional_test(setup.maker()).err()),
         Request::Fuzz { campaign, corpus, journal } => {

@@ -11,6 +11,8 @@ use super::types::Type;
 
 pub trait Store: Send {
     fn apply(&mut self, edit: &Edit) -> Outcome<()>;
+    /// Sets one item of the list or keyed state called `name`.
+    fn set(&mut self, name: &str, slot: Slot, datum: Datum<'_>) -> Outcome<()>;
     /// The synchronous part of a snapshot.
     fn snapshot(&mut self) -> Outcome<Box<dyn Pending>>;
 }
@@ -18,6 +20,20 @@ pub trait Store: Send {
 /// A snapshot that has been taken, and that any thread may write.
 pub trait Pending: Send {
     fn write(&mut self, out: &mut dyn Write) -> Outcome<()>;
+}
+
+/// A position in a list, or a key of keyed state.
+#[derive(Debug, Clone, Copy)]
+pub enum Slot {
+    Index(usize),
+    End,
+    Key(i64),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Datum<'a> {
+    Number(i64),
+    Bytes(&'a [u8]),
 }
 
 /// Somewhere that state can hold a tuple.
@@ -132,6 +148,18 @@ impl Store for State<Scheduled> {
             Edit::Compact => self.graph_mut().compact(&mut [])?,
         }
         Ok(())
+    }
+
+    fn set(&mut self, name: &str, slot: Slot, datum: Datum<'_>) -> Outcome<()> {
+        let value = match datum {
+            Datum::Number(number) => Value::I64(number),
+            Datum::Bytes(bytes) => self.graph_mut().bytes(bytes)?,
+        };
+        Ok(match slot {
+            Slot::Index(index) => self.list(name).and_then(|list| self.graph_mut().set(list, index, value)),
+            Slot::End => self.list(name).and_then(|list| self.graph_mut().push(list, value)),
+            Slot::Key(key) => self.put(name, &Key::scalar(key)?, value),
+        }?)
     }
 
     fn snapshot(&mut self) -> Outcome<Box<dyn Pending>> {

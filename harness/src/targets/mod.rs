@@ -25,4 +25,5 @@ targets! {
     snapshot::Snapshot,
     reuse::Reuse,
     serde_bridge::SerdeBridge,
+    checkpoint::Checkpoint,
 }
