@@ -153,9 +153,9 @@ impl<S: Seams> Codec<S> {
 
     /// The bare payload in any format. Only the native one uses registered ids and handlers.
     pub fn encode_as<'g>(&mut self, value: impl Into<View<'g>>, format: PayloadFormat) -> Result<Vec<u8>> {
-        let (value, limits, mut out) = (value.into(), self.limits, Vec::new());
+        let (value, mut out) = (value.into(), Vec::new());
         match format.table() {
-            None if format == PayloadFormat::Kryo => out = self.kryo().encode(value, limits)?,
+            None if format == PayloadFormat::Kryo => self.encode_kryo_into(value, &mut out)?,
             None => self.encode_into(value, &mut out)?,
             Some(syntax) if value.is_whole_packed_graph() => {
                 table::write(value.graph, syntax, &self.limits, &mut out)?
@@ -166,6 +166,12 @@ impl<S: Seams> Codec<S> {
             }
         }
         Ok(out)
+    }
+
+    /// As [`encode_into`](Codec::encode_into), for one [Kryo](crate::kryo) record.
+    pub fn encode_kryo_into<'g>(&mut self, value: impl Into<View<'g>>, out: &mut Vec<u8>) -> Result<()> {
+        let limits = self.limits;
+        self.kryo().encode_into(value.into(), limits, out)
     }
 
     /// Reads `payload`, which must be exactly one value in `format`.

@@ -1,7 +1,9 @@
 //! Putting stand-ins in place of what Java cannot hold.
 //!
-//! The result is built in a clone of the graph, so whatever fits is used where it lies. Each node is looked
+//! The result is built in a clone of the graph, so text and bytes are used where they lie. Each node is looked
 //! at once and has one stand-in, which keeps sharing and cycles.
+
+use std::collections::HashSet;
 
 use super::Kryo;
 use super::class::{Body, Container};
@@ -10,7 +12,7 @@ use super::numbers::{NAN_32, NAN_64, first_odd_nan, is_java_float, shortest};
 use super::write::class_named;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::span;
-use crate::hash::HashMap;
+use crate::hash::{HashMap, Hasher};
 use crate::json::BIG_INTEGER;
 use crate::{Graph, Kind, Limits, LossKind, Losses, Result, Value, View, path};
 
@@ -28,13 +30,15 @@ struct Fitter<'a, 'g> {
     kryo: &'a mut Kryo,
     target: Graph,
     stand_ins: HashMap<Value, Value>,
+    /// Nodes that Java writes as part of another value, and so cannot share.
+    absorbed: HashSet<Value, Hasher>,
     stack: Vec<Frame<'g>>,
     losses: Losses,
 }
 
 pub(super) fn fit(kryo: &mut Kryo, value: View<'_>) -> Result<(Graph, Losses)> {
-    let (stand_ins, stack, losses) = Default::default();
-    let mut fitter = Fitter { kryo, target: value.graph.clone(), stand_ins, stack, losses };
+    let (stand_ins, absorbed, stack, losses) = Default::default();
+    let mut fitter = Fitter { kryo, target: value.graph.clone(), stand_ins, absorbed, stack, losses };
     let root = fitter.visit(value)?;
     while let Some(frame) = fitter.stack.last_mut() {
         let (source, position) = (frame.source, frame.visited);
@@ -70,6 +74,9 @@ impl<'g> Fitter<'_, 'g> {
             if value.node_id().is_none() {
                 break self.scalar(value.value())?;
             }
+            if self.absorbed.contains(&value.value()) {
+                self.lose(LossKind::Sharing);
+            }
             wrappers.push(value.value());
             if !matches!(value.kind(), Kind::Optional | Kind::Newtype) {
                 break self.node(value)?;
@@ -92,7 +99,7 @@ impl<'g> Fitter<'_, 'g> {
             return Ok(earlier);
         };
         self.lose(LossKind::Sharing);
-        self.target.add(constant).map(|index| self.target.handle(index))
+        self.add(constant)
     }
 
     fn scalar(&mut self, value: Value) -> Result<Value> {
@@ -129,7 +136,7 @@ impl<'g> Fitter<'_, 'g> {
     }
 
     fn node(&mut self, node: View<'g>) -> Result<Value> {
-        let (cell, index) = (node.cell().unwrap_or_default(), node.node_id().map_or(0, |id| id.index));
+        let cell = node.cell().unwrap_or_default();
         let class = node.label().and_then(|label| class_named(&mut self.kryo.table, label).ok());
         match class.map(|class| self.kryo.table.class(class).body) {
             Some(Body::Container(demands)) if node.kind() != Kind::Record => {
@@ -139,7 +146,7 @@ impl<'g> Fitter<'_, 'g> {
                 return self.open(node, Kind::Record, cell.label(), None);
             }
             Some(_) if self.kryo.encode(node, Limits::default()).is_ok() => {
-                return Ok(self.target.handle(index));
+                return self.keep(node, cell);
             }
             _ => {}
         }
@@ -163,6 +170,27 @@ impl<'g> Fitter<'_, 'g> {
             kind if kind.is_container() => self.open(node, kind, NO_LABEL, Some(Container::new(kind))),
             _ => self.leaf(node, cell),
         }
+    }
+
+    /// A value that Java writes whole, with a copy of its own of any node inside it.
+    fn keep(&mut self, node: View<'g>, cell: Cell) -> Result<Value> {
+        if !cell.is_container() {
+            return self.add(cell);
+        }
+        let (start, extent) = span(self.target.cells.len(), node.run().len())?;
+        for (index, part) in node.run().zip(node.children()) {
+            if part.node_id().is_some()
+                && (self.stand_ins.contains_key(&part.value()) || !self.absorbed.insert(part.value()))
+            {
+                self.lose(LossKind::Sharing);
+            }
+            self.target.cells.push(part.cell().unwrap_or(node.graph.cells[index]));
+        }
+        self.add(cell.with_span(start, extent))
+    }
+
+    fn add(&mut self, cell: Cell) -> Result<Value> {
+        self.target.add(cell).map(|index| self.target.handle(index))
     }
 
     fn leaf(&mut self, node: View<'g>, cell: Cell) -> Result<Value> {
@@ -193,7 +221,7 @@ impl<'g> Fitter<'_, 'g> {
     }
 
     fn unnamed(&mut self, cell: Cell) -> Result<Value> {
-        self.target.add(cell.with_label(NO_LABEL)).map(|index| self.target.handle(index))
+        self.add(cell.with_label(NO_LABEL))
     }
 
     fn open(

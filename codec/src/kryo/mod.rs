@@ -97,16 +97,24 @@ impl Kryo {
         Classes { table: Arc::clone(&self.table) }
     }
 
+    #[inline]
     pub fn decode(&mut self, record: &[u8], limits: Limits) -> Result<Graph> {
         self.reading.decode(record, &mut self.table, within_java(limits))
     }
 
-    pub fn encode(&mut self, value: View<'_>, limits: Limits) -> Result<Vec<u8>> {
-        self.writing.encode(value, &mut self.table, within_java(limits))
+    #[inline]
+    pub fn encode_into(&mut self, value: View<'_>, limits: Limits, out: &mut Vec<u8>) -> Result<()> {
+        self.writing.encode(value, &mut self.table, within_java(limits), out)
+    }
+
+    fn encode(&mut self, value: View<'_>, limits: Limits) -> Result<Vec<u8>> {
+        let mut record = Vec::new();
+        self.encode_into(value, limits, &mut record).map(|()| record)
     }
 }
 
 /// Java's lengths are signed.
+#[inline]
 fn within_java(limits: Limits) -> Limits {
     let most = i32::MAX as usize - 1;
     limits.with_max_bytes(limits.max_bytes().min(most)).with_max_values(limits.max_values().min(most))

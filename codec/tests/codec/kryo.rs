@@ -142,6 +142,15 @@ fn what_java_cannot_hold_is_refused_with_its_path() {
 }
 
 #[test]
+fn a_refused_value_leaves_the_buffer_as_it_was() {
+    let (mut codec, mut buffer) = (Codec::new(), Vec::new());
+    codec.encode_kryo_into(&document("42"), &mut buffer).unwrap();
+    assert!(codec.encode_kryo_into(&document("[1, 18446744073709551615]"), &mut buffer).is_err());
+    codec.encode_kryo_into(&document(r#""aa""#), &mut buffer).unwrap();
+    assert_eq!(buffer, b"\x09\x54\x03\x01a\xe1");
+}
+
+#[test]
 fn a_lossy_write_lists_its_losses_and_keeps_cycles() {
     let graph = built(|graph| {
         let list = graph.tuple([Value::U8(200), Value::U64(u64::MAX), Value::Unit])?;

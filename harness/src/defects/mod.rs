@@ -20,7 +20,7 @@ macro_rules! classes {
 
 classes! {
     bridge
-    shared_state pools isolation after_failure carried_state numbering identity dependent_copy
+    shared_state pools isolation after_failure carried_state numbering kryo_numbering identity dependent_copy
     erasure collapse skew swallowed framing in_flight unchecked
     documents
 }

@@ -3,7 +3,9 @@
 pub(crate) mod catalogue;
 mod construct;
 mod generate;
+#[cfg_attr(not(feature = "engine"), allow(dead_code, reason = "only the engines talk to a JVM"))]
 pub(crate) mod notation;
+pub(crate) mod record;
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -26,6 +28,7 @@ pub(crate) fn classes() -> Classes {
 }
 
 /// A codec that knows the `demo` classes.
+#[cfg_attr(not(feature = "engine"), allow(dead_code, reason = "only the engines talk to a JVM"))]
 pub(crate) fn codec(limits: Limits) -> Codec {
     let mut codec = Codec::with_limits(limits);
     codec.set_classes(classes());

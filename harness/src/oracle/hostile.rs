@@ -1,6 +1,7 @@
 //! Bytes that need not be a message: how a case describes them, and what a decoder owes them.
 
 use serde::{Deserialize, Serialize};
+use truecopy::{Envelope, PayloadFormat};
 
 use super::calls;
 use crate::generate::Source;
@@ -11,6 +12,9 @@ use crate::{Finding, FindingKind, Maker, Oracle, Shape, Wire, meter};
 /// whole value, and storage that doubles as it grows briefly holds three times what it uses.
 const BYTES_PER_BYTE: u64 = 128;
 const FIXED_BYTES: u64 = 32 << 10;
+
+/// A Kryo record may imply a million nulls. The `kryo` target holds the format to a tighter budget.
+const KRYO_BYTES: u64 = 48 << 20;
 
 /// Rebuilding a value recurses, and each byte can be one more level.
 const LONGEST_REBUILT: usize = 512;
@@ -70,6 +74,18 @@ impl Damage {
     }
 }
 
+/// Runs the decoding of `len` bytes, which may take `allowance` more than the usual budget.
+pub(crate) fn within_budget<T>(len: usize, allowance: u64, decode: impl FnOnce() -> T) -> Result<T, Finding> {
+    let (outcome, usage) =
+        meter::measure(decode).expect("install truecopy_harness::meter::Meter as the global allocator");
+    let (peak, budget) = (usage.peak_bytes, FIXED_BYTES + allowance + BYTES_PER_BYTE * len as u64);
+    if peak > budget {
+        let message = format!("decoding {len} bytes took {peak} bytes of memory; the budget is {budget}");
+        return Err(Finding::new(Oracle::Budget, FindingKind::OverBudget, message));
+    }
+    Ok(outcome)
+}
+
 impl Hostile {
     /// Takes the rest of the input.
     pub fn generate(source: &mut Source<'_>) -> Self {
@@ -91,14 +107,10 @@ impl Hostile {
                 (message, Shape::of([value]))
             }
         };
-        let (outcome, usage) = meter::measure(|| subject.decode(wire, &mut &message[..]))
-            .expect("install truecopy_harness::meter::Meter as the global allocator");
-        let budget = FIXED_BYTES + BYTES_PER_BYTE * message.len() as u64;
-        if usage.peak_bytes > budget {
-            let (len, peak) = (message.len(), usage.peak_bytes);
-            let message = format!("decoding {len} bytes took {peak} bytes of memory; the budget is {budget}");
-            return Err(Finding::new(Oracle::Budget, FindingKind::OverBudget, message));
-        }
+        let envelope = wire.carrier.and_then(|carrier| Envelope::unwrap(carrier, &message).ok());
+        let is_kryo = envelope.is_some_and(|envelope| envelope.format() == PayloadFormat::Kryo);
+        let allowance = if is_kryo { KRYO_BYTES } else { 0 };
+        let outcome = within_budget(message.len(), allowance, || subject.decode(wire, &mut &message[..]))?;
         let Ok(accepted) = outcome else { return Ok(shape) };
         calls::round_trip(Oracle::RoundTrip, &mut *subject, accepted.root(), wire)?;
         // The native format has one spelling for each value, unless registered types offer a second.

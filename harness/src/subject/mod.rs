@@ -4,6 +4,7 @@ mod abilities;
 pub(crate) mod documents;
 #[cfg(feature = "peers")]
 pub mod fory;
+pub(crate) mod kryo;
 pub(crate) mod part;
 pub(crate) mod reference;
 pub(crate) mod seams;

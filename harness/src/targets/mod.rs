@@ -20,6 +20,7 @@ targets! {
     journal::Journal,
     edit::Edits,
     documents::PlainDocuments,
+    kryo::Kryo,
     deep_copy::DeepCopy,
     concurrent_duplicate::ConcurrentDuplicate,
     snapshot::Snapshot,

@@ -11,11 +11,7 @@ use crate::kryo::moment::{FIRST_TIMESTAMP, Moment, Parts};
 use crate::kryo::numbers::{
     first_odd_nan, is_java_float, is_shortest, small_integer, unzigzag, uuid_text, zigzag,
 };
-use crate::{Error, Kind, Result, Value};
-
-pub(super) fn scalar(cell: Cell) -> Value {
-    Value::from_bits(cell.kind(), cell.word.into())
-}
+use crate::{Error, Kind, Result};
 
 /// A cell keeps a signed number zigzagged, as Kryo writes an `int` or a `long`.
 #[inline(always)]
@@ -94,13 +90,19 @@ impl<'a> Reader<'a> {
         Ok(Cell::spanning(kind, start, extent))
     }
 
-    /// An enum constant that was said to be of `class`, and the class that it is of.
+    /// An enum constant that was said to be of `class`, and the class that it is of. A registered enum
+    /// stands for all its constants.
     #[inline]
-    pub(super) fn constant(&mut self, class: ClassId, constants: Stretch) -> Result<(Cell, ClassId)> {
+    pub(super) fn constant(
+        &mut self,
+        class: ClassId,
+        family: ClassId,
+        constants: Stretch,
+    ) -> Result<(Cell, ClassId)> {
         let (at, ordinal) = (self.input.at, self.input.length()?);
         let said = self.table.class(class);
         match self.table.constants[constants.range()].get(ordinal as usize) {
-            Some(&constant) if constant.class == class || said.id.is_some() => {
+            Some(&constant) if constant.class == class || (class == family && said.id.is_some()) => {
                 Ok((self.node(Cell::spanning(Kind::Variant, 0, 0), constant.label), constant.class))
             }
             _ => Err(Error::malformed(format!("{:?} has no constant {ordinal}", excerpt(&said.name))).at(at)),

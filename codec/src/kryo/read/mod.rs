@@ -19,7 +19,7 @@ use super::numbering::Numbering;
 use crate::error::excerpt;
 use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL};
 use crate::graph::label::Labels;
-use crate::{Error, ErrorKind, Graph, Limits, Result, syntax};
+use crate::{Error, ErrorKind, Graph, Limits, Result, Value, syntax};
 use containers::Frame;
 use input::{Chars, Input};
 
@@ -55,6 +55,9 @@ enum Step {
 impl Reading {
     pub fn decode(&mut self, record: &[u8], table: &mut Arc<Table>, limits: Limits) -> Result<Graph> {
         limits.check_bytes(record.len() as u64).map_err(|error| error.at(limits.max_bytes()))?;
+        if let Some(graph) = lone_scalar(record, table, limits)? {
+            return Ok(graph);
+        }
         self.cells.clear();
         self.text.clear();
         self.objects.clear();
@@ -66,7 +69,7 @@ impl Reading {
         let mut reader = Reader { input, table, limits, memory: self, blobs: Vec::new(), implied_nulls: 0 };
         reader.record()?;
         syntax::end(record, reader.input.at)?;
-        reader.finish()
+        Ok(reader.finish())
     }
 }
 
@@ -115,7 +118,7 @@ impl Reader<'_> {
             Body::Boxed(kind) => (leaves::boxed(&mut self.input, kind)?, class),
             Body::String => (held(self.string()?), class),
             Body::Object(_) | Body::Container(_) => return Ok(Step::Opened(class)),
-            Body::Enum { constants, .. } => self.constant(class, constants)?,
+            Body::Enum { family, constants } => self.constant(class, family, constants)?,
             _ => (self.leaf(class)?, class),
         };
         self.memory.cells[cell as usize] = value;
@@ -207,20 +210,35 @@ impl Reader<'_> {
         held(if label == NO_LABEL { cell } else { cell.with_label(self.memory.labels.number(label).0 + 1) })
     }
 
-    fn finish(self) -> Result<Graph> {
+    fn finish(self) -> Graph {
         let Reading { cells, text, labels, .. } = self.memory;
         let mut graph = Graph::new();
-        if !cells[0].is_node() {
-            graph.set_root(leaves::scalar(cells[0]))?;
-            return Ok(graph);
-        }
         graph.cells = cells.clone();
         graph.text = simdutf8::basic::from_utf8(text).expect("each string was checked").to_owned();
         graph.blobs = self.blobs;
         graph.labels = Labels::of_distinct(labels.keys().iter().map(|&label| self.table.labels.get(label)));
         graph.root_at(0);
-        Ok(graph)
+        graph
     }
+}
+
+/// A record of one null or boxed primitive needs no working memory, and no storage in its graph.
+#[inline(always)]
+fn lone_scalar(record: &[u8], table: &Table, limits: Limits) -> Result<Option<Graph>> {
+    let mut input = Input::new(record, 0);
+    let cell = match ClassId::from(input.byte()?) {
+        0 => Cell::NULL,
+        tag if tag - 1 > LAST_BASIC => return Ok(None),
+        tag => match table.class(tag - 1).body {
+            Body::Boxed(kind) => leaves::boxed(&mut input, kind)?,
+            _ => return Ok(None),
+        },
+    };
+    limits.check_values(1).map_err(|error| error.at(0))?;
+    syntax::end(record, input.at)?;
+    let mut graph = Graph::new();
+    graph.set_root(Value::from_bits(cell.kind(), cell.word.into()))?;
+    Ok(Some(graph))
 }
 
 #[inline(always)]

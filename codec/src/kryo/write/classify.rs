@@ -14,7 +14,7 @@ impl Writer<'_> {
     #[inline(always)]
     pub(super) fn class_of(&mut self, cell: Cell) -> Result<ClassId> {
         match cell.label() {
-            NO_LABEL => jdk::natural(cell.kind()).ok_or_else(|| no_such_type(cell.kind())),
+            NO_LABEL => natural(cell.kind()),
             label => self.memory.classes.get(label).map_or_else(|| self.class_of_new(label), Ok),
         }
     }
@@ -26,6 +26,11 @@ impl Writer<'_> {
         self.memory.classes.get_or_insert(label, class);
         Ok(class)
     }
+}
+
+#[inline(always)]
+pub(super) fn natural(kind: Kind) -> Result<ClassId> {
+    jdk::natural(kind).ok_or_else(|| no_such_type(kind))
 }
 
 #[cold]

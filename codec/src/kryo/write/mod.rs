@@ -20,7 +20,7 @@ use crate::error::excerpt;
 use crate::graph::cell::Cell;
 use crate::graph::value::Bits;
 use crate::memo::Memo;
-use crate::{Error, ErrorKind, Graph, Limits, Result, View, path};
+use crate::{Error, ErrorKind, Graph, Kind, Limits, Result, View, path};
 use output::put_number;
 
 /// In place of an id: a node that Java writes as part of another value, so that nothing can refer to it.
@@ -65,34 +65,81 @@ struct Place {
     cell: Cell,
 }
 
-/// A refusal whose path is still to be filled in.
+/// A refusal of the root, until a [longer path](Writer::with_path) is filled in.
 #[cold]
 fn misfit(reason: impl Into<String>) -> Error {
-    ErrorKind::Unrepresentable { path: String::new(), reason: reason.into() }.into()
+    ErrorKind::Unrepresentable { path: "$".to_owned(), reason: reason.into() }.into()
 }
 
 impl Writing {
-    pub fn encode(&mut self, value: View<'_>, table: &mut Arc<Table>, limits: Limits) -> Result<Vec<u8>> {
-        let graph = value.graph;
-        let (index, cell) = match value.value().bits() {
-            Bits::Node(node) => (node.index, graph.cells[node.index as usize]),
-            Bits::Scalar(kind, bits) => (u32::MAX, Cell::scalar(kind, bits)),
-            Bits::Wide(kind, _) => (u32::MAX, Cell::spanning(kind, 0, 0)),
+    /// Appends to `out`, which is left as it was on an error.
+    #[inline]
+    pub fn encode(
+        &mut self,
+        value: View<'_>,
+        table: &mut Arc<Table>,
+        limits: Limits,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let start = out.len();
+        let values = match value.value().bits() {
+            Bits::Node(node) => self.graph(value.graph, node.index, table, out),
+            Bits::Scalar(kind, bits) => lone_scalar(kind, bits, out),
+            Bits::Wide(kind, _) => lone_scalar(kind, 0, out),
         };
+        let checked = values.and_then(|values| limits.check_values(values));
+        checked
+            .and_then(|_| limits.check_bytes((out.len() - start) as u64))
+            .map(drop)
+            .inspect_err(|_| out.truncate(start))
+    }
+
+    /// Gives the number of values written.
+    fn graph(&mut self, graph: &Graph, root: u32, table: &mut Arc<Table>, out: &mut Vec<u8>) -> Result<u64> {
         self.ids.reset(graph.cells.len());
         self.classes.reset(graph.labels.len() + 1);
         self.names.clear();
         self.scope.reset(table);
         self.stack.clear();
-        let out = Vec::with_capacity(self.last_len.min(graph.footprint()) + 64);
-        let mut writer =
-            Writer { graph, root: index, table, memory: self, out, objects: 0, values: 1, implied_nulls: 0 };
-        writer.record(Place { index, cell }).map_err(|error| writer.with_path(error))?;
-        let Writer { out, values, .. } = writer;
-        limits.check_values(values)?;
-        self.last_len = limits.check_bytes(out.len() as u64)?;
-        Ok(out)
+        let start = out.len();
+        if start == 0 {
+            out.reserve(self.last_len.min(graph.footprint() + 64) + 16);
+        }
+        let mut writer = Writer {
+            graph,
+            root,
+            table,
+            memory: self,
+            out: std::mem::take(out),
+            objects: 0,
+            values: 1,
+            implied_nulls: 0,
+        };
+        let values = writer
+            .record(writer.place(root))
+            .map(|()| writer.values)
+            .map_err(|error| writer.with_path(error));
+        *out = writer.out;
+        self.last_len = out.len() - start;
+        values
     }
+}
+
+/// A null or a boxed primitive needs no working memory.
+#[inline(always)]
+fn lone_scalar(kind: Kind, bits: u64, out: &mut Vec<u8>) -> Result<u64> {
+    let class = classify::natural(kind)?;
+    out.reserve(16);
+    out.push(basic_tag(class));
+    if class != NULL {
+        leaves::boxed(out, kind, bits)?;
+    }
+    Ok(1)
+}
+
+#[inline(always)]
+fn basic_tag(class: ClassId) -> u8 {
+    class as u8 + u8::from(class != NULL)
 }
 
 impl Writer<'_> {
@@ -180,7 +227,7 @@ impl Writer<'_> {
     #[inline(always)]
     fn put_class(&mut self, class: ClassId) {
         if class <= LAST_BASIC {
-            return self.out.push(class as u8 + u8::from(class != NULL));
+            return self.out.push(basic_tag(class));
         }
         let known = self.table.class(class);
         if let Some(id) = known.id {
