@@ -51,6 +51,8 @@ mod registry;
 #[doc(hidden)]
 pub mod seams;
 mod shared;
+#[doc(hidden)]
+pub mod show;
 mod spans;
 mod state;
 mod syntax;
@@ -63,7 +65,7 @@ pub use bridge::{
     to_record,
 };
 pub use codec::Codec;
-pub use compare::{Difference, DifferenceKind, compare};
+pub use compare::{Difference, DifferenceKind, Differences, compare, differences};
 pub use document::{Loss, LossKind, Losses};
 pub use envelope::{Carrier, Envelope, PayloadFormat};
 pub use error::{Error, ErrorKind, Result};

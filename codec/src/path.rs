@@ -9,15 +9,21 @@ use crate::{Kind, View};
 const SHOWN_AT_EACH_END: usize = 24;
 
 /// Spells the path that takes, in each container in turn, the child at that offset.
-pub(crate) fn spell<'g>(steps: impl ExactSizeIterator<Item = (View<'g>, usize)>) -> String {
-    let hidden = SHOWN_AT_EACH_END..steps.len().saturating_sub(SHOWN_AT_EACH_END);
+pub(crate) fn spell<'g>(mut steps: impl ExactSizeIterator<Item = (View<'g>, usize)>) -> String {
+    let len = steps.len();
+    spell_by_depth(len, |depth| steps.nth(depth + steps.len() - len).expect("the length is exact"))
+}
+
+/// As [`spell`], but asks only for the steps that are shown, in order, so the depth costs nothing.
+pub fn spell_by_depth<'g>(len: usize, mut step: impl FnMut(usize) -> (View<'g>, usize)) -> String {
+    let hidden = len.saturating_sub(2 * SHOWN_AT_EACH_END);
     let mut path = "$".to_owned();
-    for (depth, (container, offset)) in steps.enumerate() {
-        if !hidden.contains(&depth) {
-            push_step(&mut path, container, offset);
-        } else if depth == hidden.start {
-            let _ = write!(path, "…({} more)…", hidden.len());
+    for shown in 0..len - hidden {
+        if shown == SHOWN_AT_EACH_END && hidden > 0 {
+            let _ = write!(path, "…({hidden} more)…");
         }
+        let (container, offset) = step(if shown < SHOWN_AT_EACH_END { shown } else { shown + hidden });
+        push_step(&mut path, container, offset);
     }
     path
 }

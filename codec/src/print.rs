@@ -1,27 +1,32 @@
 //! Showing a value as text, with exact types, and with shared nodes marked `&1` and then `*1`.
 //!
 //! Control characters in the data are always escaped, so the result is safe to send to a terminal.
+//! With a precision, the time taken depends on that and not on the size of the value.
 
 use std::fmt::{self, Write};
+
+use num_bigint::BigInt;
 
 use crate::error::excerpt;
 use crate::graph::label::Names;
 use crate::hash::HashMap;
-use crate::{Graph, Kind, NodeId, Value, View, path};
+use crate::{Graph, Kind, NodeId, Value, View, json, path};
 
 /// Deeper levels are not indented further, which keeps the output linear in the size of the value.
 const DEEPEST_INDENT: usize = 32;
+const DESCRIBED_CHARACTERS: usize = 60;
+/// Working out decimal digits takes quadratic time, so a longer integer is shown as its bytes.
+const LONGEST_DECIMAL_BYTES: usize = 256;
 
 impl fmt::Display for View<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (multiline, budget) = (f.alternate(), f.precision().unwrap_or(usize::MAX));
+        // Every value takes a character or more, so no more values than that can be shown.
+        let marks = repeated_nodes(*self, budget).map(|id| (id, None)).collect();
         let out = Clipped { out: f, budget, clipped: false };
-        let mut printer =
-            Printer { out, multiline, marks: repeated_nodes(*self), marked: 0, stack: Vec::new() };
-        match printer.print(*self) {
-            Err(_) if printer.out.clipped => f.write_char('…'),
-            result => result,
-        }
+        let mut printer = Printer { out, multiline, marks, marked: 0, stack: Vec::new() };
+        let printed = printer.print(*self);
+        printer.out.finish(printed)
     }
 }
 
@@ -43,15 +48,48 @@ impl fmt::Debug for Graph {
     }
 }
 
-/// A value for a message: its kind, then a short form of it.
-pub(crate) struct Described<'g>(pub View<'g>);
+/// A value for a message: its kind, then a short form of it. A precision sets how short, and `{:#}`
+/// shows all of it.
+pub struct Described<'g>(pub View<'g>);
 
 impl fmt::Display for Described<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.value() {
-            Value::Null | Value::Unit => write!(f, "{}", self.0.kind()),
-            Value::Node(_) => write!(f, "{} {:.60}", self.0.kind(), self.0),
-            scalar => write!(f, "{} {}", self.0.kind(), Bare(scalar)),
+        let (view, budget) = (self.0, f.precision().unwrap_or(DESCRIBED_CHARACTERS));
+        if let Some(number) = big_integer(view) {
+            f.write_str("big integer ")?;
+            let budget = if f.alternate() { usize::MAX } else { budget };
+            let mut out = Clipped { out: f, budget, clipped: false };
+            let printed = write!(out, "{number}");
+            return out.finish(printed);
+        }
+        match view.value() {
+            Value::Null | Value::Unit => write!(f, "{}", view.kind()),
+            Value::Node(_) if f.alternate() => write!(f, "{} {view}", view.kind()),
+            Value::Node(_) => write!(f, "{} {view:.budget$}", view.kind()),
+            scalar => write!(f, "{} {}", view.kind(), Bare(scalar)),
+        }
+    }
+}
+
+/// Only the shortest spelling of a number is shown as one, so that unlike bytes never look alike.
+fn big_integer(view: View<'_>) -> Option<BigInt> {
+    let bytes = view.as_bytes().filter(|_| view.type_name() == Some(json::BIG_INTEGER))?;
+    let number = BigInt::from_signed_bytes_be(bytes.get(..LONGEST_DECIMAL_BYTES).unwrap_or(bytes));
+    (number.to_signed_bytes_be() == bytes).then_some(number)
+}
+
+/// A type, field or variant name, in quotes if it needs them.
+///
+/// A name is stored once but shown for every node, so a long one is cut to keep the output linear.
+pub struct Name<'a>(pub &'a str);
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = excerpt(self.0);
+        if name.split(['.', '$']).all(path::is_identifier) {
+            f.write_str(&name)
+        } else {
+            write!(f, "{name:?}")
         }
     }
 }
@@ -85,20 +123,24 @@ impl fmt::Display for Bare {
     }
 }
 
-/// The nodes that `root` reaches more than once, each with no mark yet.
-fn repeated_nodes(root: View<'_>) -> HashMap<NodeId, Option<usize>> {
-    let (mut met, mut repeated) = (HashMap::default(), HashMap::default());
-    let mut pending = Vec::from_iter(root.node_id().map(|id| id.index));
-    while let Some(index) = pending.pop() {
-        let node = root.child(index as usize);
-        let (Some(id), Some(cell)) = (node.node_id(), node.cell()) else { continue };
-        if (cell.is_shared() || Some(id) == root.node_id()) && met.insert(id, ()).is_some() {
-            repeated.insert(id, None);
-        } else {
-            pending.extend(node.children().filter_map(View::node_id).map(|child| child.index));
+/// The nodes that come more than once in the first `most` values below `root`, depth first. They are
+/// given in no particular order.
+pub fn repeated_nodes(root: View<'_>, most: usize) -> impl Iterator<Item = NodeId> + use<> {
+    let mut repeats: HashMap<NodeId, bool> = root.node_id().map(|id| (id, false)).into_iter().collect();
+    let (mut run, mut outer_runs) = (root.run(), Vec::new());
+    for _ in 0..most {
+        while run.is_empty()
+            && let Some(outer) = outer_runs.pop()
+        {
+            run = outer;
+        }
+        let Some(child) = run.next().map(|cell| root.child(cell)) else { break };
+        let tracked = child.node_id().filter(|_| child.may_repeat_below(root));
+        if !tracked.is_some_and(|id| *repeats.entry(id).and_modify(|again| *again = true).or_default()) {
+            outer_runs.push(std::mem::replace(&mut run, child.run()));
         }
     }
-    repeated
+    repeats.into_iter().filter_map(|(id, again)| again.then_some(id))
 }
 
 /// Fails, and says so, once its budget of characters is spent.
@@ -106,6 +148,12 @@ struct Clipped<'a, 'f> {
     out: &'a mut fmt::Formatter<'f>,
     budget: usize,
     clipped: bool,
+}
+
+impl Clipped<'_, '_> {
+    fn finish(self, printed: fmt::Result) -> fmt::Result {
+        if self.clipped { self.out.write_char('…') } else { printed }
+    }
 }
 
 impl Write for Clipped<'_, '_> {
@@ -162,8 +210,7 @@ impl<'g> Printer<'_, '_, 'g> {
                 self.out.write_str(", ")?;
             }
             if let Some(name) = name {
-                self.name(name)?;
-                self.out.write_str(": ")?;
+                write!(self.out, "{}: ", Name(name))?;
             }
             self.begin(root.child(cell))?;
         }
@@ -172,16 +219,6 @@ impl<'g> Printer<'_, '_, 'g> {
 
     fn new_line(&mut self) -> fmt::Result {
         write!(self.out, "\n{:1$}", "", 2 * self.stack.len().min(DEEPEST_INDENT))
-    }
-
-    /// A name is stored once but shown for every node, so a long one is cut to keep the output linear.
-    fn name(&mut self, name: &str) -> fmt::Result {
-        let name = &excerpt(name);
-        if name.split(['.', '$']).all(path::is_identifier) {
-            self.out.write_str(name)
-        } else {
-            write!(self.out, "{name:?}")
-        }
     }
 
     /// Prints a value up to its first child.
@@ -204,14 +241,13 @@ impl<'g> Printer<'_, '_, 'g> {
         }
         let kind = view.kind();
         if let Some(type_name) = view.type_name() {
-            self.name(type_name)?;
+            write!(self.out, "{}", Name(type_name))?;
             if !matches!(kind, Kind::Record | Kind::Variant | Kind::Newtype) {
                 self.out.write_char(' ')?;
             }
         }
         if let Some((_, name)) = view.variant() {
-            self.out.write_str("::")?;
-            self.name(name)?;
+            write!(self.out, "::{}", Name(name))?;
         }
         let (open, close) = match kind {
             _ if !kind.is_container() => return self.leaf(view),
@@ -239,12 +275,16 @@ impl<'g> Printer<'_, '_, 'g> {
 
     fn leaf(&mut self, view: View<'g>) -> fmt::Result {
         if let Some(text) = view.as_str() {
-            return write!(self.out, "{text:?}");
+            // Escaping scans all that it is given, and a character takes at most four bytes.
+            let shown = text.floor_char_boundary(self.out.budget.saturating_mul(4));
+            return write!(self.out, "{:?}", &text[..shown]);
         }
         if let Some(bytes) = view.as_bytes() {
-            return write!(self.out, "b\"{}\"", bytes.escape_ascii());
+            let shown = bytes.get(..self.out.budget).unwrap_or(bytes);
+            return write!(self.out, "b\"{}\"", shown.escape_ascii());
         }
-        if let Some(units) = view.to_utf16() {
+        if view.kind() == Kind::Text16 {
+            let units = view.contents().as_chunks().0.iter().copied().map(u16::from_le_bytes);
             self.out.write_str("u\"")?;
             for decoded in char::decode_utf16(units) {
                 match decoded {

@@ -151,6 +151,12 @@ impl<'g> View<'g> {
         self.graph.packed && self.node_id().is_some_and(|id| id.index == 0)
     }
 
+    /// Whether a walk from `root` might meet this node twice.
+    #[inline]
+    pub(crate) fn may_repeat_below(self, root: View<'_>) -> bool {
+        self.node_id() == root.node_id() || self.cell().is_some_and(Cell::is_shared)
+    }
+
     #[inline]
     pub(crate) fn cell(self) -> Option<Cell> {
         self.node_id().map(|id| self.graph.cells[id.index as usize])

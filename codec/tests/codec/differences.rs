@@ -1,4 +1,4 @@
-use truecopy::{DifferenceKind, Graph, Value, compare};
+use truecopy::{DifferenceKind, Graph, Value, compare, differences};
 
 use crate::fixtures::{build, from_json};
 
@@ -55,4 +55,68 @@ fn a_changed_name_is_given_even_where_the_value_is_cut_short() {
     let difference = compare(&record("old"), &record("new")).unwrap();
     assert_eq!(difference.kind(), DifferenceKind::Type);
     assert!(difference.to_string().ends_with(r#"(name "old" became "new")"#), "{difference}");
+}
+
+fn listed(before: &Graph, after: &Graph) -> Vec<String> {
+    differences(before, after).map(|difference| difference.to_string()).collect()
+}
+
+#[test]
+fn an_edit_to_a_container_does_not_cascade() {
+    for (before, after, expected) in [
+        (r#"{"a": 1, "b": 2}"#, r#"{"new": 0, "a": 1, "b": 2}"#, &["$.new: added i64 0"][..]),
+        (r#"{"a": 1, "b": 2}"#, r#"{"b": 2, "a": 1}"#, &["$: the keys are in another order"]),
+        (r#"{"a": 1, "b": 2}"#, r#"{"b": 3}"#, &["$.a: removed i64 1", "$.b: i64 2 became i64 3"]),
+        (r#"{"a": 1, "a": 2}"#, r#"{"x": 0, "a": 1, "a": 2}"#, &["$.x: added i64 0"]),
+        ("[1, 2, 3, 4, 5]", "[0, 1, 2, 4, 5]", &["$[0]: added i64 0", "$[2]: removed i64 3"]),
+        (
+            "[[1], [2], [3]]",
+            "[[0], [1], [2], [4]]",
+            &["$[0]: added list [0i64]", "$[2][0]: i64 3 became i64 4"],
+        ),
+        ("[1, 0, 0, 0, 2]", "[2, 0, 0, 0, 1]", &["$[0]: i64 1 became i64 2", "$[4]: i64 2 became i64 1"]),
+    ] {
+        assert_eq!(listed(&from_json(before), &from_json(after)), expected);
+    }
+}
+
+#[test]
+fn a_record_that_became_a_map_is_still_compared_field_by_field() {
+    let record = build(|graph| graph.record("P", [("x", Value::I32(1)), ("y", Value::I64(2))]));
+    let expected =
+        [r#"$: record P{x: 1i32, y: 2i64} became map {"x": 1i64, "y": 2i64}"#, "$.x: i32 1 became i64 1"];
+    assert_eq!(listed(&record, &from_json(r#"{"x": 1, "y": 2}"#)), expected);
+}
+
+#[test]
+fn a_change_to_a_shared_node_in_a_cycle_is_listed_once() {
+    let ring = |number: i64| {
+        build(|graph| {
+            let inner = graph.list([number])?;
+            let outer = graph.list([inner, inner])?;
+            graph.push(inner, outer).map(|()| outer)
+        })
+    };
+    assert_eq!(listed(&ring(1), &ring(2)), ["$[0][0]: i64 1 became i64 2"]);
+    assert_eq!(differences(&ring(1), &ring(1)).count(), 0);
+}
+
+#[test]
+fn long_texts_and_big_integers_show_what_changed() {
+    let text = |end| from_json(&format!(r#""{}{end}""#, "x".repeat(100)));
+    let found = listed(&text("é1"), &text("è2"));
+    assert!(found[0].ends_with(r#"differing from offset 101, where "é1" became "è2""#), "{found:?}");
+    let found = listed(&from_json(&format!("1{:040}", 0)), &from_json("null"));
+    assert_eq!(found, [format!("$: big integer 1{:040} became null", 0)]);
+}
+
+/// Neither the paths nor the values in the messages may cost as much as the depth.
+#[test]
+fn a_difference_at_every_level_of_a_deep_value_is_worded() {
+    const DEPTH: usize = 50_000;
+    let chain =
+        |name| build(|graph| (0..DEPTH).try_fold(Value::Null, |inner, _| graph.newtype(name, Some(inner))));
+    let found = listed(&chain("Before"), &chain("After"));
+    assert_eq!(found.len(), DEPTH);
+    assert!(found[DEPTH - 1].contains("[0]…(49951 more)…[0]"), "{}", found[DEPTH - 1]);
 }
