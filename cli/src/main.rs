@@ -1,19 +1,25 @@
 //! The `truecopy` command. It parses arguments and presents results; the harness does the work.
 
 mod bench;
+mod convert;
+mod diff;
 mod explain;
 mod hunt;
+mod inspect;
 mod options;
 mod output;
 mod progress;
+mod reading;
 mod replay;
 mod score;
 mod simulate;
 
+use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use truecopy_harness::engine::{self, EngineError};
+use truecopy_harness::payload::PayloadError;
 
 /// A meter, which the targets need too, over the allocator that the features chose.
 #[global_allocator]
@@ -22,7 +28,9 @@ static ALLOCATOR: truecopy_benches::Allocator = truecopy_benches::allocator();
 /// Fuzzing and benchmarks for serializers: does a value come back exactly as it went in?
 #[derive(Parser)]
 #[command(name = "truecopy", version)]
-#[command(after_help = "Exit status: 0 clean, 1 a finding or a refused input, 2 the command could not run.")]
+#[command(
+    after_help = "Exit status: 0 clean, 1 a finding, a difference or a refused input, 2 the command could not run."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -34,6 +42,9 @@ enum Command {
     Replay(replay::Arguments),
     Score(score::Arguments),
     Simulate(simulate::Arguments),
+    Inspect(inspect::Arguments),
+    Diff(diff::Arguments),
+    Convert(convert::Arguments),
     Bench(bench::Arguments),
     #[command(name = engine::WORKER_ARGUMENT, hide = true)]
     Worker,
@@ -48,15 +59,25 @@ fn main() -> ExitCode {
         Command::Replay(arguments) => replay::run(arguments),
         Command::Score(arguments) => score::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Diff(arguments) => diff::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
     };
     match outcome {
         Ok(is_clean) => ExitCode::from(u8::from(!is_clean)),
+        Err(error) if is_closed_pipe(&*error) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(&format!("error: {error}"));
-            let is_refusal = matches!(error.downcast_ref(), Some(EngineError::Refused { .. }));
+            let is_refusal = matches!(error.downcast_ref(), Some(EngineError::Refused { .. }))
+                || matches!(error.downcast_ref(), Some(PayloadError::Refused { .. }));
             ExitCode::from(if is_refusal { 1 } else { 2 })
         }
     }
+}
+
+/// Whoever was reading a stream of results has all that they want.
+fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    matches!(error.downcast_ref(), Some(PayloadError::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe)
 }

@@ -6,13 +6,15 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use shell_quote::{Bash, Sh};
+use truecopy_harness::payload::counted;
 
 /// What stands in a table for a figure that was not measured.
 const ABSENT: &str = "-";
 
 /// Prints a result: as JSON if `json` is set, and otherwise as `text` words it.
 pub fn result<T: Serialize>(result: &T, json: bool, text: impl FnOnce(&T) -> String) -> io::Result<()> {
-    let text = if json { serde_json::to_string_pretty(result)? } else { printable(&text(result)) };
+    let text =
+        if json { printable_json(&serde_json::to_string_pretty(result)?) } else { printable(&text(result)) };
     match writeln!(io::stdout(), "{}", text.trim_end()) {
         // The reader has all that it wants, and the exit status still tells what was found.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -26,11 +28,23 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
-fn printable(text: &str) -> String {
+/// `text` with every character escaped that could act on a terminal, or hide or reorder what it shows.
+pub fn printable(text: &str) -> String {
+    escaped(text, |character| character.escape_default().to_string())
+}
+
+/// As [`printable`], in escapes that leave JSON meaning the same.
+pub fn printable_json(json: &str) -> String {
+    escaped(json, |character| {
+        character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+    })
+}
+
+fn escaped(text: &str, escape: fn(char) -> String) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() && character != '\n' {
-            printable.extend(character.escape_default());
+        if is_hidden(character) {
+            printable += &escape(character);
         } else {
             printable.push(character);
         }
@@ -38,10 +52,21 @@ fn printable(text: &str) -> String {
     printable
 }
 
+/// Controls, and all else that Rust does not count as printable, such as the marks that reverse text.
+fn is_hidden(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_control() && character != '\n';
+    }
+    // After a letter, so that a combining accent counts as printable.
+    String::from_iter(['a', character]).escape_debug().nth(2).is_some()
+}
+
 /// One word of a shell command. Only Bash's `$'...'` can spell a control character without printing it.
 pub fn shell_word(word: impl AsRef<OsStr>) -> String {
     let quoted = match word.as_ref().to_str() {
-        Some(text) if !text.contains(char::is_control) => Sh::quote_vec(text),
+        Some(text) if !text.contains(|character| character == '\n' || is_hidden(character)) => {
+            Sh::quote_vec(text)
+        }
         _ => Bash::quote_vec(word.as_ref().as_encoded_bytes()),
     };
     String::from_utf8_lossy(&quoted).into_owned()
@@ -67,4 +92,9 @@ pub fn cell<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
 
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
+}
+
+/// Such as `512 bytes` or `1.50 MiB`.
+pub fn size(bytes: u64) -> String {
+    if bytes < 10_000 { counted(bytes, "byte") } else { indicatif::HumanBytes(bytes).to_string() }
 }

@@ -57,6 +57,9 @@ vocabulary! {
         FaultSurfaces "fault-surfaces" "A reader, writer or handler that fails makes the call fail.",
         Conforms "conforms" "A plain document is read as its standard says, or refused at the right place.",
         Losses "losses" "A plain writer reports exactly what it loses, and writes the documented stand-ins.",
+        Respelled "respelled" "A file reads the same however it was saved or pasted.",
+        Legible "legible" "What is shown of a value is true, and holds no raw control character.",
+        Listed "listed" "The differences that are listed are exactly those that were made.",
         LikeNew "like-new" "After any calls, a codec behaves like a new one.",
         ExactlyOnce "exactly-once" "Each record arrives once and in order, whatever fails.",
     }

@@ -26,6 +26,8 @@ mod java;
 pub mod meter;
 mod oracle;
 mod panics;
+#[doc(hidden)]
+pub mod payload;
 mod plan;
 mod schedule;
 mod shrink;

@@ -2,6 +2,7 @@
 
 mod hunt;
 mod libfuzzer;
+mod payloads;
 mod regressions;
 mod replay;
 mod score;

@@ -51,20 +51,18 @@ pub(super) fn in_order(ours: &[u64], theirs: &[u64]) -> Partners {
         }
         partners
     };
-    let unchanged = |partners: &Partners| {
-        partners
-            .iter()
-            .zip(ours)
-            .filter(|(partner, item)| partner.is_some_and(|at| theirs[at] == **item))
-            .count()
+    // Every item is a difference, but a pair is only one, and an equal pair none.
+    let saved = |partners: &Partners| {
+        let pairs = partners.iter().zip(ours).filter_map(|(&partner, &item)| Some(theirs[partner?] == item));
+        pairs.map(|is_equal| if is_equal { 2 } else { 1 }).sum::<usize>()
     };
     let plain = around(&[]);
-    if unchanged(&plain) == ours.len().min(theirs.len()) {
+    if ours == theirs {
         return plain;
     }
-    // An item that moved far is a poor anchor, if it pulls many repeated ones out of line.
+    // An item that moved far is a poor anchor, if it pulls many others out of line.
     let anchored = around(&longest_rising(&unique_in_both(ours, theirs)));
-    if unchanged(&anchored) > unchanged(&plain) { anchored } else { plain }
+    std::cmp::max_by_key(anchored, plain, saved)
 }
 
 /// Pairs the items that both gaps end with, and then the rest from the front.

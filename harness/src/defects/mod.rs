@@ -23,6 +23,7 @@ classes! {
     shared_state pools isolation after_failure carried_state numbering kryo_numbering identity dependent_copy
     erasure collapse skew swallowed framing in_flight unchecked
     documents
+    readers
 }
 
 /// A known fault that can be switched on.

@@ -27,4 +27,5 @@ targets! {
     reuse::Reuse,
     serde_bridge::SerdeBridge,
     checkpoint::Checkpoint,
+    readers::Readers,
 }

@@ -1,0 +1,76 @@
+use std::fs;
+
+use serde_json::Value;
+
+use super::{Folder, agent, record};
+use crate::checkout;
+
+#[test]
+fn a_bad_file_gets_one_line_that_says_what_to_do() {
+    let native = record(&agent());
+    for (contents, options, words) in [
+        (&b""[..], "", "it is empty"),
+        (b" \r\n", "", "only white space"),
+        (&native[..20], "", "ends too early (at byte 20); check that"),
+        (&native, "--from json", "try --from truecopy"),
+        (b"{\"a\": [1, ", "", "ends too early (at byte 10)"),
+        (
+            b"{}\n{}\n{\"a\" 1}\n",
+            "",
+            "line 3: it is not valid as json: malformed input: expected ':' on line 3",
+        ),
+        (b"{}\n{}\n{\"a\" 1}\n", "", "(at byte 11)"),
+        (b"{\n}\n{\n}\n", "", "a line each"),
+        (b"7", "", "valid as json and as cbor; choose with --from"),
+        (b"\x1f\x8b\x08\x00\x00", "", "compressed"),
+        (b"fc5401050001000014\n", "", "--hex"),
+        (br#"{"serde":"avro","version":1,"payload":""}"#, "", "--from json reads it as a plain document"),
+    ] {
+        let folder = Folder::new().with("bad", contents);
+        for command in ["inspect bad", "diff bad bad", "convert bad --to truecopy -o out"] {
+            let run = folder.run(&format!("{command} {options}")).exits(1).notes(words);
+            assert_eq!(run.err.lines().count(), 1, "{}", run.err);
+        }
+        assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_name_or_an_option_settles_an_ambiguous_file() {
+    let folder = Folder::new().with("n.json", "7").with("n.cbor", "7");
+    folder.run("diff n.json n.cbor").exits(1).says("i64 7 became i64 -24");
+    folder.run("diff n.json n.cbor --from json").exits(0);
+}
+
+#[test]
+fn a_folder_or_a_missing_file_stops_the_command() {
+    let folder = Folder::new().with("in", "{}");
+    for (arguments, words) in [
+        ("inspect .", "cannot read ."),
+        ("diff in missing", "cannot read missing"),
+        ("diff - -", "only one"),
+        ("convert in --to json -o .", "cannot write ."),
+        ("convert in --to json -o missing/out", "cannot write missing/out"),
+        ("convert in --to json --json", "-o"),
+    ] {
+        assert_eq!(folder.run(arguments).exits(2).notes(words).err.lines().count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared/conformance"]
+fn every_conformance_case_is_read_or_refused_with_its_position() {
+    let folder = Folder::new();
+    for format in ["json", "cbor"] {
+        let cases =
+            fs::read_to_string(checkout().join(format!("../shared/conformance/{format}.jsonl"))).unwrap();
+        assert!(cases.lines().count() > 200);
+        for case in cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+            let run = folder.feed(&format!("inspect --hex - --from {format}"), case["hex"].as_str().unwrap());
+            let is_placed = run.err.lines().count() == 1
+                && ["at byte ", "(0 bytes)"].iter().any(|at| run.err.contains(at));
+            let expected = if case["valid"] == true { (0, false) } else { (1, true) };
+            assert_eq!((run.code, is_placed), expected, "{}: {}", case["name"], run.err);
+        }
+    }
+}
