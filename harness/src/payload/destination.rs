@@ -7,6 +7,8 @@ use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 const BUFFER_BYTES: usize = 1 << 16;
 /// As in Linux.
 const MOST_LINKS: usize = 40;
@@ -44,13 +46,16 @@ impl Destination {
     pub fn commit(self) -> io::Result<()> {
         let mut written = self.file.into_inner().map_err(io::IntoInnerError::into_error)?;
         let Some(target) = self.target else { return Ok(()) };
-        // The default would make a new file private to its owner.
-        let mut named =
-            tempfile::Builder::new().make_in(folder_of(&target), |path| File::create_new(path))?;
-        if let Some(old) = metadata(&target)? {
-            keep_owner(named.as_file(), &old);
-            named.as_file().set_permissions(old.permissions())?;
-        }
+        let mut named = match metadata(&target)? {
+            Some(old) => {
+                // It is private until it has the old file's mode.
+                let named = NamedTempFile::new_in(folder_of(&target))?;
+                keep_owner(named.as_file(), &old);
+                named.as_file().set_permissions(old.permissions())?;
+                named
+            }
+            None => tempfile::Builder::new().make_in(folder_of(&target), |path| File::create_new(path))?,
+        };
         written.rewind()?;
         io::copy(&mut written, named.as_file_mut())?;
         named.as_file().sync_all()?;

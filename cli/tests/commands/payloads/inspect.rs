@@ -98,7 +98,8 @@ fn a_deep_value_takes_a_bounded_line_for_each_level() {
     const DEPTH: usize = 20_000;
     let folder = Folder::new().with("deep", "[".repeat(DEPTH) + &"]".repeat(DEPTH));
     assert!(
-        folder.run("inspect deep --all").exits(0).says("(depth 19999) list, 0 items").out.len() < 120 * DEPTH
+        folder.run("inspect deep --all").exits(0).says("(depth 19999) [0] list, 0 items").out.len()
+            < 120 * DEPTH
     );
     assert!(folder.run("inspect deep").exits(0).out.lines().count() < 250);
 }

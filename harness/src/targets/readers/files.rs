@@ -86,8 +86,8 @@ impl Stored {
 
     fn reads_back(&self, graphs: &[Graph], file: &[u8], is_exact: bool) -> Result<(), Finding> {
         let detected = reader(file, None).and_then(Iterator::collect::<payload::Result<Vec<_>>>);
-        // A single byte of CBOR or Kryo can be white space.
-        if matches!(refusal(&detected), Some(Refusal::Ambiguous(_) | Refusal::Blank(_))) && !self.to.is_stream() && self.to.carrier().is_none() {
+        // A few bytes can be valid in two formats, and one byte of CBOR can be white space.
+        if matches!(refusal(&detected), Some(Refusal::Ambiguous(_) | Refusal::Blank(_))) && matches!(self.to, Format::Json | Format::Cbor | Format::Kryo) {
             return Ok(());
         }
         let items = succeeds("reading", detected)?;
