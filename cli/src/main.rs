@@ -1,5 +1,6 @@
 //! The `truecopy` command. It parses arguments and presents results; the harness does the work.
 
+mod audit;
 mod bench;
 mod convert;
 mod diff;
@@ -45,6 +46,7 @@ enum Command {
     Inspect(inspect::Arguments),
     Diff(diff::Arguments),
     Convert(convert::Arguments),
+    Audit(audit::Arguments),
     Bench(bench::Arguments),
     #[command(name = engine::WORKER_ARGUMENT, hide = true)]
     Worker,
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
+        Command::Audit(arguments) => audit::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
     };

@@ -14,7 +14,9 @@
 //! ```
 
 mod checkpoint;
+mod audit;
 mod conventional;
+mod death;
 mod defects;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
@@ -36,6 +38,12 @@ mod subject;
 mod target;
 mod targets;
 
+#[cfg(feature = "formats")]
+#[doc(hidden)]
+pub use audit::formats::BuiltInFormat;
+pub use audit::{
+    Audit, AuditError, AuditFinding, DEFAULT_AUDIT_SEED, Example, Feature, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
+};
 pub use conventional::conventional_test;
 pub use defects::Defect;
 pub use finding::{Finding, FindingKind, Oracle};

@@ -13,7 +13,8 @@ use super::campaign::{Campaign, Coverage, MAX_INPUT_BYTES, Outcome, Suspect};
 use super::cargo_fuzz::Build;
 use super::process::{Heard, Process, scratch_folder};
 use super::spread::Row;
-use super::{EngineError, Result, death};
+use super::{EngineError, Result};
+use crate::death;
 use crate::Finding;
 
 const TICK: Duration = Duration::from_millis(100);

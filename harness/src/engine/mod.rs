@@ -10,7 +10,6 @@
 mod campaign;
 mod cargo_fuzz;
 mod checkout;
-mod death;
 mod error;
 mod hunt;
 mod libfuzzer;

@@ -12,8 +12,8 @@ use super::campaign::Outcome;
 use super::process::{Heard, Process};
 use super::setup::Setup;
 use super::worker::{Reply, Request, write_line};
-use super::{EngineError, Result, WORKER_ARGUMENT, death};
-use crate::{Case, Finding};
+use super::{EngineError, Result, WORKER_ARGUMENT};
+use crate::{Case, Finding, death};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 

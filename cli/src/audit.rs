@@ -1,0 +1,85 @@
+//! `truecopy audit`. A new family of subjects takes a variant of [`Subject`] and a list in [`Report`].
+
+mod formats;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::Serialize;
+use truecopy_harness::{BuiltInFormat, DEFAULT_AUDIT_SEED};
+
+use crate::{Outcome, output};
+
+/// Find what a serializer changes, refuses or crashes on
+#[derive(Args)]
+#[command(after_help = "Examples:\n  truecopy audit\n  truecopy audit rmp-serde\n  \
+                        truecopy audit serde_json ciborium --seed 7 --json")]
+pub struct Arguments {
+    /// Several formats give a matrix, and one gives its findings with a test for each [default: every serde format]
+    #[arg(value_name = "SUBJECT", value_parser = subject())]
+    subjects: Vec<Subject>,
+    /// Chooses the generated samples
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_AUDIT_SEED)]
+    seed: u64,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Subject {
+    Format(&'static BuiltInFormat),
+}
+
+impl Subject {
+    /// Those that run when none is named.
+    fn usual() -> impl Iterator<Item = Subject> {
+        BuiltInFormat::all().iter().map(Subject::Format)
+    }
+
+    fn all() -> impl Iterator<Item = Subject> {
+        Self::usual()
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Subject::Format(format) => format.name(),
+        }
+    }
+}
+
+fn subject() -> impl TypedValueParser<Value = Subject> {
+    PossibleValuesParser::new(Subject::all().map(Subject::name))
+        .try_map(|name| Subject::all().find(|subject| subject.name() == name).ok_or("no such subject"))
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    formats: Vec<formats::Audited>,
+}
+
+impl Report {
+    fn is_clean(&self) -> bool {
+        self.formats.iter().all(formats::Audited::is_clean)
+    }
+
+    fn text(&self) -> String {
+        formats::text(&self.formats)
+    }
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    // In the order of `all`, whatever the order given. The audit of a format starts this command again and runs
+    // it up to that point, so formats must come before any subject that starts programs of its own.
+    let is_named = |subject: &Subject| arguments.subjects.iter().any(|named| named.name() == subject.name());
+    let subjects: Vec<_> =
+        if arguments.subjects.is_empty() { Subject::usual().collect() } else { Subject::all().filter(is_named).collect() };
+    let mut report = Report::default();
+    for (number, &subject) in (1..).zip(&subjects) {
+        output::note(&format!("{number}/{} {}", subjects.len(), subject.name()));
+        match subject {
+            Subject::Format(format) => report.formats.push(formats::audit(format, arguments.seed)?),
+        }
+    }
+    output::result(&report, arguments.json, Report::text)?;
+    Ok(report.is_clean())
+}

@@ -1,0 +1,74 @@
+//! The audits of serde formats, as a matrix or as one format's findings.
+
+use serde::Serialize;
+use truecopy_harness::{Audit, AuditError, BuiltInFormat, Feature, Harm};
+
+use crate::output;
+
+#[derive(Serialize)]
+pub struct Audited {
+    #[serde(skip)]
+    name: &'static str,
+    /// Of the crate that this program was built with.
+    version: Option<String>,
+    #[serde(flatten)]
+    audit: Audit,
+}
+
+pub fn audit(format: &BuiltInFormat, seed: u64) -> Result<Audited, AuditError> {
+    let audit = format.audit(seed)?;
+    let version = truecopy_benches::datasets::locked_version("truecopy-harness", format.name());
+    Ok(Audited { name: format.name(), version, audit })
+}
+
+impl Audited {
+    pub fn is_clean(&self) -> bool {
+        self.audit.findings().is_empty()
+    }
+
+    fn version(&self) -> String {
+        output::cell(self.version.clone(), |version| version)
+    }
+
+    fn harms(&self, feature: Feature) -> impl Iterator<Item = Harm> {
+        let findings = self.audit.findings().iter();
+        findings.filter(move |finding| finding.feature() == feature).map(|finding| finding.harm())
+    }
+
+    fn cell(&self, feature: Feature) -> String {
+        let mut harms = self.harms(feature);
+        let worst = harms.next().map_or("ok".to_owned(), |harm| harm.to_string());
+        let has_caveat = self.audit.caveats().iter().any(|caveat| caveat.feature() == feature);
+        worst + if harms.next().is_some() { "+" } else { "" } + if has_caveat { "*" } else { "" }
+    }
+}
+
+pub fn text(formats: &[Audited]) -> String {
+    match formats {
+        [] => String::new(),
+        [only] => format!("{} {}\n{:#}", only.name, only.version(), only.audit),
+        several => matrix(several),
+    }
+}
+
+fn matrix(formats: &[Audited]) -> String {
+    let row = |heading: String, cell: &dyn Fn(&Audited) -> String| {
+        [heading].into_iter().chain(formats.iter().map(cell)).collect()
+    };
+    let features = Feature::ALL.iter().map(|&feature| row(feature.to_string(), &|format| format.cell(feature)));
+    let rows = [row("version".to_owned(), &Audited::version)].into_iter().chain(features);
+    let headings: Vec<_> = [""].into_iter().chain(formats.iter().map(|format| format.name)).collect();
+    let occurs = |harm: &&Harm| formats.iter().flat_map(|format| format.audit.findings()).any(|found| found.harm() == **harm);
+    let mut legend: Vec<_> = Harm::ALL.iter().filter(occurs).map(|harm| vec![harm.to_string(), harm.about().to_owned()]).collect();
+    let marks = [
+        ["+", "There are milder findings too."],
+        ["*", "serde reads untagged bytes as text, as it does in any format that has bytes. Not counted."],
+    ];
+    legend.extend(marks.map(|mark| mark.map(str::to_owned).into()));
+    format!(
+        "{}\n\n{}\n\nFor one format's findings, each with a test: truecopy audit {}",
+        output::table(&headings, rows),
+        output::table(&["ok", "No finding."], legend.into_iter()),
+        formats[0].name
+    )
+}

@@ -1,0 +1,149 @@
+//! `truecopy audit`.
+
+use std::fs;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::{Run, checkout, truecopy};
+
+static REPORT: LazyLock<Value> = LazyLock::new(|| truecopy(checkout(), "audit --json").exits(1).json());
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn audit_of(format: &str) -> &'static Value {
+    list(&REPORT["formats"]).iter().find(|audit| audit["format"] == format).unwrap()
+}
+
+#[test]
+fn generation_alone_finds_the_well_known_losses() {
+    let expected = [
+        ("serde_json", "changed", "nested-option", "Some("),
+        ("ciborium", "changed", "nested-option", "Some("),
+        ("rmp-serde", "changed", "nested-option", "Some("),
+        ("serde_json", "changed", "non-finite", "NAN"),
+        ("serde_json", "unreadable", "non-finite", "invalid type: null"),
+        ("serde_json", "refused", "compound-key", "key must be a string"),
+        ("serde_json", "refused", "optional-key", "key must be a string"),
+        ("serde_json", "unreadable", "internally-tagged", "invalid type: string"),
+        ("rmp-serde", "unreadable", "adjacently-tagged", "expected struct variant"),
+        ("bincode", "unreadable", "untagged", "AnyNotSupported"),
+        ("bincode", "unreadable", "adjacently-tagged", "IdentifierNotSupported"),
+        ("postcard", "unreadable", "internally-tagged", "will never implement"),
+        ("postcard", "refused", "flatten", "length of a sequence must be known"),
+        ("rmp-serde", "changed", "skipped-field", "skip_serializing_if"),
+        ("ciborium", "unreadable", "long", "deserialize_str"),
+        ("ciborium", "accepted", "trailing-bytes", "is_err"),
+        ("bincode", "aborted", "length-prefix", "memory allocation of"),
+        ("bincode", "aborted", "deep-nesting", "overflowed its stack"),
+        ("postcard", "aborted", "deep-nesting", "overflowed its stack"),
+    ];
+    for (format, harm, feature, words) in expected {
+        let mut findings = list(&audit_of(format)["findings"]).iter();
+        let finding = findings.find(|finding| finding["harm"] == harm && finding["feature"] == feature);
+        assert!(finding.is_some_and(|found| found.to_string().contains(words)), "{format} {harm} {feature}: {finding:?}");
+    }
+    for format in ["ciborium", "rmp-serde"] {
+        assert!(audit_of(format)["caveats"].to_string().contains("ByteBuf"), "{format}");
+    }
+    assert_eq!(list(&audit_of("serde_json")["caveats"]).len(), 0);
+}
+
+#[test]
+fn each_format_declares_just_what_it_loses_and_truecopy_loses_nothing() {
+    let lock = fs::read_to_string(checkout().join("Cargo.lock")).unwrap();
+    for audit in list(&REPORT["formats"]) {
+        let (name, version) = (text(&audit["format"]), text(&audit["version"]));
+        assert!(lock.contains(&format!("name = {name:?}\nversion = {version:?}")), "{name} {version}");
+        assert_eq!(list(&audit["stale"]), [Value::Null; 0], "{name}");
+        list(&audit["findings"]).iter().for_each(|finding| assert_eq!(finding["declared"], true, "{name}: {finding}"));
+    }
+    assert_eq!(list(&audit_of("truecopy")["findings"]), [Value::Null; 0]);
+}
+
+#[test]
+fn several_formats_give_a_matrix_and_one_gives_its_tests() {
+    let matrix = truecopy(checkout(), "audit truecopy postcard --seed 2").exits(1).notes("2/2 truecopy").out;
+    let row = |name: &str| matrix.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).find(|row| row.first() == Some(&name));
+    assert_eq!(row("postcard").unwrap(), ["postcard", "truecopy"]);
+    assert_eq!(row("deep-nesting").unwrap(), ["deep-nesting", "aborted", "ok"]);
+    truecopy(checkout(), "audit postcard --seed 2").exits(1).says("(seed 2)").says("postcard::from_bytes(bytes)");
+    truecopy(checkout(), "audit yaml").exits(2).notes("serde_json");
+}
+
+/// Adds every example's test to `source`. Gives the name of each, what its output must hold, and whether
+/// it asks for a cap on memory.
+fn reproducers(source: &mut String) -> Vec<(String, String, bool)> {
+    let mut tests = Vec::new();
+    for audit in list(&REPORT["formats"]) {
+        for finding in list(&audit["findings"]).iter().chain(list(&audit["caveats"])) {
+            for example in list(&finding["examples"]) {
+                let (module, harm) = (format!("example_{}", tests.len()), text(&finding["harm"]));
+                *source += &format!("mod {module} {{\n{}}}\n", text(&example["test"]));
+                let message = text(&example["message"]);
+                let words = match harm {
+                    "aborted" => message.trim_start_matches("a thread ").to_owned(),
+                    "panicked" => message.rsplit_once(", at ").unwrap().0.to_owned(),
+                    "changed" => "failed: changed".to_owned(),
+                    "accepted" => "\naccepted\n".to_owned(),
+                    _ => format!("\n{harm}: {}", message.trim_end_matches("...")),
+                };
+                tests.push((format!("{module}::"), words, text(&example["test"]).contains("ulimit -v 1000000")));
+            }
+        }
+    }
+    tests
+}
+
+#[test]
+#[ignore = "compiles a crate"]
+fn every_pasted_test_compiles_and_fails_as_its_finding_says() {
+    let folder = checkout().join("target/reproducers");
+    let mut source = "#![deny(warnings)]\n".to_owned();
+    let tests = reproducers(&mut source);
+    assert!(tests.len() > 30, "{}", tests.len());
+    let manifest = format!(
+        r#"[package]
+name = "reproducers"
+edition = "2021"
+[workspace]
+[profile.dev]
+debug = false
+[dependencies]
+bincode = {{ version = "2", default-features = false, features = ["std", "serde"] }}
+ciborium = "*"
+postcard = {{ version = "*", default-features = false, features = ["use-std"] }}
+rmp-serde = "*"
+serde = {{ version = "*", features = ["derive"] }}
+serde_bytes = "*"
+serde_json = {{ version = "*", features = ["float_roundtrip"] }}
+truecopy = {{ path = {:?} }}
+"#,
+        checkout().join("codec")
+    );
+    fs::create_dir_all(folder.join("src")).unwrap();
+    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    fs::write(folder.join("src/lib.rs"), source).unwrap();
+    // Our lock file chooses the versions that were audited.
+    fs::copy(checkout().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(&folder).args(["test", "--offline", "--lib", "--no-run", "--message-format=json-render-diagnostics"]);
+    let built = Run::of(&mut cargo).exits(0).out;
+    let executable = |line| serde_json::from_str::<Value>(line).unwrap()["executable"].as_str().map(str::to_owned);
+    let program = built.lines().find_map(executable).unwrap();
+
+    let wrong: Vec<_> = tests.iter().filter_map(|(name, words, is_capped)| {
+ let script = if *is_capped { r#"ulimit -v 1000000; exec "$@""# } else { r#"exec "$@""# };
+        let run = Run::of(Command::new("sh").current_dir(&folder).args(["-c", script, "sh", &program, name, "--nocapture"]));
+        let is_as_stated = run.code != 0 && run.err.contains(words);
+        (!is_as_stated).then(|| format!("{name} should say {words:?}:\n{}", run.err))
+    }).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

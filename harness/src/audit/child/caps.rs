@@ -1,0 +1,68 @@
+//! The operating system's limits on the child. They need no allocator, and exist only on Linux.
+
+#[cfg(target_os = "linux")]
+pub(super) use linux::{cap_memory, confine, processor_time};
+#[cfg(not(target_os = "linux"))]
+pub(super) use portable::{cap_memory, confine, processor_time};
+
+/// Soundness: each call passes plain numbers, or a pointer to a local `rlimit` that outlives it.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+mod linux {
+    use std::time::Duration;
+    use std::{fs, io};
+
+    /// Address space, so that a reservation counts though it is never touched.
+    const MEMORY_BYTES: usize = 1 << 30;
+    /// The unit of the times in `/proc`.
+    const TICK: Duration = Duration::from_millis(10);
+
+    fn checked(status: libc::c_int) -> io::Result<()> {
+        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    /// Caps memory, leaves no core files, and dies with the parent.
+    pub fn confine() -> io::Result<()> {
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) })?;
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) })?;
+        cap_memory(0)
+    }
+
+    /// The cap is on top of what is mapped now, which under a sanitizer is terabytes.
+    pub fn cap_memory(extra_bytes: usize) -> io::Result<()> {
+        let status = fs::read_to_string("/proc/self/status")?;
+        let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")?.strip_suffix("kB"));
+        let mapped_kib: usize = size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) })?;
+        let wanted = (mapped_kib << 10).saturating_add(MEMORY_BYTES + extra_bytes);
+        limit.rlim_cur = limit.rlim_max.min(wanted as libc::rlim_t);
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) })
+    }
+
+    /// In user mode, which a busy machine does not inflate.
+    pub fn processor_time(process: u32) -> Option<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+        let after_name = stat.rsplit_once(')')?.1;
+        Some(TICK * after_name.split_whitespace().nth(11)?.parse().ok()?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod portable {
+    pub fn confine() -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn cap_memory(_extra_bytes: usize) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn processor_time(_process: u32) -> Option<std::time::Duration> {
+        None
+    }
+}

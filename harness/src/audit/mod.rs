@@ -1,0 +1,63 @@
+//! Auditing anyone's serde format: what it changes, refuses or crashes on.
+//!
+//! A sample travels one way: [`model`] generates it, [`trial`] puts it through the format, [`control`] excuses
+//! what no format could keep, [`reduce`] shrinks it, [`classify`] names it, and [`reproducer`] writes its test.
+//! Only [`format`] and the model's `Serialize` and `Deserialize` are compiled for each format.
+
+mod child;
+mod classify;
+mod control;
+mod format;
+#[cfg(feature = "formats")]
+pub(crate) mod formats;
+pub(crate) mod fuzz;
+mod hostile;
+mod loss;
+mod model;
+mod reduce;
+mod report;
+mod reproducer;
+mod survey;
+mod trial;
+
+pub use child::AuditError;
+pub use format::SerdeFormat;
+#[cfg(feature = "formats")]
+pub(crate) use format::Format;
+pub use loss::{Feature, Harm, Loss};
+#[cfg(feature = "formats")]
+pub(crate) use model::Value;
+pub use report::{Audit, AuditFinding, Example};
+
+/// The seed of [`audit`].
+pub const DEFAULT_AUDIT_SEED: u64 = 1;
+
+/// Finds what the format `F` loses. [`SerdeFormat`] has an example.
+///
+/// The format runs in a child process, so that a crash or a hang is a finding. The child is this program, or
+/// this test, started again: whatever comes before the call runs there too, with no input and its output discarded.
+///
+/// # Panics
+///
+/// If the child cannot be run. [`try_audit`] returns that as an error.
+pub fn audit<F: SerdeFormat>() -> Audit {
+    try_audit::<F>(DEFAULT_AUDIT_SEED).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// As [`audit`], with a seed of your choice. The same seed gives the same samples.
+pub fn try_audit<F: SerdeFormat>(seed: u64) -> Result<Audit, AuditError> {
+    child::audit(&format::Format::of::<F>(), seed)
+}
+
+/// The body of a cargo-fuzz target for the format `F`. It runs in this process.
+///
+/// ```text
+/// fuzz_target!(|input: &[u8]| truecopy_harness::fuzz_format::<Mine>(input));
+/// ```
+///
+/// # Panics
+///
+/// On a loss that is not among [`SerdeFormat::KNOWN_LOSSES`], with the shrunk example and its test.
+pub fn fuzz_format<F: SerdeFormat>(input: &[u8]) {
+    fuzz::run(&format::Format::of::<F>(), input);
+}

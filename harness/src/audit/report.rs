@@ -1,0 +1,176 @@
+//! What an audit found.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Feature, Harm, Loss};
+
+/// What a format loses. `Display` gives a list of the findings, and then a test for each undeclared one.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use = "an audit fails no test until `assert_no_new_losses` is called"]
+pub struct Audit {
+    pub(super) format: String,
+    pub(super) seed: u64,
+    pub(super) samples: usize,
+    /// Not run, because they were like one that killed or hung the format.
+    pub(super) samples_left_out: usize,
+    pub(super) findings: Vec<AuditFinding>,
+    pub(super) caveats: Vec<AuditFinding>,
+    pub(super) stale: Vec<Loss>,
+}
+
+/// One kind of loss that was seen.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuditFinding {
+    pub(super) harm: Harm,
+    pub(super) feature: Feature,
+    pub(super) declared: bool,
+    pub(super) examples: Vec<Example>,
+}
+
+/// A small input that shows a loss. All its text is safe to print to a terminal.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Example {
+    pub(super) input: String,
+    /// The definitions that `input` cannot be understood without.
+    pub(super) types: Option<String>,
+    pub(super) came_back: Option<String>,
+    pub(super) message: Option<String>,
+    pub(super) test: String,
+}
+
+impl Audit {
+    /// Every loss, declared or not, worst first.
+    pub fn findings(&self) -> &[AuditFinding] {
+        &self.findings
+    }
+
+    /// Changes that serde itself makes in any format that has byte strings. They are not held against this one.
+    pub fn caveats(&self) -> &[AuditFinding] {
+        &self.caveats
+    }
+
+    /// The declared losses that did not occur.
+    pub fn stale_declarations(&self) -> &[Loss] {
+        &self.stale
+    }
+
+    /// Makes the audit a test. Declared losses that did not occur are noted on standard error.
+    ///
+    /// # Panics
+    ///
+    /// On a loss that is not among [`KNOWN_LOSSES`](crate::SerdeFormat::KNOWN_LOSSES), with the whole report.
+    #[track_caller]
+    pub fn assert_no_new_losses(&self) {
+        let new: String = self.new_findings().map(|finding| format!("    {},\n", finding.loss())).collect();
+        assert!(new.is_empty(), "{self}\nTo accept these losses, add them to KNOWN_LOSSES:\n{new}");
+        // Not `eprint!`, which a passing test would swallow. A note that cannot be written is no failure.
+        let _ = io::stderr().write_all(self.stale_notes().as_bytes());
+    }
+
+    fn new_findings(&self) -> impl Iterator<Item = &AuditFinding> {
+        self.findings.iter().filter(|finding| !finding.declared)
+    }
+
+    fn stale_notes(&self) -> String {
+        let note = |loss| format!("note: {} declares {loss}, which no longer occurs\n", self.format);
+        self.stale.iter().map(note).collect()
+    }
+}
+
+/// The alternate form, `{:#}`, has the tests of declared findings too.
+impl fmt::Display for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = match (self.findings.len(), self.new_findings().count()) {
+            (0, _) => "no findings".to_owned(),
+            (1, 1) => "1 finding".to_owned(),
+            (1, _) => "1 declared finding".to_owned(),
+            (all, new) if all == new => format!("{all} findings"),
+            (all, new) => format!("{all} findings, {} of them declared,", all - new),
+        };
+        writeln!(f, "{}: {count} in {} samples (seed {})", self.format, self.samples, self.seed)?;
+        if self.samples_left_out > 0 {
+            writeln!(f, "{} more samples were left out, for fear of another abort or hang.", self.samples_left_out)?;
+        }
+        self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
+        for caveat in self.caveats.iter().filter(|_| !self.findings.is_empty()) {
+            writeln!(f, "\nNot counted, since serde does it in any format that has bytes:")?;
+            writeln!(f, "    untagged bytes read as text: {}", caveat.examples[0])?;
+        }
+        if !self.stale.is_empty() {
+            write!(f, "\n{}", self.stale_notes())?;
+        }
+        let shows_all = f.alternate();
+        let mut tested = self.findings.iter().filter(|finding| shows_all || !finding.declared);
+        tested.try_for_each(|finding| write!(f, "\n{}", finding.examples[0].test))
+    }
+}
+
+impl AuditFinding {
+    /// What happens.
+    pub fn harm(&self) -> Harm {
+        self.harm
+    }
+
+    /// What it happens to.
+    pub fn feature(&self) -> Feature {
+        self.feature
+    }
+
+    /// Both together, as a format would declare them.
+    pub fn loss(&self) -> Loss {
+        Loss::new(self.harm, self.feature)
+    }
+
+    /// Whether the format declares it.
+    pub fn is_declared(&self) -> bool {
+        self.declared
+    }
+
+    /// A few different examples, smallest first. There is at least one.
+    pub fn examples(&self) -> &[Example] {
+        &self.examples
+    }
+}
+
+impl fmt::Display for AuditFinding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {}{}", self.harm, self.feature, if self.declared { " (declared)" } else { "" })?;
+        self.examples.iter().try_for_each(|example| {
+            writeln!(f, "    {example}")?;
+            example.types.iter().try_for_each(|types| writeln!(f, "        where {types}"))
+        })
+    }
+}
+
+impl Example {
+    /// The value that was written or the bytes that were read, in Rust. A long one is cut short.
+    pub fn input(&self) -> &str {
+        &self.input
+    }
+
+    /// The value that was read, if reading succeeded.
+    pub fn came_back(&self) -> Option<&str> {
+        self.came_back.as_deref()
+    }
+
+    /// The format's own error or panic message, or the last words of the process.
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+
+    /// A `#[test]` function on ordinary derived types, which fails for as long as the loss occurs.
+    pub fn test(&self) -> &str {
+        &self.test
+    }
+}
+
+impl fmt::Display for Example {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.input)?;
+        self.came_back.iter().try_for_each(|value| write!(f, "  came back as  {value}"))?;
+        self.message.iter().try_for_each(|message| write!(f, "  gave  {message}"))
+    }
+}

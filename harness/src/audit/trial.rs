@@ -1,0 +1,159 @@
+//! Putting one sample through a format, and deciding whether a failure is the format's fault.
+
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+
+use super::child::Guard;
+use super::format::{Attempt, Format};
+use super::model::{Form, Sample, Type, Value, expecting};
+use super::{Feature, Harm, classify, control, reduce};
+use crate::finding::printable;
+use crate::panics;
+
+/// Errors can quote their whole input.
+const LONGEST_MESSAGE: usize = 300;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub harm: Harm,
+    /// The format's own error or panic message, or the process's last words.
+    pub message: Option<String>,
+    pub came_back: Option<Value>,
+}
+
+impl Failure {
+    pub fn saying(harm: Harm, message: &str) -> Self {
+        let cut = message.floor_char_boundary(LONGEST_MESSAGE);
+        let message = printable(message[..cut].trim_end()) + if cut < message.len() { "..." } else { "" };
+        Self { harm, message: Some(message), came_back: None }
+    }
+
+    pub fn giving(harm: Harm, came_back: Value) -> Self {
+        Self { harm, message: None, came_back: Some(came_back) }
+    }
+
+    pub fn is_fatal(&self) -> bool {
+        matches!(self.harm, Harm::Aborted | Harm::Hung)
+    }
+
+    /// Whatever the damage to its input, a format runs out of memory because it believed a length.
+    pub fn believed_a_length(&self) -> bool {
+        let message = self.message.as_deref().filter(|_| self.is_crash()).unwrap_or_default();
+        ["memory allocation of", "capacity overflow"].iter().any(|words| message.contains(words))
+    }
+
+    pub fn is_crash(&self) -> bool {
+        self.is_fatal() || self.harm == Harm::Panicked
+    }
+}
+
+/// A sample that the format fails on.
+pub(crate) struct Lost {
+    pub sample: Sample,
+    pub failure: Failure,
+    pub blame: Blame,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Blame {
+    Format,
+    /// The format, but only because the value is not inside a struct.
+    TopLevel,
+    /// serde, in every format that has bytes.
+    Serde,
+}
+
+impl Lost {
+    /// What it is filed under, and then the rest of what it needs in order to fail.
+    pub fn features(&self) -> Vec<Feature> {
+        let mut features = classify::features(&self.sample);
+        if self.blame == Blame::TopLevel {
+            features.insert(0, Feature::TopLevel);
+        }
+        if self.failure.believed_a_length() {
+            features.insert(0, Feature::LengthPrefix);
+        }
+        features
+    }
+}
+
+pub(crate) struct Trials<'a> {
+    pub format: &'a Format,
+    pub guard: Option<&'a Guard>,
+    /// The format wants a struct at the top, as TOML does. Without a frame, every failure would shrink to that one.
+    pub needs_frame: bool,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(format: &'a Format, guard: Option<&'a Guard>) -> Self {
+        let mut trials = Self { format, guard, needs_frame: false };
+        let scalars = [Form::U8, Form::String].map(reduce::simplest);
+        trials.needs_frame =
+            scalars.iter().any(|bare| trials.round_trip(bare).is_err() && trials.round_trip(&bare.framed()).is_ok());
+        trials
+    }
+
+    /// The one way into the format's code. `key` tells this call from all others, in every run of the child.
+    pub fn call<T>(&self, key: impl Hash, on_error: Harm, work: impl FnOnce() -> Attempt<T>) -> Result<T, Failure> {
+        if let Some(guard) = self.guard {
+            guard.announce((key, on_error))?;
+        }
+        match panics::catch(|| work().map_err(|error| error.to_string())) {
+            Ok(result) => result.map_err(|message| Failure::saying(on_error, &message)),
+            Err(panic) => Err(Failure::saying(Harm::Panicked, panic.message())),
+        }
+    }
+
+    pub fn encode(&self, sample: &Sample) -> Result<Vec<u8>, Failure> {
+        self.call(sample, Harm::Refused, || (self.format.encode)(sample.typed()))
+    }
+
+    pub fn decode(&self, key: impl Hash, ty: &Type, bytes: &[u8]) -> Result<Value, Failure> {
+        self.call(key, Harm::Unreadable, || expecting(ty, || (self.format.decode)(bytes)))
+    }
+
+    /// The encoding, if `sample` comes back from it.
+    pub fn round_trip(&self, sample: &Sample) -> Result<Vec<u8>, Failure> {
+        let bytes = self.encode(sample)?;
+        let back = self.decode(sample, &sample.ty, &bytes)?;
+        if back == sample.value { Ok(bytes) } else { Err(Failure::giving(Harm::Changed, back)) }
+    }
+
+    /// `sample` in a shape that the format takes at the top level.
+    pub fn presentable(&self, sample: &Sample) -> Sample {
+        if self.needs_frame { sample.framed() } else { sample.clone() }
+    }
+
+    /// What the format loses of `sample`, if a better format would have kept it.
+    pub fn judge(&self, sample: &Sample) -> Option<Lost> {
+        let framed = self.presentable(sample);
+        let (sample, failure, blame) = match self.round_trip(&framed) {
+            Err(failure) => (framed, failure, Blame::Format),
+            Ok(_) if self.needs_frame && !sample.is_record() => {
+                (sample.clone(), self.round_trip(sample).err()?, Blame::TopLevel)
+            }
+            Ok(_) => return None,
+        };
+        // No type is an excuse for a crash.
+        if failure.is_crash() || control::is_fair(&sample) {
+            return Some(Lost { sample, failure, blame });
+        }
+        let is_serdes = control::is_cost_of_having_bytes(&sample, failure.came_back.as_ref()?);
+        is_serdes.then_some(Lost { sample, failure, blame: Blame::Serde })
+    }
+
+    /// The smallest sample found that suffers the same harm, with the same blame.
+    pub fn shrink(&self, mut lost: Lost) -> Lost {
+        let (harm, blame) = (lost.failure.harm, lost.blame);
+        reduce::reduce(lost.sample.clone(), &mut |candidate| {
+            // Framing could undo the very edit that made the candidate.
+            if blame != Blame::TopLevel && self.needs_frame && !candidate.is_record() {
+                return false;
+            }
+            let again = self.judge(candidate).filter(|again| (again.failure.harm, again.blame) == (harm, blame));
+            again.map(|again| lost = again).is_some()
+        });
+        lost
+    }
+}
