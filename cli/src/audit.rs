@@ -71,8 +71,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     // In the order of `all`, whatever the order given. The audit of a format starts this command again and runs
     // it up to that point, so formats must come before any subject that starts programs of its own.
     let is_named = |subject: &Subject| arguments.subjects.iter().any(|named| named.name() == subject.name());
-    let subjects: Vec<_> =
-        if arguments.subjects.is_empty() { Subject::usual().collect() } else { Subject::all().filter(is_named).collect() };
+    let subjects: Vec<_> = if arguments.subjects.is_empty() {
+        Subject::usual().collect()
+    } else {
+        Subject::all().filter(is_named).collect()
+    };
     let mut report = Report::default();
     for (number, &subject) in (1..).zip(&subjects) {
         output::note(&format!("{number}/{} {}", subjects.len(), subject.name()));

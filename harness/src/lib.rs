@@ -42,7 +42,8 @@ mod targets;
 #[doc(hidden)]
 pub use audit::formats::BuiltInFormat;
 pub use audit::{
-    Audit, AuditError, AuditFinding, DEFAULT_AUDIT_SEED, Example, Feature, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
+    Audit, AuditError, AuditFinding, DEFAULT_AUDIT_SEED, Example, Feature, Harm, Loss, SerdeFormat, audit,
+    fuzz_format, try_audit,
 };
 pub use conventional::conventional_test;
 pub use defects::Defect;

@@ -7,7 +7,9 @@ use std::panic::catch_unwind;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use truecopy_harness::{Audit, AuditFinding, Feature, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit};
+use truecopy_harness::{
+    Audit, AuditFinding, Feature, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
+};
 
 type Attempt<T> = Result<T, Box<dyn Error>>;
 
@@ -40,7 +42,8 @@ struct Framed;
 const LONGEST_RECORD: usize = 4096;
 
 impl SerdeFormat for Framed {
-    const KNOWN_LOSSES: &[Loss] = &[Loss::new(Harm::Accepted, Feature::TrailingBytes), Loss::any(Feature::NestedOption)];
+    const KNOWN_LOSSES: &[Loss] =
+        &[Loss::new(Harm::Accepted, Feature::TrailingBytes), Loss::any(Feature::NestedOption)];
 
     fn encode<T: Serialize>(value: &T) -> Attempt<Vec<u8>> {
         let record = write(value)?;

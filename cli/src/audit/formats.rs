@@ -55,11 +55,15 @@ fn matrix(formats: &[Audited]) -> String {
     let row = |heading: String, cell: &dyn Fn(&Audited) -> String| {
         [heading].into_iter().chain(formats.iter().map(cell)).collect()
     };
-    let features = Feature::ALL.iter().map(|&feature| row(feature.to_string(), &|format| format.cell(feature)));
+    let features =
+        Feature::ALL.iter().map(|&feature| row(feature.to_string(), &|format| format.cell(feature)));
     let rows = [row("version".to_owned(), &Audited::version)].into_iter().chain(features);
     let headings: Vec<_> = [""].into_iter().chain(formats.iter().map(|format| format.name)).collect();
-    let occurs = |harm: &&Harm| formats.iter().flat_map(|format| format.audit.findings()).any(|found| found.harm() == **harm);
-    let mut legend: Vec<_> = Harm::ALL.iter().filter(occurs).map(|harm| vec![harm.to_string(), harm.about().to_owned()]).collect();
+    let occurs = |harm: &&Harm| {
+        formats.iter().flat_map(|format| format.audit.findings()).any(|found| found.harm() == **harm)
+    };
+    let mut legend: Vec<_> =
+        Harm::ALL.iter().filter(occurs).map(|harm| vec![harm.to_string(), harm.about().to_owned()]).collect();
     let marks = [
         ["+", "There are milder findings too."],
         ["*", "serde reads untagged bytes as text, as it does in any format that has bytes. Not counted."],

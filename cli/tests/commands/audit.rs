@@ -48,7 +48,10 @@ fn generation_alone_finds_the_well_known_losses() {
     for (format, harm, feature, words) in expected {
         let mut findings = list(&audit_of(format)["findings"]).iter();
         let finding = findings.find(|finding| finding["harm"] == harm && finding["feature"] == feature);
-        assert!(finding.is_some_and(|found| found.to_string().contains(words)), "{format} {harm} {feature}: {finding:?}");
+        assert!(
+            finding.is_some_and(|found| found.to_string().contains(words)),
+            "{format} {harm} {feature}: {finding:?}"
+        );
     }
     for format in ["ciborium", "rmp-serde"] {
         assert!(audit_of(format)["caveats"].to_string().contains("ByteBuf"), "{format}");
@@ -63,7 +66,9 @@ fn each_format_declares_just_what_it_loses_and_truecopy_loses_nothing() {
         let (name, version) = (text(&audit["format"]), text(&audit["version"]));
         assert!(lock.contains(&format!("name = {name:?}\nversion = {version:?}")), "{name} {version}");
         assert_eq!(list(&audit["stale"]), [Value::Null; 0], "{name}");
-        list(&audit["findings"]).iter().for_each(|finding| assert_eq!(finding["declared"], true, "{name}: {finding}"));
+        list(&audit["findings"])
+            .iter()
+            .for_each(|finding| assert_eq!(finding["declared"], true, "{name}: {finding}"));
     }
     assert_eq!(list(&audit_of("truecopy")["findings"]), [Value::Null; 0]);
 }
@@ -71,10 +76,18 @@ fn each_format_declares_just_what_it_loses_and_truecopy_loses_nothing() {
 #[test]
 fn several_formats_give_a_matrix_and_one_gives_its_tests() {
     let matrix = truecopy(checkout(), "audit truecopy postcard --seed 2").exits(1).notes("2/2 truecopy").out;
-    let row = |name: &str| matrix.lines().map(|line| line.split_whitespace().collect::<Vec<_>>()).find(|row| row.first() == Some(&name));
+    let row = |name: &str| {
+        matrix
+            .lines()
+            .map(|line| line.split_whitespace().collect::<Vec<_>>())
+            .find(|row| row.first() == Some(&name))
+    };
     assert_eq!(row("postcard").unwrap(), ["postcard", "truecopy"]);
     assert_eq!(row("deep-nesting").unwrap(), ["deep-nesting", "aborted", "ok"]);
-    truecopy(checkout(), "audit postcard --seed 2").exits(1).says("(seed 2)").says("postcard::from_bytes(bytes)");
+    truecopy(checkout(), "audit postcard --seed 2")
+        .exits(1)
+        .says("(seed 2)")
+        .says("postcard::from_bytes(bytes)");
     truecopy(checkout(), "audit yaml").exits(2).notes("serde_json");
 }
 
@@ -95,7 +108,11 @@ fn reproducers(source: &mut String) -> Vec<(String, String, bool)> {
                     "accepted" => "\naccepted\n".to_owned(),
                     _ => format!("\n{harm}: {}", message.trim_end_matches("...")),
                 };
-                tests.push((format!("{module}::"), words, text(&example["test"]).contains("ulimit -v 1000000")));
+                tests.push((
+                    format!("{module}::"),
+                    words,
+                    text(&example["test"]).contains("ulimit -v 1000000"),
+                ));
             }
         }
     }
@@ -134,16 +151,46 @@ truecopy = {{ path = {:?} }}
     // Our lock file chooses the versions that were audited.
     fs::copy(checkout().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(&folder).args(["test", "--offline", "--lib", "--no-run", "--message-format=json-render-diagnostics"]);
+    cargo.current_dir(&folder).args([
+        "test",
+        "--offline",
+        "--lib",
+        "--no-run",
+        "--message-format=json-render-diagnostics",
+    ]);
     let built = Run::of(&mut cargo).exits(0).out;
-    let executable = |line| serde_json::from_str::<Value>(line).unwrap()["executable"].as_str().map(str::to_owned);
+    let executable =
+        |line| serde_json::from_str::<Value>(line).unwrap()["executable"].as_str().map(str::to_owned);
     let program = built.lines().find_map(executable).unwrap();
 
-    let wrong: Vec<_> = tests.iter().filter_map(|(name, words, is_capped)| {
- let script = if *is_capped { r#"ulimit -v 1000000; exec "$@""# } else { r#"exec "$@""# };
-        let run = Run::of(Command::new("sh").current_dir(&folder).args(["-c", script, "sh", &program, name, "--nocapture"]));
-        let is_as_stated = run.code != 0 && run.err.contains(words);
-        (!is_as_stated).then(|| format!("{name} should say {words:?}:\n{}", run.err))
-    }).collect();
+    let wrong: Vec<_> = tests
+        .iter()
+        .filter_map(|(name, words, is_capped)| {
+            let script = if *is_capped { r#"ulimit -v 1000000; exec "$@""# } else { r#"exec "$@""# };
+            let run = Run::of(Command::new("sh").current_dir(&folder).args([
+                "-c",
+                script,
+                "sh",
+                &program,
+                name,
+                "--nocapture",
+            ]));
+            let is_as_stated = run.code != 0 && run.err.contains(words);
+            (!is_as_stated).then(|| format!("{name} should say {words:?}:\n{}", run.err))
+        })
+        .collect();
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn the_page_of_findings_lists_what_is_found_today() {
+    let page = fs::read_to_string(checkout().join("docs/findings.md")).unwrap();
+    for audit in list(&REPORT["formats"]) {
+        let heading = format!("\n## {} {}\n", text(&audit["format"]), text(&audit["version"]));
+        let section = page.split_once(&heading).unwrap_or_else(|| panic!("no section {heading}")).1;
+        let rows = section.lines().take_while(|line| !line.starts_with("## ")).filter(|line| line.contains(" | `"));
+        let listed: Vec<_> = rows.map(|row| row.split(" | ").take(2).collect::<Vec<_>>().join(" ")).collect();
+        let row = |finding: &Value| format!("| {} {}", text(&finding["harm"]), text(&finding["feature"]));
+        assert_eq!(listed, list(&audit["findings"]).iter().map(row).collect::<Vec<_>>(), "{heading}");
+    }
 }

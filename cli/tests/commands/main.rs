@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod audit;
 mod hunt;
 mod libfuzzer;
 mod payloads;

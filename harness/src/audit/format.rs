@@ -89,7 +89,9 @@ impl Format {
     pub fn expressions(&self) -> [String; 2] {
         let call = |call| format!("<{} as truecopy_harness::SerdeFormat>::{call}", self.name());
         match self.source {
-            Some([_, encode, decode]) => [encode, decode].map(|code| code.split_whitespace().collect::<Vec<_>>().join(" ")),
+            Some([_, encode, decode]) => {
+                [encode, decode].map(|code| code.split_whitespace().collect::<Vec<_>>().join(" "))
+            }
             None => ["encode(value)", "decode(bytes)"].map(call),
         }
     }

@@ -20,7 +20,8 @@ pub(crate) struct Case {
 impl Case {
     pub fn generate(source: &mut Source<'_>) -> Self {
         let is_damaged = source.one_in(4);
-        let damage = source.several(0, if is_damaged { 3 } else { 0 }, |source| (source.byte(), source.byte()));
+        let damage =
+            source.several(0, if is_damaged { 3 } else { 0 }, |source| (source.byte(), source.byte()));
         let cut = if is_damaged { source.pick(&[0, 0, 0, 1, 2, 5]) } else { 0 };
         Self { sample: Sample::generate(source), damage, cut }
     }
@@ -42,7 +43,11 @@ impl Case {
             }
             None => {
                 let attack = self.attack(&trials, &trials.presentable(&sample))?;
-                (attack.failure.harm, attack.feature, Box::new(move || reproducer::of_attack(format, &attack)))
+                (
+                    attack.failure.harm,
+                    attack.feature,
+                    Box::new(move || reproducer::of_attack(format, &attack)),
+                )
             }
         };
         let is_new = !format.declares(Loss::new(harm, feature));
@@ -67,9 +72,12 @@ impl Case {
     /// The sample in Rust.
     #[cfg(feature = "formats")]
     pub fn describe(&self) -> Vec<String> {
-        let Some(sample) = self.sample.clone().fitted() else { return vec!["no Rust type is like this one".to_owned()] };
+        let Some(sample) = self.sample.clone().fitted() else {
+            return vec!["no Rust type is like this one".to_owned()];
+        };
         let mut lines: Vec<_> = reproducer::declaration(&sample).lines().map(str::to_owned).collect();
-        lines.extend(self.damage.iter().map(|(place, byte)| format!("then byte {place} becomes {byte:#04x}")));
+        lines
+            .extend(self.damage.iter().map(|(place, byte)| format!("then byte {place} becomes {byte:#04x}")));
         lines.extend((self.cut > 0).then(|| format!("then the last {} bytes are cut", self.cut)));
         lines
     }
@@ -77,7 +85,8 @@ impl Case {
 
 /// No process can go on after an abort or a hang, so what is declared to cause one is not tried.
 fn declares_death(format: &Format, features: &[Feature]) -> bool {
-    let mut deaths = format.known_losses.iter().filter(|loss| matches!(loss.harm(), Some(Harm::Aborted | Harm::Hung)));
+    let mut deaths =
+        format.known_losses.iter().filter(|loss| matches!(loss.harm(), Some(Harm::Aborted | Harm::Hung)));
     deaths.any(|loss| features.contains(&loss.feature()))
 }
 

@@ -21,9 +21,9 @@ mod survey;
 mod trial;
 
 pub use child::AuditError;
-pub use format::SerdeFormat;
 #[cfg(feature = "formats")]
 pub(crate) use format::Format;
+pub use format::SerdeFormat;
 pub use loss::{Feature, Harm, Loss};
 #[cfg(feature = "formats")]
 pub(crate) use model::Value;

@@ -92,7 +92,11 @@ impl fmt::Display for Audit {
         };
         writeln!(f, "{}: {count} in {} samples (seed {})", self.format, self.samples, self.seed)?;
         if self.samples_left_out > 0 {
-            writeln!(f, "{} more samples were left out, for fear of another abort or hang.", self.samples_left_out)?;
+            writeln!(
+                f,
+                "{} more samples were left out, for fear of another abort or hang.",
+                self.samples_left_out
+            )?;
         }
         self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
         for caveat in self.caveats.iter().filter(|_| !self.findings.is_empty()) {

@@ -42,7 +42,8 @@ impl Kind {
     fn new(failure: &Failure, features: Vec<Feature>, is_caveat: bool) -> Self {
         // A message's numbers and quotations come from the sample, and its other words from the fault.
         let unquoted = failure.message.as_deref().unwrap_or_default().split('`').step_by(2);
-        let wording = unquoted.flat_map(str::chars).filter(char::is_ascii_alphabetic).take(WORDING_LEN).collect();
+        let wording =
+            unquoted.flat_map(str::chars).filter(char::is_ascii_alphabetic).take(WORDING_LEN).collect();
         Self { harm: failure.harm, features, wording, is_caveat }
     }
 
@@ -92,7 +93,8 @@ impl Survey {
         match self.steps_done.checked_sub(ROUND_TRIP_STEPS) {
             None => {
                 let start = self.steps_done * SAMPLES_IN_A_STEP;
-                (start..SAMPLES.min(start + SAMPLES_IN_A_STEP)).for_each(|index| self.try_sample(trials, index));
+                (start..SAMPLES.min(start + SAMPLES_IN_A_STEP))
+                    .for_each(|index| self.try_sample(trials, index));
             }
             Some(probe) => {
                 let samples = (GRID_LEN..SAMPLES).take(VICTIMS).map(|index| self.sample(index));
@@ -107,7 +109,9 @@ impl Survey {
 
     fn sample(&self, index: usize) -> Sample {
         let mut input = [0; INPUT_LEN];
-        let seed = fastrand::Rng::with_seed(self.seed).u64(..).wrapping_add((index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let seed = fastrand::Rng::with_seed(self.seed)
+            .u64(..)
+            .wrapping_add((index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         fastrand::Rng::with_seed(seed).fill(&mut input);
         let source = &mut Source::new(&input);
         if index < GRID_LEN { grid(index, source) } else { Sample::generate(source) }
@@ -138,7 +142,8 @@ impl Survey {
 
     fn keep_loss(&mut self, format: &Format, lost: &Lost) {
         let kind = Kind::new(&lost.failure, lost.features(), lost.blame == Blame::Serde);
-        let size = lost.sample.size() + COST_OF_EMPTINESS * usize::from(kind.features.contains(&Feature::Empty));
+        let size =
+            lost.sample.size() + COST_OF_EMPTINESS * usize::from(kind.features.contains(&Feature::Empty));
         self.keep(kind, size, &|| reproducer::of_loss(format, lost));
     }
 
@@ -160,8 +165,11 @@ impl Survey {
     pub fn into_audit(mut self, format: &Format) -> Audit {
         let group = |kept: &Kept| (kept.kind.is_caveat, kept.kind.harm, kept.kind.features[0]);
         // The plain attack on a length comes before a round trip that stumbles on one.
-        let is_roundabout = |kind: &Kind| kind.features[0] == Feature::LengthPrefix && kind.features.len() > 1;
-        self.kept.sort_by_key(|kept| (group(kept), is_roundabout(&kept.kind), kept.size, kept.kind.features.len()));
+        let is_roundabout =
+            |kind: &Kind| kind.features[0] == Feature::LengthPrefix && kind.features.len() > 1;
+        self.kept.sort_by_key(|kept| {
+            (group(kept), is_roundabout(&kept.kind), kept.size, kept.kind.features.len())
+        });
         let (mut findings, mut caveats) = (Vec::new(), Vec::new());
         for alike in self.kept.chunk_by(|one, other| group(one) == group(other)) {
             let (is_caveat, harm, feature) = group(&alike[0]);

@@ -89,13 +89,19 @@ impl<'a> Trials<'a> {
     pub fn new(format: &'a Format, guard: Option<&'a Guard>) -> Self {
         let mut trials = Self { format, guard, needs_frame: false };
         let scalars = [Form::U8, Form::String].map(reduce::simplest);
-        trials.needs_frame =
-            scalars.iter().any(|bare| trials.round_trip(bare).is_err() && trials.round_trip(&bare.framed()).is_ok());
+        trials.needs_frame = scalars
+            .iter()
+            .any(|bare| trials.round_trip(bare).is_err() && trials.round_trip(&bare.framed()).is_ok());
         trials
     }
 
     /// The one way into the format's code. `key` tells this call from all others, in every run of the child.
-    pub fn call<T>(&self, key: impl Hash, on_error: Harm, work: impl FnOnce() -> Attempt<T>) -> Result<T, Failure> {
+    pub fn call<T>(
+        &self,
+        key: impl Hash,
+        on_error: Harm,
+        work: impl FnOnce() -> Attempt<T>,
+    ) -> Result<T, Failure> {
         if let Some(guard) = self.guard {
             guard.announce((key, on_error))?;
         }
@@ -151,7 +157,8 @@ impl<'a> Trials<'a> {
             if blame != Blame::TopLevel && self.needs_frame && !candidate.is_record() {
                 return false;
             }
-            let again = self.judge(candidate).filter(|again| (again.failure.harm, again.blame) == (harm, blame));
+            let again =
+                self.judge(candidate).filter(|again| (again.failure.harm, again.blame) == (harm, blame));
             again.map(|again| lost = again).is_some()
         });
         lost

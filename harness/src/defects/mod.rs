@@ -11,10 +11,10 @@ use std::fmt;
 use crate::{Maker, Target};
 
 macro_rules! classes {
-    ($($module:ident)*) => {
-        $(mod $module;)*
+    ($($(#[$gate:meta])* $module:ident)*) => {
+        $($(#[$gate])* mod $module;)*
 
-        const BY_CLASS: &[&[Defect]] = &[$($module::DEFECTS,)*];
+        const BY_CLASS: &[&[Defect]] = &[$($(#[$gate])* $module::DEFECTS,)*];
     };
 }
 
@@ -22,6 +22,7 @@ classes! {
     bridge
     shared_state pools isolation after_failure carried_state numbering kryo_numbering identity dependent_copy
     erasure collapse skew swallowed framing in_flight unchecked
+    #[cfg(feature = "formats")] serde_formats
     documents
     readers
 }

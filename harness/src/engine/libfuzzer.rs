@@ -14,8 +14,8 @@ use super::cargo_fuzz::Build;
 use super::process::{Heard, Process, scratch_folder};
 use super::spread::Row;
 use super::{EngineError, Result};
-use crate::death;
 use crate::Finding;
+use crate::death;
 
 const TICK: Duration = Duration::from_millis(100);
 /// libFuzzer keeps to its own limits. This is for when it cannot, as in a signal handler that deadlocks.

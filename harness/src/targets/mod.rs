@@ -3,10 +3,10 @@
 use crate::Target;
 
 macro_rules! targets {
-    ($($module:ident::$property:ident,)*) => {
-        $(pub(crate) mod $module;)*
+    ($($(#[$gate:meta])* $module:ident::$property:ident,)*) => {
+        $($(#[$gate])* pub(crate) mod $module;)*
 
-        pub(crate) static ALL: &[Target] = &[$(Target::of::<$module::$property>(),)*];
+        pub(crate) static ALL: &[Target] = &[$($(#[$gate])* Target::of::<$module::$property>(),)*];
     };
 }
 
@@ -21,6 +21,7 @@ targets! {
     edit::Edits,
     documents::PlainDocuments,
     kryo::Kryo,
+    #[cfg(feature = "formats")] serde_formats::SerdeFormats,
     deep_copy::DeepCopy,
     concurrent_duplicate::ConcurrentDuplicate,
     snapshot::Snapshot,

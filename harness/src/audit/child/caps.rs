@@ -34,7 +34,8 @@ mod linux {
     pub fn cap_memory(extra_bytes: usize) -> io::Result<()> {
         let status = fs::read_to_string("/proc/self/status")?;
         let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")?.strip_suffix("kB"));
-        let mapped_kib: usize = size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
+        let mapped_kib: usize =
+            size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: see the module's note.
         checked(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) })?;

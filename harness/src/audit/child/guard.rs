@@ -30,12 +30,18 @@ impl Call {
     pub fn latest(path: &Path) -> Option<Self> {
         let bytes = fs::read(path).ok()?;
         let ([number, key], [is_heavy]) = bytes.as_chunks() else { return None };
-        Some(Self { number: u64::from_le_bytes(*number), key: u64::from_le_bytes(*key), is_heavy: *is_heavy == 1 })
+        Some(Self {
+            number: u64::from_le_bytes(*number),
+            key: u64::from_le_bytes(*key),
+            is_heavy: *is_heavy == 1,
+        })
     }
 
     fn write_to(self, mut file: &File) -> io::Result<()> {
         file.rewind()?;
-        file.write_all(&[&self.number.to_le_bytes()[..], &self.key.to_le_bytes(), &[self.is_heavy.into()]].concat())
+        file.write_all(
+            &[&self.number.to_le_bytes()[..], &self.key.to_le_bytes(), &[self.is_heavy.into()]].concat(),
+        )
     }
 }
 

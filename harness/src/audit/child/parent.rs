@@ -39,9 +39,13 @@ pub(super) fn supervise(mut request: Request, start: &Survey) -> Result<Survey, 
         }
         let is_new = |call: &Call| request.deaths.iter().all(|(key, _)| *key != call.key);
         match call {
-            Some(call) if is_new(&call) && request.deaths.len() < MOST_DEATHS => request.deaths.push((call.key, failure)),
+            Some(call) if is_new(&call) && request.deaths.len() < MOST_DEATHS => {
+                request.deaths.push((call.key, failure))
+            }
             None if request.deaths.is_empty() && ways.len() > 1 => drop(ways.pop()),
-            None if request.deaths.is_empty() => return Err(AuditError::NotReached(failure.message.unwrap_or_default())),
+            None if request.deaths.is_empty() => {
+                return Err(AuditError::NotReached(failure.message.unwrap_or_default()));
+            }
             _ => return Err(AuditError::Unstable(failure.message.unwrap_or_default())),
         }
     }

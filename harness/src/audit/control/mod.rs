@@ -22,8 +22,12 @@ struct Dialect {
 
 const VERBOSE: Dialect =
     Dialect { is_human_readable: true, shows_newtypes: true, unit_variants_are_text: true, has_bytes: true };
-const COMPACT: Dialect =
-    Dialect { is_human_readable: false, shows_newtypes: false, unit_variants_are_text: false, has_bytes: true };
+const COMPACT: Dialect = Dialect {
+    is_human_readable: false,
+    shows_newtypes: false,
+    unit_variants_are_text: false,
+    has_bytes: true,
+};
 const MIXED: Dialect = Dialect { shows_newtypes: false, ..VERBOSE };
 
 thread_local! {

@@ -105,10 +105,18 @@ impl Serializer for Dialect {
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<Held, Error> {
-        Ok(if self.unit_variants_are_text { Held::Text(variant.to_owned()) } else { tagged(variant, Held::Unit) })
+        Ok(if self.unit_variants_are_text {
+            Held::Text(variant.to_owned())
+        } else {
+            tagged(variant, Held::Unit)
+        })
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result<Held, Error> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Result<Held, Error> {
         let inner = value.serialize(self)?;
         Ok(if self.shows_newtypes { Held::Newtype(Box::new(inner)) } else { inner })
     }

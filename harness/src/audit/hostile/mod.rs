@@ -10,7 +10,8 @@ use super::{Feature, Harm};
 /// Each gets some generated samples that it may damage.
 type Probe = fn(&Trials<'_>, Vec<Sample>) -> Vec<Attack>;
 
-pub(super) const PROBES: &[Probe] = &[trailing_bytes, truncation, length_prefixes, alteration, nesting::probe];
+pub(super) const PROBES: &[Probe] =
+    &[trailing_bytes, truncation, length_prefixes, alteration, nesting::probe];
 
 /// Longer encodings make unreadable examples, and every byte of one costs several trials.
 const LONGEST_VICTIM: usize = 96;
@@ -133,7 +134,10 @@ const HUGE_LENGTHS: &[&[u8]] = &[
 /// No format says where its lengths are, so each spelling is tried at each place, over one byte and over its own width.
 fn length_prefixes(trials: &Trials<'_>, _: Vec<Sample>) -> Vec<Attack> {
     let [text, bytes, number] = [Form::String, Form::Bytes, Form::U64].map(simplest);
-    let list = Sample { ty: Type::new(Form::Seq, vec![number.ty.clone()]), value: Value::items([number.value.clone()]) };
+    let list = Sample {
+        ty: Type::new(Form::Seq, vec![number.ty.clone()]),
+        value: Value::items([number.value.clone()]),
+    };
     let map = Sample {
         ty: Type::new(Form::Map, vec![text.ty.clone(), number.ty]),
         value: Value::entries([(text.value.clone(), number.value)]),

@@ -56,17 +56,25 @@ const TREE: Nest = Nest {
 
 pub(super) fn probe(trials: &Trials<'_>, _: Vec<Sample>) -> Vec<Attack> {
     let chain = |depth| (0..depth).fold(Chain::End, |inner, _| Chain::Link(Box::new(inner)));
-    let tree = |depth| (0..depth).fold(Tree { children: Vec::new() }, |inner, _| Tree { children: vec![inner] });
+    let tree =
+        |depth| (0..depth).fold(Tree { children: Vec::new() }, |inner, _| Tree { children: vec![inner] });
     let found = descend(trials, &CHAIN, (trials.format.chain)(), chain);
     Vec::from_iter(found.or_else(|| descend(trials, &TREE, (trials.format.tree)(), tree)))
 }
 
 fn on_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
-    thread::scope(|scope| thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).ok()?.join().ok())
+    thread::scope(|scope| {
+        thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work).ok()?.join().ok()
+    })
 }
 
 /// Goes deeper until the format refuses or crashes. Deep values are forgotten, since dropping one recurses too.
-fn descend<T>(trials: &Trials<'_>, nest: &'static Nest, calls: Calls<T>, build: fn(usize) -> T) -> Option<Attack> {
+fn descend<T>(
+    trials: &Trials<'_>,
+    nest: &'static Nest,
+    calls: Calls<T>,
+    build: fn(usize) -> T,
+) -> Option<Attack> {
     let mut last_len = usize::MAX;
     for depth in DEPTHS {
         let key = (nest.name, depth);
@@ -78,7 +86,11 @@ fn descend<T>(trials: &Trials<'_>, nest: &'static Nest, calls: Calls<T>, build: 
         let read = || trials.call(key, Harm::Unreadable, || (calls.decode)(&bytes).map(mem::forget));
         if let Err(failure) = with_room(0, || on_stack(READING_STACK_BYTES, read))? {
             let failure = Some(failure).filter(Failure::is_crash)?;
-            return Some(Attack { feature: Feature::DeepNesting, input: Input::Nested(nest, depth), failure });
+            return Some(Attack {
+                feature: Feature::DeepNesting,
+                input: Input::Nested(nest, depth),
+                failure,
+            });
         }
         let growth = bytes.len() / mem::replace(&mut last_len, bytes.len()).max(1);
         if bytes.len().saturating_mul(growth) > LONGEST_ENCODING {

@@ -56,7 +56,9 @@ fn fit(ty: &Type, value: &mut Value) -> bool {
         (Value::Int(number), _, Some((width, true))) => matches!(*number >> (width - 1), 0 | -1),
         (Value::Uint(number), _, Some((width, false))) => *number >> (width - 1) <= 1,
         (Value::Uint(number), Form::Bool, _) => *number <= 1,
-        (Value::Uint(number), Form::Char, _) => u32::try_from(*number).ok().and_then(char::from_u32).is_some(),
+        (Value::Uint(number), Form::Char, _) => {
+            u32::try_from(*number).ok().and_then(char::from_u32).is_some()
+        }
         (Value::Uint(number), Form::Address, _) => u32::try_from(*number).is_ok(),
         (Value::Float(bits), Form::F32, _) => u32::try_from(*bits).is_ok(),
         (Value::Float(_), Form::F64, _) | (Value::Bytes(_), Form::Bytes | Form::Slice, _) => true,
@@ -73,7 +75,9 @@ fn fit_children(ty: &Type, children: &mut Vec<(usize, Value)>) -> bool {
         form if form.is_seq() => true,
         form if form.is_map() => take_turns && children.len().is_multiple_of(2),
         form if form.is_enum() => children.len() == 1,
-        Form::Unit | Form::UnitStruct | Form::Tuple | Form::Newtype => take_turns && children.len() == ty.parts.len(),
+        Form::Unit | Form::UnitStruct | Form::Tuple | Form::Newtype => {
+            take_turns && children.len() == ty.parts.len()
+        }
         Form::TupleStruct | Form::Struct | Form::Flatten => take_turns && children.len() == ty.parts.len(),
         _ => false,
     };

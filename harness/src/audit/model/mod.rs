@@ -221,7 +221,8 @@ impl Sample {
     }
 
     pub fn record(fields: Vec<Sample>) -> Self {
-        let (types, values): (Vec<_>, Vec<_>) = fields.into_iter().map(|field| (field.ty, field.value)).unzip();
+        let (types, values): (Vec<_>, Vec<_>) =
+            fields.into_iter().map(|field| (field.ty, field.value)).unzip();
         Self { ty: Type::new(Form::Struct, types), value: Value::fields(values) }
     }
 

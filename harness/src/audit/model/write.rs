@@ -54,7 +54,8 @@ impl<'a> Typed<'a> {
 
     /// What a format is told of each field: its name, and its value unless that is left out this time.
     fn fields(self) -> Vec<(&'static str, Option<Typed<'a>>)> {
-        let fields = self.ty.named_parts().zip(self.children()).filter(|((_, ty), _)| ty.role != Role::Skipped);
+        let fields =
+            self.ty.named_parts().zip(self.children()).filter(|((_, ty), _)| ty.role != Role::Skipped);
         let is_written = |field: &Typed<'_>| {
             field.ty.role != Role::Omitted || field.ty.default_value().as_ref() != Some(field.value)
         };
@@ -141,7 +142,9 @@ impl Serialize for Typed<'_> {
             (Form::I64, &Value::Int(number)) => to.serialize_i64(number as i64),
             (_, &Value::Int(number)) => to.serialize_i128(number),
             (Form::Bool, &Value::Uint(number)) => to.serialize_bool(number == 1),
-            (Form::Char, &Value::Uint(number)) => to.serialize_char(char::from_u32(number as u32).unwrap_or('?')),
+            (Form::Char, &Value::Uint(number)) => {
+                to.serialize_char(char::from_u32(number as u32).unwrap_or('?'))
+            }
             (Form::Address, &Value::Uint(number)) => Ipv4Addr::from(number as u32).serialize(to),
             (Form::U8, &Value::Uint(number)) => to.serialize_u8(number as u8),
             (Form::U16, &Value::Uint(number)) => to.serialize_u16(number as u16),

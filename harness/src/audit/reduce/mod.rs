@@ -39,7 +39,9 @@ impl Reducer<'_> {
         if self.trials_left == 0 {
             return false;
         }
-        let Some(candidate) = candidate.fitted().filter(|candidate| *candidate != self.best) else { return false };
+        let Some(candidate) = candidate.fitted().filter(|candidate| *candidate != self.best) else {
+            return false;
+        };
         self.trials_left -= 1;
         let fails = (self.still_fails)(&candidate);
         if fails {
@@ -57,7 +59,8 @@ pub(super) fn reduce(sample: Sample, still_fails: &mut dyn FnMut(&Sample) -> boo
 
 /// The runs of a list to try leaving out, longest first. In a long list they are only at its ends.
 fn cuts(len: usize) -> Vec<std::ops::Range<usize>> {
-    let sizes = std::iter::successors(Some(len).filter(|&len| len > 0), |&size| (size > 1).then_some(size / 2));
+    let sizes =
+        std::iter::successors(Some(len).filter(|&len| len > 0), |&size| (size > 1).then_some(size / 2));
     let mut cuts = Vec::new();
     for size in sizes {
         if len / size <= 16 {

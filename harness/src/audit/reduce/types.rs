@@ -11,12 +11,18 @@ const HOISTED_VALUES: usize = 3;
 
 enum Edit {
     /// A part takes its holder's place, with this one of its values.
-    Hoist { part: usize, nth: usize },
+    Hoist {
+        part: usize,
+        nth: usize,
+    },
     Replace(Sample),
     /// The values stay as they are.
     Retype(Type),
     /// Leaves out fields or variants. The names after them move up, unless `keeps_names`.
-    Cut { parts: Range<usize>, keeps_names: bool },
+    Cut {
+        parts: Range<usize>,
+        keeps_names: bool,
+    },
 }
 
 impl Edit {
@@ -36,7 +42,9 @@ impl Edit {
     fn value(&self, old: &Value) -> Option<Value> {
         let children = old.children().iter();
         match self {
-            Edit::Hoist { part, nth } => children.filter(|child| child.0 == *part).nth(*nth).map(|child| child.1.clone()),
+            Edit::Hoist { part, nth } => {
+                children.filter(|child| child.0 == *part).nth(*nth).map(|child| child.1.clone())
+            }
             Edit::Replace(sample) => Some(sample.value.clone()),
             Edit::Retype(_) => Some(old.clone()),
             Edit::Cut { parts, .. } => {
@@ -92,14 +100,18 @@ fn plainer_forms(form: Form) -> &'static [Form] {
 
 /// Boldest first.
 fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
-    let mut edits: Vec<_> =
-        fillers.iter().take_while(|&&form| form != ty.form).map(|&form| Edit::Replace(simplest(form))).collect();
+    let mut edits: Vec<_> = fillers
+        .iter()
+        .take_while(|&&form| form != ty.form)
+        .map(|&form| Edit::Replace(simplest(form)))
+        .collect();
     let repeats = if ty.form.is_seq() || ty.form.is_map() { HOISTED_VALUES } else { 1 };
     for part in 0..ty.parts.len().min(8) {
         edits.extend((0..repeats).map(|nth| Edit::Hoist { part, nth }));
     }
     // A last field is never cut, or every failure of a struct would look like one of an empty struct.
-    if ty.form.is_enum() || matches!(ty.form, Form::Tuple | Form::TupleStruct | Form::Struct | Form::Flatten) {
+    if ty.form.is_enum() || matches!(ty.form, Form::Tuple | Form::TupleStruct | Form::Struct | Form::Flatten)
+    {
         for parts in cuts(ty.parts.len()).into_iter().filter(|cut| cut.len() < ty.parts.len()) {
             if ty.names > 0 && parts.start == 0 {
                 edits.push(Edit::Cut { parts: parts.clone(), keeps_names: true });
@@ -107,7 +119,11 @@ fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
             edits.push(Edit::Cut { parts, keeps_names: false });
         }
     }
-    let retyped = [Type { role: Role::Plain, ..ty.clone() }, Type { title: 0, ..ty.clone() }, Type { names: 0, ..ty.clone() }];
+    let retyped = [
+        Type { role: Role::Plain, ..ty.clone() },
+        Type { title: 0, ..ty.clone() },
+        Type { names: 0, ..ty.clone() },
+    ];
     let reformed = plainer_forms(ty.form).iter().map(|&form| Type { form, ..ty.clone() });
     edits.extend(retyped.into_iter().chain(reformed).filter(|plainer| plainer != ty).map(Edit::Retype));
     edits

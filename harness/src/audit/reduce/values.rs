@@ -16,12 +16,18 @@ fn smaller_magnitudes(number: u128) -> impl Iterator<Item = u128> {
 /// A finite float has no order of plainness but the length of its digits.
 fn plainer_floats(typed: Typed<'_>, number: f64) -> Vec<Value> {
     let is_narrow = typed.ty.form == Form::F32;
-    let bits = |number: f64| Value::Float(if is_narrow { (number as f32).to_bits().into() } else { number.to_bits() });
-    let digits = |number: f64| if is_narrow { format!("{:?}", number as f32).len() } else { format!("{number:?}").len() };
+    let bits = |number: f64| {
+        Value::Float(if is_narrow { (number as f32).to_bits().into() } else { number.to_bits() })
+    };
+    let digits = |number: f64| {
+        if is_narrow { format!("{:?}", number as f32).len() } else { format!("{number:?}").len() }
+    };
     let mut plainer = vec![1.5];
     if number.is_finite() {
         let rounded = (0..16).filter_map(|places| format!("{number:.places$e}").parse().ok());
-        plainer.extend([1.0, number.abs()].into_iter().chain(rounded).filter(|&other| digits(other) < digits(number)));
+        plainer.extend(
+            [1.0, number.abs()].into_iter().chain(rounded).filter(|&other| digits(other) < digits(number)),
+        );
     } else if *typed.value != bits(f64::NAN) {
         plainer.push(f64::NAN);
     }
@@ -31,7 +37,8 @@ fn plainer_floats(typed: Typed<'_>, number: f64) -> Vec<Value> {
 /// Shorter but not empty, or with more of it `plain`.
 fn plainer_lists<'a, T: Copy + PartialEq + 'a>(items: Vec<T>, plain: T) -> impl Iterator<Item = Vec<T>> + 'a {
     let cuts = cuts(items.len());
-    let edits = cuts.clone().into_iter().map(|cut| (cut, false)).chain(cuts.into_iter().map(|cut| (cut, true)));
+    let edits =
+        cuts.clone().into_iter().map(|cut| (cut, false)).chain(cuts.into_iter().map(|cut| (cut, true)));
     edits.filter_map(move |(cut, overwrites)| match overwrites {
         false => (cut.len() < items.len()).then(|| without(&items, &cut)),
         true => items[cut.clone()].iter().any(|&item| item != plain).then(|| {
@@ -59,14 +66,17 @@ fn plainer(typed: Typed<'_>) -> Candidates<'_> {
         Value::Text(text) => {
             // The same number of bytes, which is what a buffer counts.
             let ascii = Value::Text("a".repeat(text.len()));
-            let edited = plainer_lists(text.chars().collect(), 'a').map(|kept| Value::Text(kept.into_iter().collect()));
+            let edited = plainer_lists(text.chars().collect(), 'a')
+                .map(|kept| Value::Text(kept.into_iter().collect()));
             Box::new(first.chain([ascii]).chain(edited))
         }
         Value::Bytes(bytes) => Box::new(first.chain(plainer_lists(bytes.clone(), b'a').map(Value::Bytes))),
         Value::Parts(children) if form == Form::Option || form.is_seq() || form.is_map() => {
             let stride = typed.ty.parts.len();
             let cuts = cuts(children.len() / stride).into_iter();
-            Box::new(cuts.map(move |cut| Value::Parts(without(children, &(cut.start * stride..cut.end * stride)))))
+            Box::new(
+                cuts.map(move |cut| Value::Parts(without(children, &(cut.start * stride..cut.end * stride)))),
+            )
         }
         Value::Parts(_) => Box::new(std::iter::empty()),
     }
@@ -91,7 +101,8 @@ impl Reducer<'_> {
         let len = loop {
             let sample = self.best.clone();
             let Some(typed) = descend(sample.typed(), path) else { return progress };
-            let edited = |part| super::Sample { ty: sample.ty.clone(), value: replaced(&sample.value, path, part) };
+            let edited =
+                |part| super::Sample { ty: sample.ty.clone(), value: replaced(&sample.value, path, part) };
             if !plainer(typed).any(|part| self.accept(edited(part))) {
                 break typed.children().len();
             }

@@ -13,7 +13,10 @@ fn runs<T: PartialEq>(items: &[T]) -> Vec<(&[T], usize)> {
         let rest = &items[at..];
         let times = |period: usize| rest.chunks(period).take_while(|chunk| *chunk == &rest[..period]).count();
         let periods = 1..=LONGEST_PERIOD.min(rest.len());
-        match periods.map(|period| (period, times(period))).find(|(period, times)| period * times >= SHORTEST_RUN) {
+        match periods
+            .map(|period| (period, times(period)))
+            .find(|(period, times)| period * times >= SHORTEST_RUN)
+        {
             Some((period, times)) => {
                 runs.extend([(&items[start..at], 1), (&rest[..period], times)]);
                 at += period * times;
@@ -52,7 +55,9 @@ pub(super) fn byte_vector(bytes: &[u8]) -> String {
 }
 
 pub(super) fn float(typed: Typed<'_>) -> String {
-    let (&Value::Float(bits), Some(number)) = (typed.value, typed.float()) else { unreachable!("it is a float") };
+    let (&Value::Float(bits), Some(number)) = (typed.value, typed.float()) else {
+        unreachable!("it is a float")
+    };
     let ty = if typed.ty.form == Form::F32 { "f32" } else { "f64" };
     match number {
         _ if typed.is_odd_nan() => format!("{ty}::from_bits({bits:#x})"),

@@ -26,7 +26,12 @@ struct Shown {
     came_back: Option<String>,
 }
 
-fn example(feature: Feature, failure: &Failure, Shown { input, types, came_back }: Shown, body: &[String]) -> Example {
+fn example(
+    feature: Feature,
+    failure: &Failure,
+    Shown { input, types, came_back }: Shown,
+    body: &[String],
+) -> Example {
     let mut example = Example {
         input: abridged(&input),
         types: types.as_deref().map(abridged),
@@ -55,7 +60,8 @@ fn or_panic(stage: &str) -> String {
 pub(super) fn of_loss(format: &Format, lost: &Lost) -> Example {
     let (typed, [encode, decode]) = (lost.sample.typed(), format.expressions());
     let came_back = lost.failure.came_back.as_ref().map(|value| Typed { value, ..typed });
-    let shows_bits = [Some(typed), came_back].iter().flatten().any(|typed| typed.any(&|part| part.is_odd_nan()));
+    let shows_bits =
+        [Some(typed), came_back].iter().flatten().any(|typed| typed.any(&|part| part.is_odd_nan()));
     let source = Source::of(typed.ty, shows_bits);
     let (ty, value) = (source.ty(), source.expression(typed.value));
     let body = [
@@ -65,7 +71,12 @@ pub(super) fn of_loss(format: &Format, lost: &Lost) -> Example {
         r#"assert_eq!(format!("{back:?}"), format!("{value:?}"), "changed");"#.to_owned(),
     ];
     let came_back = came_back.map(|back| source.expression(back.value));
-    example(lost.features()[0], &lost.failure, Shown { input: value, types: source.summary(), came_back }, &body)
+    example(
+        lost.features()[0],
+        &lost.failure,
+        Shown { input: value, types: source.summary(), came_back },
+        &body,
+    )
 }
 
 pub(super) fn of_attack(format: &Format, attack: &Attack) -> Example {
@@ -116,12 +127,24 @@ with_stack({reading}).spawn(read).unwrap().join().unwrap();",
         writing = WRITING_STACK_BYTES >> 20,
         reading = READING_STACK_BYTES >> 20,
     );
-    (Shown { input: format!("{name}, {depth} deep"), types: Some((*definition).to_owned()), came_back: None }, vec![body])
+    (
+        Shown {
+            input: format!("{name}, {depth} deep"),
+            types: Some((*definition).to_owned()),
+            came_back: None,
+        },
+        vec![body],
+    )
 }
 
 /// The types of `sample`, and its value.
 #[cfg(feature = "formats")]
 pub(super) fn declaration(sample: &super::model::Sample) -> String {
     let source = Source::of(&sample.ty, false);
-    format!("{}let value: {} = {};", source.definitions(), source.ty(), abridged(&source.expression(&sample.value)))
+    format!(
+        "{}let value: {} = {};",
+        source.definitions(),
+        source.ty(),
+        abridged(&source.expression(&sample.value))
+    )
 }

@@ -42,7 +42,8 @@ impl Source {
     /// Empty, or ending in a blank line.
     pub fn definitions(&self) -> String {
         let items = &self.writer.items;
-        items.iter().map(|item| format!("{item}\n")).collect::<String>() + if items.is_empty() { "" } else { "\n" }
+        items.iter().map(|item| format!("{item}\n")).collect::<String>()
+            + if items.is_empty() { "" } else { "\n" }
     }
 
     /// The derived types on one line, if they have attributes, which no value shows.
@@ -101,12 +102,15 @@ fn body(ty: &Type, fields: impl Iterator<Item = String>) -> String {
 fn declared_body(named: &Named) -> String {
     let ty = &named.ty;
     let fields = ty.named_parts().zip(&named.parts).zip(field_names(ty)).enumerate();
-    let field = |(at, (((wire, part), named), name)): (usize, (((&str, &Type), &Named), &&str))| match ty.form {
+    let field = |(at, (((wire, part), named), name)): (usize, (((&str, &Type), &Named), &&str))| match ty.form
+    {
         Form::Struct => {
             let renamed = rename(wire, name).filter(|_| part.role != Role::Skipped);
             format!("{}{name}: {}", attribute([renamed, role_setting(part)]), named.rust)
         }
-        Form::Flatten => format!("{}{name}: {}", attribute([(at > 0).then(|| "flatten".to_owned())]), named.rust),
+        Form::Flatten => {
+            format!("{}{name}: {}", attribute([(at > 0).then(|| "flatten".to_owned())]), named.rust)
+        }
         _ => named.rust.clone(),
     };
     body(ty, fields.map(field))
@@ -134,7 +138,10 @@ impl Writer {
 
     fn name(&mut self, ty: &Type, in_key: bool) -> Named {
         if ty.form.is_enum()
-            || matches!(ty.form, Form::UnitStruct | Form::Newtype | Form::TupleStruct | Form::Struct | Form::Flatten)
+            || matches!(
+                ty.form,
+                Form::UnitStruct | Form::Newtype | Form::TupleStruct | Form::Struct | Form::Flatten
+            )
         {
             return self.define(ty, in_key);
         }
@@ -199,7 +206,9 @@ impl Writer {
         let (ty, seats) = (&named.ty, named.ty.seats());
         let mut declarations = Vec::new();
         for (at, (wire, variant)) in ty.named_parts().enumerate() {
-            let name = seats.as_ref().map_or_else(|| ty.ordinary_names()[at].to_owned(), |seats| format!("{:?}", seats[at]));
+            let name = seats
+                .as_ref()
+                .map_or_else(|| ty.ordinary_names()[at].to_owned(), |seats| format!("{:?}", seats[at]));
             let rust = format!("{}::{name}", named.rust);
             let variant = Named { ty: variant.clone(), rust, parts: self.fields(variant, in_key) };
             let renamed = attribute([rename(wire, &name).filter(|_| seats.is_none())]);
@@ -213,8 +222,12 @@ impl Writer {
         let (form, rust) = (named.ty.form, &named.rust);
         match (form, value) {
             (Form::Bool, Value::Uint(number)) => (*number == 1).to_string(),
-            (Form::Char, Value::Uint(number)) => format!("{:?}", char::from_u32(*number as u32).unwrap_or('?')),
-            (Form::Address, Value::Uint(number)) => format!("{rust}::from({:?})", Ipv4Addr::from(*number as u32).octets()),
+            (Form::Char, Value::Uint(number)) => {
+                format!("{:?}", char::from_u32(*number as u32).unwrap_or('?'))
+            }
+            (Form::Address, Value::Uint(number)) => {
+                format!("{rust}::from({:?})", Ipv4Addr::from(*number as u32).octets())
+            }
             (Form::U8, Value::Uint(number)) => number.to_string(),
             (_, Value::Uint(number)) => format!("{number}_{rust}"),
             (_, Value::Int(number)) => format!("{number}_{rust}"),
@@ -226,9 +239,10 @@ impl Writer {
             (_, Value::Text(text)) => format!("{rust}({})", literals::string(text)),
             (Form::Bytes, Value::Bytes(bytes)) => format!("{rust}::from({})", literals::byte_vector(bytes)),
             (_, Value::Bytes(bytes)) => format!("{rust}({}.into())", literals::byte_vector(bytes)),
-            (_, Value::Parts(children)) => {
-                compound(named, children.iter().map(|(part, child)| self.expression(&named.parts[*part], child)).collect())
-            }
+            (_, Value::Parts(children)) => compound(
+                named,
+                children.iter().map(|(part, child)| self.expression(&named.parts[*part], child)).collect(),
+            ),
         }
     }
 }
@@ -244,9 +258,12 @@ fn compound(named: &Named, children: Vec<String>) -> String {
             format!("vec![{}; {}]", children[0], children.len())
         }
         form if form.is_seq() => format!("vec![{}]", listed(children)),
-        form if form.is_map() => format!("[{}]", listed(children.chunks(2).map(|entry| tuple(entry.to_vec(), "")))),
+        form if form.is_map() => {
+            format!("[{}]", listed(children.chunks(2).map(|entry| tuple(entry.to_vec(), ""))))
+        }
         Form::Struct | Form::Flatten => {
-            let fields = field_names(&named.ty).iter().zip(children).map(|(name, child)| format!("{name}: {child}"));
+            let fields =
+                field_names(&named.ty).iter().zip(children).map(|(name, child)| format!("{name}: {child}"));
             return named.rust.clone() + &body(&named.ty, fields);
         }
         _ => return named.rust.clone() + &body(&named.ty, children.into_iter()),

@@ -78,10 +78,16 @@ pub(crate) fn grid(index: usize, source: &mut Source<'_>) -> Sample {
     let Some(pair) = index.checked_sub(LEAVES_END) else { return Sample::of(leaf(index), source) };
     let (first, second) = (leaf(pair), leaf(pair / LEAVES.len()));
     let is_first_round = pair < LEAVES.len() * LEAVES.len();
-    let value =
-        if is_first_round { values::generate(&second, &mut Source::new(&[])) } else { values::generate(&second, source) };
+    let value = if is_first_round {
+        values::generate(&second, &mut Source::new(&[]))
+    } else {
+        values::generate(&second, source)
+    };
     let variants = [first, second].map(|ty| Type::new(Form::Newtype, vec![ty]));
-    Sample { ty: Type::new(Form::Untagged, variants.into()), value: Value::variant(1, Value::fields([value])) }
+    Sample {
+        ty: Type::new(Form::Untagged, variants.into()),
+        value: Value::variant(1, Value::fields([value])),
+    }
 }
 
 impl Types<'_, '_> {
@@ -168,7 +174,13 @@ impl Types<'_, '_> {
         self.several(&[2, 2, 3, 1], |types| {
             if types.source.one_in(2) {
                 let inner = if types.source.one_in(3) { types.any() } else { common.clone() };
-                let ty = match types.source.pick(&[Form::Option, Form::Option, Form::Seq, Form::Map, Form::String]) {
+                let ty = match types.source.pick(&[
+                    Form::Option,
+                    Form::Option,
+                    Form::Seq,
+                    Form::Map,
+                    Form::String,
+                ]) {
                     Form::String => Type::leaf(Form::String),
                     Form::Map => Type::new(Form::Map, vec![Type::leaf(Form::String), inner]),
                     form => Type::new(form, vec![inner]),
@@ -186,7 +198,10 @@ impl Types<'_, '_> {
         let variant = |(_, &seat): (usize, &Seat)| {
             let (form, len) = seat.layout();
             let holds_the_tag = carrier == Form::Internal && seat == Seat::Newtype;
-            Type::new(form, (0..len).map(|_| if holds_the_tag { self.map_like() } else { self.any() }).collect())
+            Type::new(
+                form,
+                (0..len).map(|_| if holds_the_tag { self.map_like() } else { self.any() }).collect(),
+            )
         };
         seats.map(variant).collect()
     }

@@ -58,7 +58,9 @@ struct Values<'s, 'a> {
 impl Values<'_, '_> {
     fn of(&mut self, ty: &Type) -> Value {
         self.values_left = self.values_left.saturating_sub(1);
-        if let Some(default) = ty.default_value().filter(|_| ty.role == Role::Omitted && !self.source.one_in(3)) {
+        if let Some(default) =
+            ty.default_value().filter(|_| ty.role == Role::Omitted && !self.source.one_in(3))
+        {
             return default;
         }
         if let Some((width, signed)) = ty.form.integer() {
@@ -146,7 +148,9 @@ impl Values<'_, '_> {
 
     fn collection(&mut self, ty: &Type) -> Value {
         let is_flat = ty.parts.iter().all(|part| part.parts.is_empty());
-        if let Some(len) = is_flat.then(|| self.long_length(24)).flatten().filter(|&len| len <= LONGEST_COLLECTION) {
+        if let Some(len) =
+            is_flat.then(|| self.long_length(24)).flatten().filter(|&len| len <= LONGEST_COLLECTION)
+        {
             let item = self.of(&ty.parts[ty.parts.len() - 1]);
             let key = |index: usize| match ty.parts[0].form {
                 Form::String => Some(Value::Text(format!("k{index}"))),
@@ -155,7 +159,9 @@ impl Values<'_, '_> {
             };
             return match ty.form.is_seq() {
                 true => Value::items(vec![item; len]),
-                false => Value::entries((0..len.min(257)).filter_map(|index| Some((key(index)?, item.clone())))),
+                false => {
+                    Value::entries((0..len.min(257)).filter_map(|index| Some((key(index)?, item.clone()))))
+                }
             };
         }
         let len = self.source.pick(&[1, 1, 1, 0, 2, 2, 3]).min(self.values_left);

@@ -66,7 +66,9 @@ impl<'de> Visitor<'de> for Derived<'_> {
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let title = self.ty.ordinary_title();
         match (self.ty.form, self.variant) {
-            (Form::Struct, Some((of, index))) => write!(f, "struct variant Enum::{}", of.ordinary_names()[index]),
+            (Form::Struct, Some((of, index))) => {
+                write!(f, "struct variant Enum::{}", of.ordinary_names()[index])
+            }
             (_, Some((of, index))) => write!(f, "tuple variant Enum::{}", of.ordinary_names()[index]),
             (Form::Tuple, _) if self.ty.parts.is_empty() => f.write_str("an empty array"),
             (Form::Tuple, _) => write!(f, "a tuple of size {}", self.ty.parts.len()),
@@ -78,7 +80,11 @@ impl<'de> Visitor<'de> for Derived<'_> {
     }
 
     fn visit_unit<E: Error>(self) -> Result<Value, E> {
-        if self.ty.form == Form::UnitStruct { Ok(Value::EMPTY) } else { Err(E::invalid_type(Unexpected::Unit, &self)) }
+        if self.ty.form == Form::UnitStruct {
+            Ok(Value::EMPTY)
+        } else {
+            Err(E::invalid_type(Unexpected::Unit, &self))
+        }
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, from: D) -> Result<Value, D::Error> {
@@ -184,7 +190,9 @@ impl Visitor<'_> for Identifier<'_> {
 
     fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<Self::Value, E> {
         match self.position(name) {
-            None if self.0.form == Form::Enum => Err(E::unknown_variant(&String::from_utf8_lossy(name), names(self.0))),
+            None if self.0.form == Form::Enum => {
+                Err(E::unknown_variant(&String::from_utf8_lossy(name), names(self.0)))
+            }
             position => Ok(position),
         }
     }

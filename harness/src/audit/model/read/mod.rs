@@ -130,7 +130,9 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
             Form::Tuple => from.deserialize_tuple(ty.parts.len(), Derived::of(ty))?,
             Form::UnitStruct => from.deserialize_unit_struct(ty.wire_title(), Derived::of(ty))?,
             Form::Newtype => from.deserialize_newtype_struct(ty.wire_title(), Derived::of(ty))?,
-            Form::TupleStruct => from.deserialize_tuple_struct(ty.wire_title(), ty.parts.len(), Derived::of(ty))?,
+            Form::TupleStruct => {
+                from.deserialize_tuple_struct(ty.wire_title(), ty.parts.len(), Derived::of(ty))?
+            }
             Form::Struct => from.deserialize_struct(ty.wire_title(), derived::names(ty), Derived::of(ty))?,
             Form::Enum => from.deserialize_enum(ty.wire_title(), derived::names(ty), Derived::of(ty))?,
             _ => read_slots(ty, from)?,
