@@ -1,40 +1,13 @@
-//! A finding in words, the same for every command that shows one.
+//! A saved finding in words, the same for every command that shows one.
 
 use std::env;
 use std::path::Path;
 
-use truecopy_harness::Finding;
 use truecopy_harness::engine::FiledFinding;
+use truecopy_harness::explain::{finding, place, section};
 
 use crate::options::DEFAULT_TIMEOUT_SECONDS;
 use crate::output::shell_word;
-
-pub fn place(target: &str, defect: Option<&str>) -> String {
-    defect.map_or(format!("{target}, on the clean codec"), |name| format!("{target}, with the defect {name}"))
-}
-
-pub fn finding(place: &str, finding: &Finding, description: &str) -> String {
-    let (kind, oracle) = (finding.kind(), finding.oracle());
-    let facts = [
-        ("Kind", Some(format!("{kind}. {}", kind.about()))),
-        ("Oracle", Some(format!("{oracle}. {}", oracle.about()))),
-        ("Detail", Some(finding.message().to_owned())),
-        ("Went in", finding.value().map(str::to_owned)),
-        ("Came back", finding.came_back().map(str::to_owned)),
-    ];
-    let facts: String =
-        facts.into_iter().filter_map(|(label, fact)| Some(format!("  {label:<11}{}\n", fact?))).collect();
-    let timeline = finding.timeline().map(|timeline| section("The threads", &timeline.to_string()));
-    format!(
-        "A finding in {place}\n\n{facts}{}{}",
-        section("The case", description),
-        timeline.unwrap_or_default()
-    )
-}
-
-fn section(title: &str, body: &str) -> String {
-    body.lines().fold(format!("\n{title}:\n"), |text, line| text + "  " + line + "\n")
-}
 
 /// A saved finding, ending with the command that shows it again.
 pub fn filed(filed: &FiledFinding, timeout: u64) -> String {

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use clap::Args;
 use truecopy_harness::engine::{self, Replay, ReplayReport};
-use truecopy_harness::{Defect, Target};
+use truecopy_harness::{Defect, Target, explain};
 
+use crate::Outcome;
 use crate::options::{self, Running};
 use crate::output::{self, shell_word};
-use crate::{Outcome, explain};
 
 /// Run one input and explain it
 #[derive(Args)]

@@ -10,12 +10,12 @@ use std::sync::OnceLock;
 use std::{env, process};
 
 use truecopy_harness::meter::Meter;
-use truecopy_harness::{Defect, Finding, Maker, Target, reference};
+use truecopy_harness::{Defect, Finding, Maker, Target, explain, reference};
 
 #[global_allocator]
 static ALLOCATOR: Meter<signal_stack::Installer> = Meter::new(signal_stack::Installer);
 
-static CHOSEN: OnceLock<(&Target, Maker)> = OnceLock::new();
+static CHOSEN: OnceLock<(&Target, Option<&Defect>)> = OnceLock::new();
 
 /// The whole of a fuzz binary, for the target with this name.
 #[macro_export]
@@ -28,37 +28,37 @@ macro_rules! target {
 /// Runs once, before libFuzzer installs its signal handlers.
 pub fn start(name: &str) {
     let target = Target::named(name).unwrap_or_else(|| stop(&format!("there is no target {name:?}")));
-    let maker = match env::var_os("TRUECOPY_DEFECT").filter(|name| !name.is_empty()) {
-        None => reference as Maker,
-        Some(name) => name.to_str().and_then(Defect::named).map(Defect::maker).unwrap_or_else(|| {
+    let defect = env::var_os("TRUECOPY_DEFECT").filter(|name| !name.is_empty()).map(|name| {
+        name.to_str().and_then(Defect::named).unwrap_or_else(|| {
             let known: Vec<_> = Defect::all().iter().map(Defect::name).collect();
             stop(&format!("TRUECOPY_DEFECT is {name:?}, which is none of: {}", known.join(", ")))
-        }),
-    };
-    CHOSEN.get_or_init(|| (target, maker));
+        })
+    });
+    CHOSEN.get_or_init(|| (target, defect));
     signal_stack::catch_overflows();
     report::write_at_exit();
 }
 
 /// Runs one input. A finding aborts, which is how libFuzzer knows to save the input.
 pub fn run(input: &[u8]) {
-    let &(target, maker) = CHOSEN.get().expect("libFuzzer initialises first");
-    match target.run(input, maker) {
+    let &(target, defect) = CHOSEN.get().expect("libFuzzer initialises first");
+    match target.run(input, defect.map_or(reference as Maker, Defect::maker)) {
         Ok(shape) => report::count(&shape),
-        Err(finding) => fail(target, input, &finding),
+        Err(finding) => fail(target, defect, input, &finding),
     }
 }
 
 #[cold]
-fn fail(target: &Target, input: &[u8], finding: &Finding) -> ! {
+fn fail(target: &Target, defect: Option<&Defect>, input: &[u8], finding: &Finding) -> ! {
     report::write(Some(finding));
     let description = target.describe(&target.case(input)).unwrap_or_else(|error| error.to_string());
-    eprintln!("\nFinding: {finding}");
-    finding.value().inspect(|value| eprintln!("Went in: {value}"));
-    finding.came_back().inspect(|value| eprintln!("Came back: {value}"));
-    eprintln!("\n{description}\n");
-    finding.timeline().inspect(|timeline| eprintln!("{timeline}"));
-    eprintln!("To run the saved input alone: truecopy replay {} FILE [--defect NAME]\n", target.name());
+    let (name, defect) = (target.name(), defect.map(Defect::name));
+    let option = defect.map(|defect| format!(" --defect {defect}")).unwrap_or_default();
+    eprintln!(
+        "\n{}{}",
+        explain::finding(&explain::place(name, defect), finding, &description),
+        explain::section("Replay the saved input with", &format!("truecopy replay {name} FILE{option}"))
+    );
     process::abort()
 }
 

@@ -21,6 +21,8 @@ mod defects;
 #[cfg(feature = "engine")]
 #[doc(hidden)]
 pub mod engine;
+#[doc(hidden)]
+pub mod explain;
 mod finding;
 mod generate;
 mod graph_audit;
