@@ -34,14 +34,18 @@ pub struct Arguments {
     /// Keep the inputs that reach new code, in a folder for each target under DIR
     #[arg(long, value_name = "DIR")]
     save_corpus: Option<PathBuf>,
+    /// Go on after a finding until the time is up, and group the findings that are alike
+    #[arg(long)]
+    keep_going: bool,
     #[command(flatten)]
     fuzzing: Fuzzing,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, fuzzing } = arguments;
-    let seed = seed.unwrap_or_else(|| NonZeroU32::MIN.saturating_add(fastrand::u32(..1_000_000)));
-    let (hunt, progress) = (Hunt { targets, defect, empty_corpus, save_corpus }, Progress::default());
+    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, keep_going, fuzzing } = arguments;
+    let seed = seed.unwrap_or_else(options::new_seed);
+    let (hunt, progress) =
+        (Hunt { targets, defect, empty_corpus, save_corpus, keep_going }, Progress::default());
     let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
     output::result(&report, fuzzing.running.json, |report| text(report, fuzzing.running.timeout))?;
     Ok(report.targets.iter().all(|target| target.findings.is_empty()))
@@ -51,6 +55,9 @@ fn text(report: &HuntReport, timeout: u64) -> String {
     let mut text = String::new();
     for filed in report.targets.iter().flat_map(|target| &target.findings) {
         text += &explain::filed(filed, timeout);
+        if filed.occurrences > 1 {
+            text += &format!("{} inputs failed in this way.\n\n", count(filed.occurrences));
+        }
         if report.defect.is_some() && filed.saved.defect.is_none() {
             text += "The defect is not the cause: the clean codec fails on this input too.\n\n";
         }

@@ -7,6 +7,8 @@ mod diff;
 mod explain;
 mod hunt;
 mod inspect;
+mod minimise;
+mod nightly;
 mod options;
 mod output;
 mod progress;
@@ -48,6 +50,9 @@ enum Command {
     Convert(convert::Arguments),
     Audit(audit::Arguments),
     Bench(bench::Arguments),
+    Minimise(minimise::Arguments),
+    #[command(hide = true)]
+    Nightly(nightly::Arguments),
     #[command(name = engine::WORKER_ARGUMENT, hide = true)]
     Worker,
 }
@@ -66,6 +71,8 @@ fn main() -> ExitCode {
         Command::Convert(arguments) => convert::run(arguments),
         Command::Audit(arguments) => audit::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
+        Command::Minimise(arguments) => minimise::run(arguments),
+        Command::Nightly(arguments) => nightly::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
     };
     match outcome {

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, io};
+use std::{env, io, thread};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
@@ -26,6 +26,15 @@ pub fn defect() -> impl TypedValueParser<Value = &'static Defect> {
 /// Whole seconds, which is all that libFuzzer counts, and few enough for its `int`.
 pub fn seconds() -> impl TypedValueParser<Value = u64> {
     value_parser!(u64).range(1..=100_000_000)
+}
+
+/// Short enough to type again.
+pub fn new_seed() -> NonZeroU32 {
+    NonZeroU32::MIN.saturating_add(fastrand::u32(..1_000_000))
+}
+
+pub fn cores() -> NonZeroUsize {
+    thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
 /// For every command that runs cases.
@@ -65,9 +74,18 @@ enum Engine {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Instrumentation {
+pub enum Instrumentation {
     None,
     Address,
+}
+
+impl From<Instrumentation> for Sanitizer {
+    fn from(chosen: Instrumentation) -> Self {
+        match chosen {
+            Instrumentation::None => Self::None,
+            Instrumentation::Address => Self::Address,
+        }
+    }
 }
 
 impl Fuzzing {
@@ -82,10 +100,7 @@ impl Fuzzing {
                 Engine::Libfuzzer => EngineKind::LibFuzzer,
                 Engine::Random => EngineKind::Random,
             }),
-            sanitizer: match self.sanitizer {
-                Instrumentation::None => Sanitizer::None,
-                Instrumentation::Address => Sanitizer::Address,
-            },
+            sanitizer: self.sanitizer.into(),
             seed,
             jobs: self.jobs,
             time: Duration::from_secs(seconds),

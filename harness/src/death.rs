@@ -23,7 +23,10 @@ pub(crate) fn died(status: ExitStatus, last_words: &str) -> Finding {
     } else if let Some(line) = line_with(&["libFuzzer: timeout after"]) {
         (FindingKind::Timeout, line.trim().to_owned())
     } else {
-        let last = line_with(&["SUMMARY:"]).or(last_words.lines().last()).unwrap_or("nothing");
+        // After a panic, libFuzzer's summary says only that there was a signal.
+        let last = line_with(&["panicked at"]).or(line_with(&["SUMMARY:"])).or(last_words.lines().last());
+        let last = last.map_or("nothing", |line| line.find("panicked at").map_or(line, |at| &line[at..]));
+        let last = last.trim_end_matches(':');
         (FindingKind::Crash, format!("the process ended ({status}), and last said: {last}"))
     };
     Finding::new(Oracle::Survives, kind, message)

@@ -102,3 +102,13 @@ fn what_cannot_be_done_is_named() {
         truecopy(&folder, arguments).exits(2).notes(reason);
     }
 }
+
+#[test]
+fn it_can_keep_going_and_saves_one_finding_of_each_group() {
+    let folder = tempdir().unwrap();
+    let hunt = "hunt --defect untyped-json --seed 1 --time 3 --jobs 2 --timeout 60 --keep-going --json";
+    let report = truecopy(&folder, hunt).exits(1).json();
+    let findings = report["targets"][0]["findings"].as_array().unwrap();
+    let occurrences: u64 = findings.iter().map(|filed| filed["occurrences"].as_u64().unwrap()).sum();
+    assert!(occurrences > 2.max(findings.len() as u64), "{report}");
+}

@@ -3,6 +3,10 @@
 mod audit;
 mod hunt;
 mod libfuzzer;
+#[cfg(unix)]
+mod minimise;
+#[cfg(unix)]
+mod nightly;
 mod payloads;
 mod regressions;
 mod replay;

@@ -93,6 +93,14 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
+    /// Adds the figures of another campaign on the same target.
+    pub fn absorb(&mut self, other: &Outcome) {
+        self.executions += other.executions;
+        self.elapsed += other.elapsed;
+        self.coverage = self.coverage.max(other.coverage);
+        self.census.absorb(&other.census);
+    }
+
     pub fn summary(&self) -> String {
         let edges = self.coverage.map(|coverage| format!(", {} edges", coverage.edges)).unwrap_or_default();
         format!("{} executions in {:.1} s{edges}", self.executions, self.elapsed.as_secs_f64())
@@ -114,7 +122,7 @@ pub(super) struct Suspect {
 
 /// An engine that is ready to run, so that no campaign's time includes a build.
 pub(super) enum Engine {
-    LibFuzzer(Build),
+    LibFuzzer(Checkout, Build),
     Random,
 }
 
@@ -123,7 +131,9 @@ impl Engine {
         match (settings.engine, &settings.checkout) {
             (Some(EngineKind::LibFuzzer), None) => Err(EngineError::NoCheckout),
             (Some(EngineKind::LibFuzzer) | None, Some(checkout)) => {
-                Build::new(checkout, settings.sanitizer, observer).map(Self::LibFuzzer)
+                let build = Build::new(&checkout.project(), settings.sanitizer, &[], &[], observer)
+                    .inspect_err(|_| observer(Event::Notice("--engine random needs no build")))?;
+                Ok(Self::LibFuzzer(checkout.clone(), build))
             }
             _ if settings.sanitizer != Sanitizer::None => Err(EngineError::NeedsLibFuzzer("--sanitizer")),
             (Some(EngineKind::Random), _) => Ok(Self::Random),
@@ -136,14 +146,14 @@ impl Engine {
 
     pub fn kind(&self) -> EngineKind {
         match self {
-            Self::LibFuzzer(_) => EngineKind::LibFuzzer,
+            Self::LibFuzzer(..) => EngineKind::LibFuzzer,
             Self::Random => EngineKind::Random,
         }
     }
 
     pub fn run(&self, campaign: &Campaign, progress: &dyn Fn(&Outcome)) -> Result<Outcome> {
         match self {
-            Self::LibFuzzer(build) => libfuzzer::run(build, campaign, progress),
+            Self::LibFuzzer(checkout, build) => libfuzzer::run(checkout, build, campaign, progress),
             Self::Random => random::run(campaign, progress),
         }
     }

@@ -1,14 +1,15 @@
 //! Builds the fuzz binaries with cargo-fuzz, which is installed under `target/` if there is none.
 
 use std::env::{self, consts::EXE_SUFFIX};
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
-use super::{Checkout, EngineError, Event, Observer, Result};
-use crate::Target;
+use super::process::answer;
+use super::{EngineError, Event, Observer, Project, Result};
 
 const PINNED_VERSION: &str = "0.13.2";
 
@@ -22,60 +23,72 @@ pub enum Sanitizer {
     Address,
 }
 
-/// The fuzz binaries of one checkout, up to date.
+/// Fuzz binaries of one project, up to date.
 pub(super) struct Build {
-    pub checkout: Checkout,
     folder: PathBuf,
 }
 
 impl Build {
-    /// Builds every binary: nearly all the work is in the libraries that they share.
-    pub fn new(checkout: &Checkout, sanitizer: Sanitizer, observer: Observer<'_>) -> Result<Self> {
-        let host = host(checkout)?;
-        let mut command = cargo_fuzz(checkout, observer)?;
-        command.args(["build", "--target", &host]);
-        let output = match sanitizer {
+    /// Builds `targets` or, if there are none, every binary. `options` go to `cargo fuzz build`.
+    pub fn new(
+        project: &Project,
+        sanitizer: Sanitizer,
+        targets: &[String],
+        options: &[OsString],
+        observer: Observer<'_>,
+    ) -> Result<Self> {
+        let host = host(project)?;
+        let mut flags = env::var_os("RUSTFLAGS");
+        let (style, output): (&[&str], _) = match sanitizer {
             // Exactly what plain `cargo fuzz run` builds, and in the same place, so each reuses the other.
-            Sanitizer::Address => checkout.output(),
-            Sanitizer::None => {
+            Sanitizer::Address => (&[], project.output()),
+            Sanitizer::None if project.is_ours => {
                 // Without a sanitizer nothing prints a stack trace, so line tables would only slow the build.
-                let mut flags = env::var_os("RUSTFLAGS").unwrap_or_default();
-                flags.push(" -Cdebuginfo=0 -Coverflow-checks=on");
+                flags.get_or_insert_default().push(" -Cdebuginfo=0 -Coverflow-checks=on");
                 // This build is for speed. Tracing comparisons took half of each execution, and helps little
                 // when generators make the structure. The other build keeps that, and the debug assertions.
-                command
-                    .args(["--sanitizer", "none", "--release", "--no-trace-compares"])
-                    .env("RUSTFLAGS", flags);
-                checkout.output().join("fuzz")
+                (&["--sanitizer", "none", "--release", "--no-trace-compares"], project.output().join("fuzz"))
+            }
+            // The debug assertions stay, so that what fails one under `cargo fuzz run` fails here too.
+            Sanitizer::None => {
+                (&["--sanitizer", "none", "--no-trace-compares"], project.output().join("fuzz"))
             }
         };
         observer(Event::Notice("building the fuzz targets"));
-        finish("cargo fuzz build", command.arg("--target-dir").arg(&output).current_dir(checkout.root()))?;
-        Ok(Self { checkout: checkout.clone(), folder: output.join(host).join("release") })
+        let each: Vec<_> = if targets.is_empty() { vec![None] } else { targets.iter().map(Some).collect() };
+        for target in each {
+            let mut command = cargo_fuzz(project, "build", observer)?;
+            command.args(["--target", &host]).args(style).arg("--target-dir").arg(&output);
+            command.args(target).args(options).envs(flags.iter().map(|flags| ("RUSTFLAGS", flags)));
+            finish("cargo fuzz build", &mut command)?;
+        }
+        let is_dev = options.iter().any(|option| option == "--dev" || option == "-D");
+        Ok(Self { folder: output.join(host).join(if is_dev { "debug" } else { "release" }) })
     }
 
-    pub fn binary(&self, target: &Target) -> PathBuf {
-        self.folder.join(format!("{}{EXE_SUFFIX}", target.name()))
+    pub fn binary(&self, target: &str) -> PathBuf {
+        self.folder.join(format!("{target}{EXE_SUFFIX}"))
     }
 }
 
-fn host(checkout: &Checkout) -> Result<String> {
-    let answer = Command::new("rustc").args(["--print", "host-tuple"]).current_dir(checkout.root()).output();
-    let answer = answer.map_err(EngineError::io("run", "rustc"))?;
-    if !answer.status.success() {
-        return Err(EngineError::program("rustc", String::from_utf8_lossy(&answer.stderr)));
-    }
-    Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
+/// The names of the project's targets.
+pub(super) fn list(project: &Project, observer: Observer<'_>) -> Result<Vec<String>> {
+    let names = answer("cargo fuzz list", &mut cargo_fuzz(project, "list", observer)?)?;
+    Ok(names.lines().map(str::to_owned).collect())
+}
+
+fn host(project: &Project) -> Result<String> {
+    answer("rustc", Command::new("rustc").args(["--print", "host-tuple"]).current_dir(&project.root))
 }
 
 /// `cargo fuzz`, always through cargo, which is what applies the `[env]` of `.cargo/config.toml`.
-fn cargo_fuzz(checkout: &Checkout, observer: Observer<'_>) -> Result<Command> {
-    let tools = checkout.output().join("tools");
+fn cargo_fuzz(project: &Project, action: &str, observer: Observer<'_>) -> Result<Command> {
+    let tools = project.output().join("tools");
     let inherited = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths(env::split_paths(&inherited).chain([tools.join("bin")])).unwrap_or(inherited);
     let cargo = |subcommand| {
         let mut command = Command::new("cargo");
-        command.arg(subcommand).env("PATH", &path).current_dir(checkout.root());
+        command.arg(subcommand).env("PATH", &path).current_dir(&project.root);
         command
     };
     let probe = cargo("fuzz").arg("--version").output().map_err(EngineError::io("run", "cargo"))?;
@@ -85,7 +98,9 @@ fn cargo_fuzz(checkout: &Checkout, observer: Observer<'_>) -> Result<Command> {
         let pinned = ["cargo-fuzz", "--locked", "--debug", "--version", PINNED_VERSION, "--root"];
         finish("cargo install", cargo("install").args(pinned).arg(&tools))?;
     }
-    Ok(cargo("fuzz"))
+    let mut command = cargo("fuzz");
+    command.args([action, "--fuzz-dir"]).arg(&project.folder);
+    Ok(command)
 }
 
 /// Runs a build step, whose output is progress and so belongs on standard error.
@@ -93,6 +108,6 @@ fn finish(step: &'static str, command: &mut Command) -> Result<()> {
     let status = command.stdin(Stdio::null()).stdout(io::stderr()).status();
     match status.map_err(EngineError::io("run", "cargo"))? {
         status if status.success() => Ok(()),
-        status => Err(EngineError::program(step, format!("{status}; --engine random needs no build"))),
+        status => Err(EngineError::program(step, status)),
     }
 }

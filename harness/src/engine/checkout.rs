@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{EngineError, Result};
+use super::{EngineError, Project, Result};
 use crate::Target;
 
 /// A checkout that holds the cargo-fuzz package.
@@ -25,6 +25,10 @@ impl Checkout {
     /// Where findings are saved unless the user says otherwise.
     pub fn findings(&self) -> PathBuf {
         self.output().join("findings")
+    }
+
+    pub(super) fn project(&self) -> Project {
+        Project { folder: self.root.join("fuzz"), root: self.root.clone(), is_ours: true }
     }
 
     pub(super) fn root(&self) -> &Path {

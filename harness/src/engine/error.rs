@@ -26,6 +26,25 @@ pub enum EngineError {
     /// A target has no committed inputs.
     #[error("there is no corpus in {}; use --empty-corpus to start without one", .0.display())]
     NoCorpus(PathBuf),
+    /// There is no cargo-fuzz package at or above a folder.
+    #[error("there is no cargo-fuzz project at {}; name its folder with --fuzz-dir", .0.display())]
+    NoProject(PathBuf),
+    /// A name is not one of the project's targets.
+    #[error("there is no target {name:?}; the project has: {}", known.join(", "))]
+    NoTarget {
+        /// What was asked for.
+        name: String,
+        /// What there is.
+        known: Vec<String>,
+    },
+    /// A file or folder is not fit for the job that it was given to.
+    #[error("{} cannot be used: {reason}", path.display())]
+    Unusable {
+        /// The file or folder.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// A program that the engine relies on went wrong.
     #[error("{program} failed: {reason}")]
     Program {
@@ -48,6 +67,10 @@ impl EngineError {
     /// For `map_err`.
     pub(super) fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.as_ref().to_owned(), source }
+    }
+
+    pub(super) fn unusable(path: &Path, reason: impl ToString) -> Self {
+        Self::Unusable { path: path.to_owned(), reason: reason.to_string() }
     }
 
     pub(super) fn program(program: &'static str, reason: impl ToString) -> Self {

@@ -5,12 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::campaign::{Campaign, Engine, Outcome};
+use super::pursuit::{Groups, Pursuit};
 use super::setup::Setup;
-use super::spread::Census;
-use super::triage::examine;
-use super::{
-    EngineError, EngineKind, Event, FiledFinding, Observer, Result, Sanitizer, Settings, Spread, parallel,
-};
+use super::{EngineError, EngineKind, FiledFinding, Observer, Result, Sanitizer, Settings, Spread, parallel};
 use crate::{Defect, Target};
 
 /// What to hunt in.
@@ -23,6 +20,8 @@ pub struct Hunt {
     pub empty_corpus: bool,
     /// Keep inputs that reach new code here, in a folder for each target.
     pub save_corpus: Option<PathBuf>,
+    /// Use all the time, and do not stop at a finding.
+    pub keep_going: bool,
 }
 
 /// What a hunt did and found.
@@ -59,7 +58,7 @@ pub struct TargetReport {
     pub features: Option<u64>,
     /// `None` if no case passed, or a signal ended libFuzzer before it could say.
     pub cases: Option<Spread>,
-    /// One for each oracle and kind.
+    /// One for each oracle, kind and, for a panic or a crash, place.
     pub findings: Vec<FiledFinding>,
 }
 
@@ -89,7 +88,9 @@ pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<
     if engine.kind() == EngineKind::Random && hunt.save_corpus.is_some() {
         return Err(EngineError::NeedsLibFuzzer("--save-corpus"));
     }
-    let pursue = |(label, campaign): &(String, _)| pursue(&engine, campaign, settings, label, observer);
+    let pursue = |(label, campaign): &(String, _)| {
+        Pursuit { engine: &engine, settings, label, observer }.run(campaign, hunt.keep_going)
+    };
     let mut results = parallel::map(&campaigns, settings.jobs, pursue)?.into_iter();
     Ok(HuntReport {
         engine: engine.kind(),
@@ -100,44 +101,21 @@ pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<
     })
 }
 
-fn pursue(
-    engine: &Engine,
-    campaign: &Campaign,
-    settings: &Settings,
-    label: &str,
-    observer: Observer<'_>,
-) -> Result<(Outcome, Option<FiledFinding>)> {
-    let mut outcome = engine.run(campaign, &|so_far| observer(Event::Working(label, &so_far.summary())))?;
-    let filed = outcome.suspect.take().map(|suspect| {
-        observer(Event::Working(label, "shrinking a finding"));
-        examine(campaign.setup, suspect, settings.timeout)?.file(&settings.findings, None, settings.timeout)
-    });
-    let filed = filed.transpose()?;
-    let verdict = if filed.is_some() { "a finding after" } else { "clean after" };
-    observer(Event::Finished(label, &format!("{verdict} {}", outcome.summary())));
-    Ok((outcome, filed))
-}
-
-fn combine(target: &Target, results: impl Iterator<Item = (Outcome, Option<FiledFinding>)>) -> TargetReport {
-    let (mut executions, mut seconds, mut coverage, mut census) = (0, 0.0, None, Census::default());
-    let mut findings: Vec<FiledFinding> = Vec::new();
-    for (outcome, filed) in results {
-        executions += outcome.executions;
-        seconds += outcome.elapsed.as_secs_f64();
-        coverage = coverage.max(outcome.coverage);
-        census.absorb(&outcome.census);
-        let is_new =
-            |new: &FiledFinding| !findings.iter().any(|old| old.saved.finding.is_like(&new.saved.finding));
-        findings.extend(filed.filter(is_new));
+fn combine(target: &Target, results: impl Iterator<Item = (Outcome, Groups)>) -> TargetReport {
+    let (mut total, mut groups) = (Outcome::default(), Groups::default());
+    for (outcome, found) in results {
+        total.absorb(&outcome);
+        groups.absorb(found);
     }
+    let seconds = total.elapsed.as_secs_f64();
     TargetReport {
         target: target.name().to_owned(),
-        executions,
+        executions: total.executions,
         seconds,
-        executions_per_second: executions as f64 / seconds,
-        edges: coverage.map(|coverage| coverage.edges),
-        features: coverage.map(|coverage| coverage.features),
-        cases: census.spread(),
-        findings,
+        executions_per_second: total.executions as f64 / seconds,
+        edges: total.coverage.map(|coverage| coverage.edges),
+        features: total.coverage.map(|coverage| coverage.features),
+        cases: total.census.spread(),
+        findings: groups.into_findings(),
     }
 }

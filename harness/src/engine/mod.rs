@@ -2,6 +2,7 @@
 //!
 //! A campaign fuzzes one target until its time ends or an input fails. Triage
 //! confirms and shrinks that input. [`hunt()`] and [`score()`] are loops over those two steps.
+//! [`minimise()`] shrinks a corpus, and [`nightly()`] runs them all in turn.
 //!
 //! No subject ever runs in the calling process, since a subject may hang, overflow its stack or exhaust
 //! memory. The program runs itself again with the argument [`WORKER_ARGUMENT`], and must then call
@@ -12,9 +13,14 @@ mod cargo_fuzz;
 mod checkout;
 mod error;
 mod hunt;
+mod inputs;
 mod libfuzzer;
+mod minimise;
+mod nightly;
 mod parallel;
 mod process;
+mod project;
+mod pursuit;
 mod random;
 mod replay;
 mod saved;
@@ -33,6 +39,9 @@ pub use cargo_fuzz::Sanitizer;
 pub use checkout::Checkout;
 pub use error::EngineError;
 pub use hunt::{Hunt, HuntReport, TargetReport, hunt};
+pub use minimise::{CorpusReport, FailingInput, Minimise, MinimiseReport, Size, minimise};
+pub use nightly::{Nightly, NightlyReport, Shard, Status, Step, StepReport, nightly};
+pub use project::Project;
 pub use replay::{Replay, ReplayReport, replay};
 pub use saved::SavedFinding;
 pub use score::{Baselines, DefectScore, Score, Scoreboard, Tally, score};

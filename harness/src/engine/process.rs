@@ -62,6 +62,15 @@ impl Drop for Process {
     }
 }
 
+/// Runs a short command to its end, and gives what it printed.
+pub(super) fn answer(name: &'static str, command: &mut Command) -> Result<String> {
+    let output = command.output().map_err(EngineError::io("run", command.get_program()))?;
+    if !output.status.success() {
+        return Err(EngineError::program(name, String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
 /// A folder for what a child writes, removed when it is dropped.
 pub(super) fn scratch_folder() -> Result<TempDir> {
     TempDir::with_prefix("truecopy-").map_err(EngineError::io("create a folder in", env::temp_dir()))

@@ -13,7 +13,7 @@ use super::campaign::{Campaign, MAX_INPUT_BYTES, Outcome, Suspect};
 use super::process::scratch_folder;
 use super::supervisor::Supervisor;
 use super::worker::Request;
-use super::{EngineError, Result};
+use super::{EngineError, Result, inputs};
 use crate::Finding;
 
 /// Well under any timeout, since silence is how the parent knows that a case hangs.
@@ -44,13 +44,13 @@ pub(super) fn run(campaign: &Campaign, progress: &dyn Fn(&Outcome)) -> Result<Ou
 
 /// The worker's half. Each report holds the executions so far, and the census since the report before.
 pub(super) fn fuzz(campaign: &Campaign, journal: &Path, report: impl Fn(Outcome)) -> Result<Option<Finding>> {
-    let corpus = campaign.corpus.as_deref().map(read_corpus).transpose()?.unwrap_or_default();
+    let corpus = campaign.corpus.as_deref().map(inputs::read_all).transpose()?.unwrap_or_default();
     let mut file = File::create(journal).map_err(EngineError::io("create", journal))?;
     let mut random = fastrand::Rng::with_seed(campaign.seed);
-    let inputs = corpus.into_iter().chain(iter::repeat_with(|| random_input(&mut random)));
+    let endless = corpus.into_iter().chain(iter::repeat_with(|| random_input(&mut random)));
     let (started, mut reported, mut outcome) = (Instant::now(), Duration::ZERO, Outcome::default());
     let mut finding = None;
-    for (executions, input) in (1..).zip(inputs) {
+    for (executions, input) in (1..).zip(endless) {
         write_entry(&mut file, executions, &input).map_err(EngineError::io("write", journal))?;
         match campaign.setup.target.run(&input, campaign.setup.maker()) {
             Ok(shape) => {
@@ -77,15 +77,6 @@ fn random_input(random: &mut fastrand::Rng) -> Vec<u8> {
     let mut input = vec![0; random.usize(0..=longest)];
     random.fill(&mut input);
     input
-}
-
-/// In order of name, so that a seed means the same on every file system.
-fn read_corpus(folder: &Path) -> Result<Vec<Vec<u8>>> {
-    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
-    let mut paths = list().map_err(EngineError::io("list", folder))?;
-    paths.retain(|path| !path.is_dir());
-    paths.sort();
-    paths.iter().map(|path| fs::read(path).map_err(EngineError::io("read", path))).collect()
 }
 
 /// Overwrites the entry before. What a longer one leaves behind is ignored, as the length is stated.

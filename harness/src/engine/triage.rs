@@ -36,6 +36,8 @@ pub struct FiledFinding {
     /// False if only the engine's own run showed it. The case is then not shrunk, and the raw input is
     /// saved too, with the extension `input`.
     pub reproduced: bool,
+    /// How many inputs failed in this way.
+    pub occurrences: u64,
     /// The case in words.
     pub description: String,
     /// What the file holds.
@@ -43,7 +45,7 @@ pub struct FiledFinding {
     pub saved: SavedFinding,
 }
 
-fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }
 
@@ -77,7 +79,7 @@ impl Examined {
         if !reproduced {
             write_whole(&path.with_extension("input"), &saved.input)?;
         }
-        Ok(FiledFinding { path, reproduced, description, saved })
+        Ok(FiledFinding { path, reproduced, occurrences: 1, description, saved })
     }
 }
 
