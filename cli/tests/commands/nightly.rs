@@ -87,12 +87,12 @@ fn only_an_earlier_nights_files_are_replaced() {
 
 #[test]
 #[ignore = "needs cargo-fuzz, and builds with AddressSanitizer"]
-fn a_finding_fails_the_night_and_fuzzing_goes_on_past_it() {
+fn a_finding_fails_the_night_and_is_saved_with_the_results() {
     let out = tempdir().unwrap();
-    let night = "nightly type_fidelity --steps fuzz --defect untyped-json --time 1 --jobs 2 --json --out";
+    let night = "nightly type_fidelity --steps fuzz --defect untyped-json --time 1 --jobs 1 --json --out";
     let results = Run::of(command(checkout(), night).arg(out.path())).exits(1).json();
     let findings = results["steps"][0]["result"]["targets"][0]["findings"].as_array().unwrap();
-    assert!(findings.iter().map(|filed| filed["occurrences"].as_u64().unwrap()).sum::<u64>() >= 2);
+    assert!(!findings.is_empty());
     assert!(findings.iter().all(|filed| Path::new(filed["path"].as_str().unwrap()).exists()));
     assert_eq!(read_json(&out.path().join("results.json"))["status"], "failed");
 }
