@@ -89,7 +89,9 @@ impl Pursuit<'_> {
     /// Runs one campaign, and gives the input that ended it. Only the first of a group is shrunk and saved.
     fn once(&self, campaign: &Campaign, total: &mut Outcome, groups: &mut Groups) -> Result<Option<Vec<u8>>> {
         let report = |status: &str| (self.observer)(Event::Working(self.label, status));
-        let outcome = self.engine.run(campaign, &|so_far| report(&so_far.summary()))?;
+        let failures: u64 = groups.0.values().map(|filed| filed.occurrences).sum();
+        let earlier = if failures > 0 { format!(", since failure {failures}") } else { String::new() };
+        let outcome = self.engine.run(campaign, &|so_far| report(&(so_far.summary() + &earlier)))?;
         total.absorb(&outcome);
         let Some(suspect) = outcome.suspect else { return Ok(None) };
         let (input, Settings { findings, timeout, .. }) = (suspect.input.clone(), self.settings);
