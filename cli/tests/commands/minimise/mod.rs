@@ -60,7 +60,7 @@ fn a_check_changes_nothing_a_run_shrinks_and_a_second_run_changes_nothing() {
 #[ignore = "needs cargo-fuzz"]
 fn libfuzzer_agrees_that_nothing_was_lost() {
     let toy = Toy::with(&[]);
-    crowd(&toy, b"abcdef.", 300);
+    crowd(&toy, b"abcdef", 300);
     fs::rename(toy.path("fuzz/corpus/letters"), toy.path("original")).unwrap();
     toy.minimise("letters --add original").exits(0);
     let kept = toy.names().len();
@@ -75,6 +75,15 @@ fn libfuzzer_agrees_that_nothing_was_lost() {
     Run::of(merge.current_dir(toy.path(""))).exits(0).notes(" 0 new files with 0 new features");
     toy.minimise("letters --edges").exits(0);
     assert!(toy.names().len() < kept);
+}
+
+/// The shortest input calls nothing, so all that it has of its own is its depth of stack.
+#[test]
+#[ignore = "needs cargo-fuzz"]
+fn the_input_that_runs_first_keeps_its_features() {
+    let toy = Toy::with(&[("shallow", "."), ("deep", ".a"), ("spare", "a"), ("long", ".ab")]);
+    toy.minimise("letters --edges").exits(0);
+    assert_eq!(toy.names(), ["long", "shallow"]);
 }
 
 #[test]
@@ -101,7 +110,7 @@ fn inputs_that_crash_hang_or_exhaust_memory_are_kept_and_reported() {
 #[ignore = "needs cargo-fuzz"]
 fn names_links_and_what_is_not_an_input_survive() {
     const DIGEST_OF_A: &str = "86f7e437faa5a7fce15d1ddcb9eaeaea377667b8";
-    let long = ".".repeat(1 << 20) + "f";
+    let long = ".".repeat((1 << 20) + 3) + "f";
     let odd = "-odd, name\n\u{1b}[31m";
     let toy = Toy::with(&[(DIGEST_OF_A, "a"), ("mine", "a"), (odd, "b"), ("sub/c", "c"), ("long", &long)]);
     toy.put("fuzz/corpus/letters", &[(".gitkeep", ""), ("regressions/a", "a"), ("spare", "f")]);
@@ -138,7 +147,7 @@ fn shards_come_together_and_are_only_read() {
 #[test]
 #[ignore = "needs cargo-fuzz"]
 fn the_package_may_be_elsewhere_and_built_with_features() {
-    let toy = Toy::with(&[("dot", "."), ("x", "x")]);
+    let toy = Toy::with(&[("x", "x"), ("y", "y")]);
     toy.minimise("letters --edges --check").exits(1);
     fs::rename(toy.path("fuzz"), toy.path("tests")).unwrap();
     toy.minimise("letters --edges --check --fuzz-dir tests -- --features extra").exits(0);

@@ -107,8 +107,10 @@ impl Probe<'_> {
     }
 
     fn execute(&self, batch: &[usize]) -> Result<End> {
-        let mut list = format!("{}\n0\n", batch.len()).into_bytes();
-        for &index in batch {
+        // The first input runs twice. A process's one-time setup would hide what it reaches by itself, such
+        // as its depth of stack.
+        let mut list = format!("{}\n0\n", batch.len() + 1).into_bytes();
+        for &index in batch[..1].iter().chain(batch) {
             let path = self.scratch.join(&self.inputs[index].digest);
             list.extend(path.as_os_str().as_encoded_bytes().iter().chain(b"\n"));
         }
@@ -151,8 +153,9 @@ impl Probe<'_> {
     }
 
     /// Reads the `STARTED`, `FT` and `COV` line of each input, and counts the inputs begun and finished.
+    /// The warm-up counts only as the beginning of the first.
     fn read(&self, hear: &mut dyn FnMut(usize, &[Feature])) -> io::Result<(usize, usize)> {
-        let (mut started, mut finished, mut features) = (0, 0, Vec::new());
+        let (mut started, mut finished, mut features) = (0_usize, 0_usize, Vec::new());
         for line in BufReader::new(File::open(self.control())?).split(b'\n') {
             let line = line?;
             if line.starts_with(b"STARTED ") {
@@ -163,10 +166,10 @@ impl Probe<'_> {
                     numbers.skip(1).map(str::parse).collect::<Result<_, _>>().map_err(io::Error::other)?;
             } else if line.starts_with(b"COV ") {
                 // Only now is the line of features known to be whole.
-                hear(finished, &features);
+                finished.checked_sub(1).into_iter().for_each(|position| hear(position, &features));
                 finished += 1;
             }
         }
-        Ok((started, finished))
+        Ok((started - usize::from(started > 1), finished.saturating_sub(1)))
     }
 }
