@@ -4,7 +4,7 @@ use std::env;
 use std::path::Path;
 
 use truecopy_harness::engine::FiledFinding;
-use truecopy_harness::explain::{finding, place, section};
+pub use truecopy_harness::explain::{finding, place, section};
 
 use crate::options::DEFAULT_TIMEOUT_SECONDS;
 use crate::output::shell_word;
