@@ -58,6 +58,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/prepare
+      - run: ci/install-tools coverage
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
