@@ -13,8 +13,8 @@
 //! assert!(target.run(&input.unwrap(), reference).is_ok());
 //! ```
 
-mod checkpoint;
 mod audit;
+mod checkpoint;
 mod conventional;
 mod death;
 mod defects;

@@ -188,7 +188,8 @@ fn the_page_of_findings_lists_what_is_found_today() {
     for audit in list(&REPORT["formats"]) {
         let heading = format!("\n## {} {}\n", text(&audit["format"]), text(&audit["version"]));
         let section = page.split_once(&heading).unwrap_or_else(|| panic!("no section {heading}")).1;
-        let rows = section.lines().take_while(|line| !line.starts_with("## ")).filter(|line| line.contains(" | `"));
+        let rows =
+            section.lines().take_while(|line| !line.starts_with("## ")).filter(|line| line.contains(" | `"));
         let listed: Vec<_> = rows.map(|row| row.split(" | ").take(2).collect::<Vec<_>>().join(" ")).collect();
         let row = |finding: &Value| format!("| {} {}", text(&finding["harm"]), text(&finding["feature"]));
         assert_eq!(listed, list(&audit["findings"]).iter().map(row).collect::<Vec<_>>(), "{heading}");

@@ -49,7 +49,12 @@ impl Kind {
 
     /// Whether a sample with `features` holds all that this example needs.
     fn is_within(&self, features: &[Feature]) -> bool {
-        self.features.iter().all(|feature| *feature == Feature::LengthPrefix || features.contains(feature))
+        let is_implied = |feature| match feature {
+            Feature::LengthPrefix => true,
+            Feature::Plain => self.features.len() > 1,
+            _ => false,
+        };
+        self.features.iter().all(|&feature| is_implied(feature) || features.contains(&feature))
     }
 }
 

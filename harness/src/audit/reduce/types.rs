@@ -98,6 +98,19 @@ fn plainer_forms(form: Form) -> &'static [Form] {
     }
 }
 
+/// Emptiness is a feature, so it is left only where it is needed: an empty type is filled, and no last field is cut.
+fn filled(ty: &Type) -> Option<Sample> {
+    let form = match ty.form {
+        _ if !ty.parts.is_empty() => return None,
+        Form::Tuple | Form::Struct => ty.form,
+        Form::TupleStruct => Form::Newtype,
+        _ => return None,
+    };
+    let field = simplest(Form::U8);
+    let ty = Type { form, parts: Rc::new(vec![field.ty]), ..ty.clone() };
+    Some(Sample { ty, value: Value::fields([field.value]) })
+}
+
 /// Boldest first.
 fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
     let mut edits: Vec<_> = fillers
@@ -109,7 +122,7 @@ fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
     for part in 0..ty.parts.len().min(8) {
         edits.extend((0..repeats).map(|nth| Edit::Hoist { part, nth }));
     }
-    // A last field is never cut, or every failure of a struct would look like one of an empty struct.
+    edits.extend(filled(ty).map(Edit::Replace));
     if ty.form.is_enum() || matches!(ty.form, Form::Tuple | Form::TupleStruct | Form::Struct | Form::Flatten)
     {
         for parts in cuts(ty.parts.len()).into_iter().filter(|cut| cut.len() < ty.parts.len()) {

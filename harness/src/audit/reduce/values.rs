@@ -71,9 +71,15 @@ fn plainer(typed: Typed<'_>) -> Candidates<'_> {
             Box::new(first.chain([ascii]).chain(edited))
         }
         Value::Bytes(bytes) => Box::new(first.chain(plainer_lists(bytes.clone(), b'a').map(Value::Bytes))),
-        Value::Parts(children) if form == Form::Option || form.is_seq() || form.is_map() => {
+        Value::Parts(_) if form == Form::Option => Box::new(std::iter::once(Value::EMPTY)),
+        // As with types, an empty collection is filled and no last item is cut.
+        Value::Parts(children) if children.is_empty() && (form.is_seq() || form.is_map()) => Box::new(
+            std::iter::once(Value::fields(typed.ty.parts.iter().map(|part| simplest(part.form).value))),
+        ),
+        Value::Parts(children) if form.is_seq() || form.is_map() => {
             let stride = typed.ty.parts.len();
-            let cuts = cuts(children.len() / stride).into_iter();
+            let len = children.len() / stride;
+            let cuts = cuts(len).into_iter().filter(move |cut| cut.len() < len);
             Box::new(
                 cuts.map(move |cut| Value::Parts(without(children, &(cut.start * stride..cut.end * stride)))),
             )
