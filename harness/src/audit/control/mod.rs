@@ -15,15 +15,22 @@ use super::model::{Root, Sample, Value, expecting};
 #[derive(Clone, Copy)]
 struct Dialect {
     is_human_readable: bool,
+    shows_widths: bool,
     shows_newtypes: bool,
     unit_variants_are_text: bool,
     has_bytes: bool,
 }
 
-const VERBOSE: Dialect =
-    Dialect { is_human_readable: true, shows_newtypes: true, unit_variants_are_text: true, has_bytes: true };
+const VERBOSE: Dialect = Dialect {
+    is_human_readable: true,
+    shows_widths: true,
+    shows_newtypes: true,
+    unit_variants_are_text: true,
+    has_bytes: true,
+};
 const COMPACT: Dialect = Dialect {
     is_human_readable: false,
+    shows_widths: false,
     shows_newtypes: false,
     unit_variants_are_text: false,
     has_bytes: true,
@@ -38,7 +45,13 @@ thread_local! {
 /// All that a deserializer can tell a visitor.
 enum Held {
     Bool(bool),
+    I8(i8),
+    I16(i16),
+    I32(i32),
     I64(i64),
+    U8(u8),
+    U16(u16),
+    U32(u32),
     U64(u64),
     I128(i128),
     U128(u128),

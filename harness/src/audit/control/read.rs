@@ -20,7 +20,13 @@ impl<'de> Deserializer<'de> for Held {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self {
             Held::Bool(value) => visitor.visit_bool(value),
+            Held::I8(value) => visitor.visit_i8(value),
+            Held::I16(value) => visitor.visit_i16(value),
+            Held::I32(value) => visitor.visit_i32(value),
             Held::I64(value) => visitor.visit_i64(value),
+            Held::U8(value) => visitor.visit_u8(value),
+            Held::U16(value) => visitor.visit_u16(value),
+            Held::U32(value) => visitor.visit_u32(value),
             Held::U64(value) => visitor.visit_u64(value),
             Held::I128(value) => visitor.visit_i128(value),
             Held::U128(value) => visitor.visit_u128(value),

@@ -42,8 +42,11 @@ fn paired(children: Vec<Held>) -> Held {
 }
 
 macro_rules! scalars {
-    ($($method:ident($scalar:ty) $variant:ident,)*) => {$(
+    ($($method:ident($scalar:ty) $variant:ident $($wide:ident)?,)*) => {$(
         fn $method(self, value: $scalar) -> Result<Held, Error> {
+            $(if !self.shows_widths {
+                return Ok(Held::$wide(value.into()));
+            })?
             Ok(Held::$variant(value.into()))
         }
     )*};
@@ -74,8 +77,8 @@ impl Serializer for Dialect {
 
     scalars! {
         serialize_bool(bool) Bool, serialize_char(char) Char, serialize_str(&str) Text,
-        serialize_i8(i8) I64, serialize_i16(i16) I64, serialize_i32(i32) I64, serialize_i64(i64) I64,
-        serialize_u8(u8) U64, serialize_u16(u16) U64, serialize_u32(u32) U64, serialize_u64(u64) U64,
+        serialize_i8(i8) I8 I64, serialize_i16(i16) I16 I64, serialize_i32(i32) I32 I64, serialize_i64(i64) I64,
+        serialize_u8(u8) U8 U64, serialize_u16(u16) U16 U64, serialize_u32(u32) U32 U64, serialize_u64(u64) U64,
         serialize_i128(i128) I128, serialize_u128(u128) U128, serialize_f32(f32) F32, serialize_f64(f64) F64,
     }
 

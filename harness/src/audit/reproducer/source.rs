@@ -102,8 +102,7 @@ fn body(ty: &Type, fields: impl Iterator<Item = String>) -> String {
 fn declared_body(named: &Named) -> String {
     let ty = &named.ty;
     let fields = ty.named_parts().zip(&named.parts).zip(field_names(ty)).enumerate();
-    let field = |(at, (((wire, part), named), name)): (usize, (((&str, &Type), &Named), &&str))| match ty.form
-    {
+    let declared = fields.map(|(at, (((wire, part), named), name))| match ty.form {
         Form::Struct => {
             let renamed = rename(wire, name).filter(|_| part.role != Role::Skipped);
             format!("{}{name}: {}", attribute([renamed, role_setting(part)]), named.rust)
@@ -112,8 +111,8 @@ fn declared_body(named: &Named) -> String {
             format!("{}{name}: {}", attribute([(at > 0).then(|| "flatten".to_owned())]), named.rust)
         }
         _ => named.rust.clone(),
-    };
-    body(ty, fields.map(field))
+    });
+    body(ty, declared)
 }
 
 fn tuple(items: Vec<String>, empty: &str) -> String {
