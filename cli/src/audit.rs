@@ -1,18 +1,22 @@
 //! `truecopy audit`. A new family of subjects takes a variant of [`Subject`] and a list in [`Report`].
 
 mod formats;
+mod graphs;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use truecopy_harness::{BuiltInFormat, DEFAULT_AUDIT_SEED};
 
+use self::graphs::GraphCodec;
+use crate::flink::Flink;
 use crate::{Outcome, output};
 
 /// Find what a serializer changes, refuses or crashes on
 #[derive(Args)]
 #[command(after_help = "Examples:\n  truecopy audit\n  truecopy audit rmp-serde\n  \
-                        truecopy audit serde_json ciborium --seed 7 --json")]
+                        truecopy audit serde_json ciborium --seed 7 --json\n  \
+                        truecopy audit kryo --flink-jar flink-dist-2.3.0.jar")]
 pub struct Arguments {
     /// Several formats give a matrix, and one gives its findings with a test for each [default: every serde format]
     #[arg(value_name = "SUBJECT", value_parser = subject())]
@@ -23,11 +27,14 @@ pub struct Arguments {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    flink: Flink,
 }
 
 #[derive(Clone, Copy)]
 enum Subject {
     Format(&'static BuiltInFormat),
+    Graph(GraphCodec),
 }
 
 impl Subject {
@@ -37,12 +44,13 @@ impl Subject {
     }
 
     fn all() -> impl Iterator<Item = Subject> {
-        Self::usual()
+        Self::usual().chain(GraphCodec::ALL.map(Subject::Graph))
     }
 
     fn name(self) -> &'static str {
         match self {
             Subject::Format(format) => format.name(),
+            Subject::Graph(codec) => codec.name(),
         }
     }
 }
@@ -55,15 +63,20 @@ fn subject() -> impl TypedValueParser<Value = Subject> {
 #[derive(Default, Serialize)]
 struct Report {
     formats: Vec<formats::Audited>,
+    graph_codecs: Vec<graphs::Audited>,
 }
 
 impl Report {
     fn is_clean(&self) -> bool {
         self.formats.iter().all(formats::Audited::is_clean)
+            && self.graph_codecs.iter().all(graphs::Audited::is_clean)
     }
 
     fn text(&self) -> String {
-        formats::text(&self.formats)
+        let texts = [formats::text(&self.formats)]
+            .into_iter()
+            .chain(self.graph_codecs.iter().map(graphs::Audited::text));
+        Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n")
     }
 }
 
@@ -81,6 +94,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         output::note(&format!("{number}/{} {}", subjects.len(), subject.name()));
         match subject {
             Subject::Format(format) => report.formats.push(formats::audit(format, arguments.seed)?),
+            Subject::Graph(codec) => {
+                report.graph_codecs.extend(graphs::audit(codec, arguments.seed, arguments.flink.jar())?)
+            }
         }
     }
     output::result(&report, arguments.json, Report::text)?;

@@ -2,9 +2,11 @@
 
 mod audit;
 mod bench;
+mod classes;
 mod convert;
 mod diff;
 mod explain;
+mod flink;
 mod hunt;
 mod inspect;
 mod minimise;
@@ -49,6 +51,7 @@ enum Command {
     Diff(diff::Arguments),
     Convert(convert::Arguments),
     Audit(audit::Arguments),
+    Classes(classes::Arguments),
     Bench(bench::Arguments),
     Minimise(minimise::Arguments),
     #[command(hide = true)]
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         Command::Diff(arguments) => diff::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Audit(arguments) => audit::run(arguments),
+        Command::Classes(arguments) => classes::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Minimise(arguments) => minimise::run(arguments),
         Command::Nightly(arguments) => nightly::run(arguments),

@@ -95,7 +95,7 @@ final class Builder {
         if (!List.of("array", "coll", "map", "obj").contains(kind)) {
             return leaf(node);
         }
-        Class<?> type = Class.forName(node.required("class").asText());
+        Class<?> type = classOf(node);
         if (type.isRecord()) {
             return record(type, contents(node));
         }
@@ -160,10 +160,11 @@ final class Builder {
     private static Object record(Class<?> type, List<Object> contents) throws ReflectiveOperationException {
         List<String> names = fieldsFor(type, contents).stream().map(Field::getName).toList();
         RecordComponent[] components = type.getRecordComponents();
-        Constructor<?> canonical =
-                type.getDeclaredConstructor(Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new));
+        Class<?>[] types = Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new);
+        Object[] values = Arrays.stream(components).map(each -> contents.get(names.indexOf(each.getName()))).toArray();
+        Constructor<?> canonical = type.getDeclaredConstructor(types);
         canonical.setAccessible(true);
-        return canonical.newInstance(Arrays.stream(components).map(each -> contents.get(names.indexOf(each.getName()))).toArray());
+        return canonical.newInstance(values);
     }
 
     /** Each call gives a new object, since equal ones must stay apart. */
@@ -179,24 +180,33 @@ final class Builder {
             case "char" -> (char) v.asInt();
             case "f32" -> Float.intBitsToFloat(Integer.parseUnsignedInt(node.required("bits").asText(), 16));
             case "f64" -> Double.longBitsToDouble(Long.parseUnsignedLong(node.required("bits").asText(), 16));
-            case "enum" -> Class.forName(node.required("class").asText()).getEnumConstants()[node.required("ordinal").asInt()];
+            case "enum" -> classOf(node).getEnumConstants()[integer(node, "ordinal")];
             case "str" -> text(node);
             case "bytes" -> Bridge.HEX.parseHex(node.required("hex").asText());
             case "bigint" -> new BigInteger(v.asText());
-            case "bigdec" -> new BigDecimal(new BigInteger(node.required("unscaled").asText()), node.required("scale").asInt());
+            case "bigdec" -> new BigDecimal(
+                    new BigInteger(node.required("unscaled").asText()), integer(node, "scale"));
             case "uuid" -> UUID.fromString(v.asText());
-            case "date" -> Class.forName(node.required("class").asText())
-                    .asSubclass(Date.class).getConstructor(long.class).newInstance(number(node, "millis"));
+            case "date" -> classOf(node).asSubclass(Date.class).getConstructor(long.class)
+                    .newInstance(number(node, "millis"));
             case "timestamp" -> {
                 Timestamp timestamp = new Timestamp(number(node, "millis"));
-                timestamp.setNanos(node.required("nanos").asInt());
+                timestamp.setNanos(integer(node, "nanos"));
                 yield timestamp;
             }
             case "instant" -> Instant.ofEpochSecond(number(node, "seconds"), number(node, "nanos"));
             case "duration" -> Duration.ofSeconds(number(node, "seconds"), number(node, "nanos"));
-            case "localdate" -> LocalDate.of(node.required("year").asInt(), node.required("month").asInt(), node.required("day").asInt());
+            case "localdate" -> LocalDate.of(integer(node, "year"), integer(node, "month"), integer(node, "day"));
             default -> throw new IllegalArgumentException("a value of kind " + kind + " is unknown, or needs an id");
         };
+    }
+
+    private static Class<?> classOf(JsonNode node) throws ClassNotFoundException {
+        return Class.forName(node.required("class").asText());
+    }
+
+    private static int integer(JsonNode node, String key) {
+        return node.required(key).asInt();
     }
 
     private static long number(JsonNode node, String key) {

@@ -96,7 +96,8 @@ final class Containers {
 
     /** {@code List.of} makes this class only for some sizes, and never with null. */
     private static List<Object> listN(List<Object> items) {
-        return items.size() == 1 || items.size() == 2 || items.contains(null) ? items.stream().toList() : List.copyOf(items);
+        boolean needsStream = items.size() == 1 || items.size() == 2 || items.contains(null);
+        return needsStream ? items.stream().toList() : List.copyOf(items);
     }
 
     private static Map<Object, Object> map(List<Object> contents) {

@@ -12,6 +12,8 @@ import com.esotericsoftware.kryo.util.Generics.GenericsHierarchy;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -102,7 +104,8 @@ final class Descriptor {
             if (isFromJdk(type)) {
                 return null;
             }
-            throw new IllegalArgumentException("Kryo cannot write " + type.getName() + ": " + Bridge.rootCause(failure));
+            throw new IllegalArgumentException(
+                    "Kryo cannot write " + type.getName() + ": " + Bridge.rootCause(failure));
         }
     }
 
@@ -136,11 +139,12 @@ final class Descriptor {
         }
         ArrayNode fields = entry.putArray("fields");
         for (Field field : Notation.fieldsOf(type)) {
-            // Kryo's annotations change how a field is written, or whether it is.
-            if (Arrays.stream(field.getAnnotations()).anyMatch(Descriptor::isKryos)) {
+            GenericType declared = new GenericType(field.getDeclaringClass(), type, field.getGenericType());
+            // A descriptor can say neither what Kryo's annotations do, nor that a field is an array of a variable.
+            boolean isVariableArray = field.getType().isArray() && declared.getType() instanceof TypeVariable;
+            if (isVariableArray || Arrays.stream(field.getAnnotations()).anyMatch(Descriptor::isKryos)) {
                 return kind("custom");
             }
-            GenericType declared = new GenericType(field.getDeclaringClass(), type, field.getGenericType());
             fields.addObject()
                     .put("name", field.getName())
                     .put("declared_in", field.getDeclaringClass().getName())
@@ -160,8 +164,25 @@ final class Descriptor {
         return total.getInt(new GenericsHierarchy(type));
     }
 
+    /** The owner's own type variable that stands for this one, which may be a superclass's; or else null. */
+    private static Type passedFor(Type variable, Class<?> owner) {
+        if (owner == null || !(variable instanceof TypeVariable<?> wanted)) {
+            return null;
+        }
+        if (wanted.getGenericDeclaration() == owner) {
+            return wanted;
+        }
+        Type inherited = passedFor(wanted, owner.getSuperclass());
+        if (inherited == null || !(owner.getGenericSuperclass() instanceof ParameterizedType parent)) {
+            return null;
+        }
+        int position = List.of(owner.getSuperclass().getTypeParameters()).indexOf(inherited);
+        Type argument = parent.getActualTypeArguments()[position];
+        return argument instanceof TypeVariable<?> own && own.getGenericDeclaration() == owner ? own : null;
+    }
+
     private ObjectNode type(GenericType declared, Class<?> owner) {
-        if (declared.getType() instanceof TypeVariable<?> variable && variable.getGenericDeclaration() == owner) {
+        if (passedFor(declared.getType(), owner) instanceof TypeVariable<?> variable) {
             return Bridge.object().put("var", variable.getName());
         }
         Class<?> type = declared.getType() instanceof Class<?> known ? known : Object.class;

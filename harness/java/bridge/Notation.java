@@ -33,6 +33,7 @@ final class Notation {
     private static final List<String> IMMUTABLE = List.of(
             "java.lang.String", "java.math.", "java.time.", "java.util.UUID", "java.util.ImmutableCollections",
             "java.util.Collections$Empty", "java.util.Collections$Singleton");
+    private static final int UNWRITTEN = Modifier.STATIC | Modifier.TRANSIENT;
 
     private final Map<Object, Integer> ids = new IdentityHashMap<>();
     private int nextId;
@@ -59,7 +60,7 @@ final class Notation {
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
             fields.addAll(List.of(level.getDeclaredFields()));
         }
-        fields.removeIf(field -> field.isSynthetic() || (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) != 0);
+        fields.removeIf(field -> field.isSynthetic() || (field.getModifiers() & UNWRITTEN) != 0);
         fields.forEach(field -> field.setAccessible(true));
         fields.sort(Comparator.comparing(Field::getName));
         return fields;
@@ -100,10 +101,15 @@ final class Notation {
         if (value instanceof Integer v) return tagged("i32").put("v", v);
         if (value instanceof Long v) return tagged("i64").put("v", v.toString());
         if (value instanceof Character v) return tagged("char").put("v", (int) v);
-        if (value instanceof Float v) return tagged("f32").put("bits", Bridge.HEX.toHexDigits(Float.floatToRawIntBits(v)));
-        if (value instanceof Double v) return tagged("f64").put("bits", Bridge.HEX.toHexDigits(Double.doubleToRawLongBits(v)));
+        if (value instanceof Float v) {
+            return tagged("f32").put("bits", Bridge.HEX.toHexDigits(Float.floatToRawIntBits(v)));
+        }
+        if (value instanceof Double v) {
+            return tagged("f64").put("bits", Bridge.HEX.toHexDigits(Double.doubleToRawLongBits(v)));
+        }
         if (value instanceof Enum<?> v) {
-            return tagged("enum").put("class", v.getDeclaringClass().getName()).put("name", v.name()).put("ordinal", v.ordinal());
+            return tagged("enum").put("class", v.getDeclaringClass().getName())
+                    .put("name", v.name()).put("ordinal", v.ordinal());
         }
         return null;
     }
@@ -113,14 +119,21 @@ final class Notation {
         if (value instanceof String v) return text(v);
         if (value instanceof byte[] v) return tagged("bytes").put("hex", Bridge.HEX.formatHex(v));
         if (value instanceof BigInteger v) return tagged("bigint").put("v", v.toString());
-        if (value instanceof BigDecimal v) return tagged("bigdec").put("unscaled", v.unscaledValue().toString()).put("scale", v.scale());
+        if (value instanceof BigDecimal v) {
+            return tagged("bigdec").put("unscaled", v.unscaledValue().toString()).put("scale", v.scale());
+        }
         if (value instanceof UUID v) return tagged("uuid").put("v", v.toString());
-        if (value instanceof Timestamp v) return tagged("timestamp").put("millis", Long.toString(v.getTime())).put("nanos", v.getNanos());
-        if (value instanceof Date v) return tagged("date").put("class", v.getClass().getName()).put("millis", Long.toString(v.getTime()));
+        if (value instanceof Timestamp v) {
+            return tagged("timestamp").put("millis", Long.toString(v.getTime())).put("nanos", v.getNanos());
+        }
+        if (value instanceof Date v) {
+            return tagged("date").put("class", v.getClass().getName()).put("millis", Long.toString(v.getTime()));
+        }
         if (value instanceof Instant v) return span("instant", v.getEpochSecond(), v.getNano());
         if (value instanceof Duration v) return span("duration", v.getSeconds(), v.getNano());
         if (value instanceof LocalDate v) {
-            return tagged("localdate").put("year", v.getYear()).put("month", v.getMonthValue()).put("day", v.getDayOfMonth());
+            return tagged("localdate").put("year", v.getYear())
+                    .put("month", v.getMonthValue()).put("day", v.getDayOfMonth());
         }
         return null;
     }

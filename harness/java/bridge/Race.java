@@ -6,6 +6,7 @@ import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,23 +26,32 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
  * The threads run freely, so the counts vary.
  */
 final class Race {
+    private static final int ROWS = 8;
     private static final long TRIAL_NANOS = 25_000_000;
     private static final long HANG_MILLIS = 5_000;
 
-    public record Event(String thread, List<String> tags) {}
+    /** Kryo copies this field by field, until it comes to the token. */
+    public static final class Event {
+        List<List<String>> rows = new ArrayList<>();
+        Token token;
 
-    /** It cannot copy, so Flink falls back to writing the value and reading it again. */
-    public static final class EventSerializer extends Serializer<Event> {
+        List<Object> contents() {
+            return Arrays.asList(rows, token);
+        }
+    }
+
+    public record Token(String thread) {}
+
+    /** It cannot copy, so Flink falls back to writing the whole event and reading it again. */
+    public static final class TokenSerializer extends Serializer<Token> {
         @Override
-        public void write(Kryo kryo, Output out, Event event) {
-            kryo.writeObject(out, event.thread());
-            kryo.writeClassAndObject(out, event.tags());
+        public void write(Kryo kryo, Output out, Token token) {
+            kryo.writeObject(out, token.thread());
         }
 
         @Override
-        @SuppressWarnings("unchecked") // The other thread may have made it anything, which the comparison shows.
-        public Event read(Kryo kryo, Input in, Class<? extends Event> type) {
-            return new Event(kryo.readObject(in, String.class), (List<String>) kryo.readClassAndObject(in));
+        public Token read(Kryo kryo, Input in, Class<? extends Token> type) {
+            return new Token(kryo.readObject(in, String.class));
         }
     }
 
@@ -74,18 +84,28 @@ final class Race {
     @SuppressWarnings("unchecked") // A class literal has no type arguments.
     private static TypeSerializer<Tuple2<Long, Event>> newSerializer() {
         SerializerConfigImpl config = new SerializerConfigImpl();
-        config.registerTypeWithKryoSerializer(Event.class, EventSerializer.class);
+        config.registerTypeWithKryoSerializer(Token.class, TokenSerializer.class);
         KryoSerializer<Event> events = new KryoSerializer<>(Event.class, config);
         TypeSerializer<?>[] fields = {LongSerializer.INSTANCE, events};
-        TypeSerializer<Tuple2<Long, Event>> tuples = new TupleSerializer<>((Class<Tuple2<Long, Event>>) (Class<?>) Tuple2.class, fields);
+        TypeSerializer<Tuple2<Long, Event>> tuples =
+                new TupleSerializer<>((Class<Tuple2<Long, Event>>) (Class<?>) Tuple2.class, fields);
         // A running job's serializer has long been initialised.
         tuples.copy(tuple("warm-up", 0));
         return tuples;
     }
 
     private static Tuple2<Long, Event> tuple(String thread, long number) {
-        String tag = thread + number;
-        return Tuple2.of(number, new Event(thread, new ArrayList<>(List.of(tag, thread, tag))));
+        Event event = new Event();
+        for (int row = 0; row < ROWS; row++) {
+            event.rows.add(new ArrayList<>(List.of(thread, thread + number)));
+        }
+        event.token = new Token(thread);
+        return Tuple2.of(number, event);
+    }
+
+    private static boolean alike(Tuple2<Long, Event> expected, Tuple2<Long, Event> actual) {
+        return expected.f0.equals(actual.f0) && actual.f1 != null
+                && expected.f1.contents().equals(actual.f1.contents());
     }
 
     /** False if a thread hung. The first exception ends the trial, as it would end the job. */
@@ -96,7 +116,7 @@ final class Race {
         AtomicReference<Throwable> crash = new AtomicReference<>();
         Phaser start = new Phaser(2);
         List<Thread> threads = List.of(
-                thread("task", start, crash, tuple -> tuple.equals(task.copy(tuple))),
+                thread("task", start, crash, tuple -> alike(tuple, task.copy(tuple))),
                 thread("writer", start, crash, tuple -> {
                     DataOutputSerializer out = new DataOutputSerializer(64);
                     writer.serialize(tuple, out);
@@ -116,9 +136,10 @@ final class Race {
     }
 
     /** Bytes that cannot be read are a silent fault too: the checkpoint that holds them succeeded. */
-    private static boolean restores(TypeSerializer<Tuple2<Long, Event>> restorer, byte[] record, Tuple2<Long, Event> tuple) {
+    private static boolean restores(
+            TypeSerializer<Tuple2<Long, Event>> restorer, byte[] record, Tuple2<Long, Event> tuple) {
         try {
-            return tuple.equals(restorer.deserialize(new DataInputDeserializer(record)));
+            return alike(tuple, restorer.deserialize(new DataInputDeserializer(record)));
         } catch (IOException | RuntimeException | VirtualMachineError unreadable) {
             return false;
         }

@@ -25,13 +25,47 @@ class Node { public String label; public Node next; }
 
 final class FinalNode { public FinalNode next; public int v; }
 
-class Prims { public byte b; public char c; public double d; public float f; public int i; public long j; public short s; public boolean z; }
+class Prims {
+    public byte b;
+    public char c;
+    public double d;
+    public float f;
+    public int i;
+    public long j;
+    public short s;
+    public boolean z;
+}
 
-class Boxes { public Byte b; public Character c; public Double d; public Float f; public Integer i; public Long j; public Short s; public Boolean z; }
+class Boxes {
+    public Byte b;
+    public Character c;
+    public Double d;
+    public Float f;
+    public Integer i;
+    public Long j;
+    public Short s;
+    public Boolean z;
+}
 
-class Arrs { public byte[] bytes; public int[] ints; public String[] names; public Object[] objects; public Point[] points; public Tag[] tags; }
+class Arrs {
+    public byte[] bytes;
+    public int[] ints;
+    public String[] names;
+    public Object[] objects;
+    public Point[] points;
+    public Tag[] tags;
+}
 
-class Typed { public BigDecimal amount; public Instant at; public Color color; public Number number; public Op op; public Point point; public Tag tag; public UUID uuid; }
+class Typed {
+    public BigDecimal amount;
+    public Instant at;
+    public Color color;
+    public Number number;
+    public Op op;
+    public Point point;
+    public Tag tag;
+    public UUID uuid;
+}
 
 // Which fields are written, and in what order.
 

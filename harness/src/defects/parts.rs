@@ -92,6 +92,8 @@ struct Layered<L> {
 }
 
 impl<L: Layer> Subject for Layered<L> {
+    crate::subject::on_the_default_wire!();
+
     fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         self.layer.encode(&mut *self.inner, value, wire, out)
     }

@@ -129,6 +129,8 @@ impl Pool {
 }
 
 impl Subject for Pool {
+    crate::subject::on_the_default_wire!();
+
     fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         self.lend(|subject| subject.encode(value, wire, out))
     }

@@ -53,6 +53,14 @@ pub enum EngineError {
         /// What it did or said.
         reason: String,
     },
+    /// Something that the user has to install or name is missing.
+    #[error("{problem}\n{advice}")]
+    Lacks {
+        /// What is missing or wrong.
+        problem: String,
+        /// How to get it.
+        advice: &'static str,
+    },
     /// A file was read, and is not something that can be replayed.
     #[error("{} is refused: {reason}", path.display())]
     Refused {

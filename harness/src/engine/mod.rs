@@ -12,6 +12,7 @@ mod campaign;
 mod cargo_fuzz;
 mod checkout;
 mod error;
+pub mod flink;
 mod hunt;
 mod inputs;
 mod libfuzzer;

@@ -48,6 +48,10 @@ pub(super) struct Failure {
 }
 
 impl Failure {
+    pub fn reach(&self) -> Option<Reach> {
+        self.value.as_ref().map(Reach::of)
+    }
+
     /// How long it is to read.
     pub fn size(&self) -> usize {
         self.fault.finding.value().map_or(0, str::len) + self.steps.iter().map(String::len).sum::<usize>()
@@ -82,12 +86,9 @@ impl Judge<'_> {
             }
             Trial::Single(Task::Copy(plan)) => self.copy(&self.fit(plan)?).map(|()| Check::Copy),
             Trial::Single(Task::Streams(step)) => {
-                self.in_sequence(Check::Streams, Oracle::Framing, &[self.rehearse(step)?])
+                self.in_sequence(Check::Streams, Oracle::Framing, [&self.rehearse(step)?])
             }
-            Trial::Single(Task::Reuse(steps, last)) => {
-                let last = Step { action: Action::RoundTrip(Splits::default()), value: last.clone() };
-                self.in_sequence(Check::Reuse, Oracle::LikeNew, &self.script(steps.iter().chain([&last]))?)
-            }
+            Trial::Single(Task::Reuse(steps)) => self.reuse(steps),
             Trial::Threaded { through, threads, schedule } => self.interleaved(*through, threads, schedule),
         }
     }
@@ -159,26 +160,53 @@ impl Judge<'_> {
         Ok(Rehearsed { action, message: self.message_of(&plan)?, graph: plan.to_graph() })
     }
 
-    /// Each step also has to work alone with its splits and failures, which is the check on streams.
-    fn script<'s>(&self, steps: impl IntoIterator<Item = &'s Step>) -> Result<Vec<Rehearsed>, Stop> {
-        let rehearse = |step| {
-            let step = self.rehearse(step)?;
-            if !matches!(step.action, Action::Copy) {
-                self.in_sequence(Check::Streams, Oracle::Framing, std::slice::from_ref(&step))?;
-            }
-            Ok(step)
-        };
-        steps.into_iter().map(rehearse).collect()
+    /// The step also has to work alone with its splits and failures, which is the check on streams.
+    fn rehearse_in_full(&self, step: &Step) -> Result<Rehearsed, Stop> {
+        let step = self.rehearse(step)?;
+        if !matches!(step.action, Action::Copy) {
+            self.in_sequence(Check::Streams, Oracle::Framing, [&step])?;
+        }
+        Ok(step)
     }
 
-    fn in_sequence(&self, check: Check, oracle: Oracle, script: &[Rehearsed]) -> Result<Check, Stop> {
+    /// The steps that work alone still run if others do not, or a lossy subject would never get this far.
+    fn reuse(&self, steps: &[Step]) -> Result<Check, Stop> {
+        let (mut script, mut set_aside) = (Vec::new(), None);
+        for step in steps {
+            match self.rehearse_in_full(step) {
+                Ok(step) => script.push(step),
+                Err(Stop::Failed(failure)) if failure.fault.finding.oracle() == Oracle::Survives => {
+                    return Err(Stop::Failed(failure));
+                }
+                Err(stop) => set_aside = set_aside.or(Some(stop)),
+            }
+        }
+        let must_succeed = |step: &&Rehearsed| matches!(step.action, Action::RoundTrip(_) | Action::Copy);
+        if !script.iter().skip(1).any(|step| must_succeed(&step)) {
+            return Err(set_aside.unwrap_or(Stop::Idle));
+        }
+        // What a failure leaves behind may harm only some values, and only in the very next call.
+        let (sound, failing): (Vec<_>, Vec<_>) = script.iter().partition(must_succeed);
+        for pair in failing.iter().flat_map(|&failing| sound.iter().map(move |&next| [failing, next])) {
+            self.in_sequence(Check::Reuse, Oracle::LikeNew, pair)?;
+        }
+        self.in_sequence(Check::Reuse, Oracle::LikeNew, &script)
+    }
+
+    fn in_sequence<'s>(
+        &self,
+        check: Check,
+        oracle: Oracle,
+        script: impl IntoIterator<Item = &'s Rehearsed>,
+    ) -> Result<Check, Stop> {
+        let script = Vec::from_iter(script);
         let mut subject = (self.make)();
         let mut caller = Caller { subject: &mut *subject, abilities: self.abilities, oracle };
         for (done, step) in script.iter().enumerate() {
             let outcome = guarded(step.graph.root(), || caller.perform(step))
                 .and_then(|written| self.reads_alone(oracle, step, written));
             outcome.map_err(|fault| {
-                failed_in(check, script[..=done].iter().map(Rehearsed::describe).collect(), fault)
+                failed_in(check, script[..=done].iter().map(|step| step.describe()).collect(), fault)
             })?;
         }
         Ok(check)
@@ -199,10 +227,12 @@ impl Judge<'_> {
         threads: &[Vec<Step>],
         schedule: &Schedule,
     ) -> Result<Check, Stop> {
-        let scripts = threads.iter().take(THREAD_NAMES.len()).map(|steps| self.script(steps).map(Arc::new));
+        let scripts = threads.iter().take(THREAD_NAMES.len()).map(|steps| {
+            steps.iter().map(|step| self.rehearse_in_full(step)).collect::<Result<Arc<[_]>, _>>()
+        });
         let scripts = scripts.collect::<Result<Vec<_>, _>>()?;
         for script in &scripts {
-            self.in_sequence(Check::Reuse, Oracle::LikeNew, script)?;
+            self.in_sequence(Check::Reuse, Oracle::LikeNew, script.iter())?;
         }
         let (subjects, setting) = self.subjects(through, scripts.len());
         let written = Arc::new(Mutex::new(Vec::new()));

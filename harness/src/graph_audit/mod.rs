@@ -4,6 +4,7 @@
 //! its own [`Abilities`](crate::Abilities), and goes on after a finding, to list every kind of loss.
 
 mod fault;
+mod hoist;
 mod judge;
 mod likeness;
 mod loss;
@@ -18,12 +19,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use self::judge::Judge;
+#[cfg(feature = "engine")]
+pub(crate) use self::likeness::nodes_of;
 pub use self::loss::GraphLoss;
 pub use self::report::{GraphExample, GraphFinding, GraphReport};
 use self::search::Search;
 use self::values::Values;
-use crate::Subject;
 use crate::finding::vocabulary;
+use crate::{DEFAULT_AUDIT_SEED, Subject};
 
 vocabulary! {
     /// A part of the audit of a graph codec.
@@ -96,9 +99,9 @@ impl Default for SubjectAudit {
 }
 
 impl SubjectAudit {
-    /// Seed 0, and 1,000 cases.
+    /// [`DEFAULT_AUDIT_SEED`], and 1,000 cases.
     pub fn new() -> Self {
-        Self { seed: 0, cases: 1000 }
+        Self { seed: DEFAULT_AUDIT_SEED, cases: 1000 }
     }
 
     /// The same seed gives the same cases.
@@ -106,7 +109,7 @@ impl SubjectAudit {
         Self { seed, ..self }
     }
 
-    /// How many cases to generate for each check. Interleaving, which is slower, gets a quarter as many.
+    /// How many cases to generate for each check. Reuse and interleaving, whose cases are longer, get half as many.
     pub fn cases(self, cases: usize) -> Self {
         Self { cases, ..self }
     }
@@ -123,7 +126,11 @@ impl SubjectAudit {
         let judge = Judge { make, abilities: &subject.abilities(), values };
         let mut search = Search::new(judge, subject.known_losses());
         for &check in Check::ALL {
-            let cases = if check == Check::Interleaving { self.cases.div_ceil(4) } else { self.cases };
+            let cases = if matches!(check, Check::Reuse | Check::Interleaving) {
+                self.cases.div_ceil(2)
+            } else {
+                self.cases
+            };
             search.run(check, self.seed, cases);
         }
         search.report(self.seed, subject.duplicate().is_some())

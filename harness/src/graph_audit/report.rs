@@ -1,16 +1,18 @@
 //! What an audit of a graph codec found, and what it left out.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
+use truecopy::Kind;
 
 use super::Check;
 use super::judge::Failure;
 use crate::finding::printable;
 use crate::{Finding, FindingKind};
 
-/// How many examples of one finding are spelled out, unless `{:#}` asks for all.
-const EXAMPLES_SHOWN: usize = 4;
+/// A finding with more examples than this shows one for each kind of value, unless `{:#}` asks for all.
+const EXAMPLES_SHOWN: usize = 8;
 
 /// The result of [`audit_subject`](super::audit_subject). `{}` prints a short list, and `{:#}` every example.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -43,6 +45,8 @@ pub struct GraphFinding {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct GraphExample {
     at: Option<String>,
+    #[serde(skip)]
+    kind: Option<Kind>,
     known: bool,
     steps: Vec<String>,
     finding: Finding,
@@ -116,7 +120,8 @@ impl GraphExample {
             Some(name) => format!("{} {}", culprit.kind, printable(name)),
             None => culprit.kind.to_string(),
         });
-        Self { at, known, steps: failure.steps.clone(), finding: failure.fault.finding.clone() }
+        let kind = failure.fault.culprit.as_ref().map(|culprit| culprit.kind);
+        Self { at, kind, known, steps: failure.steps.clone(), finding: failure.fault.finding.clone() }
     }
 
     /// The kind of the value that is to blame, and its type name if it has one. `None` if several calls are.
@@ -154,10 +159,12 @@ impl fmt::Display for GraphReport {
 impl fmt::Display for GraphFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}. {}", self.check, self.kind, self.kind.about())?;
-        let most = if f.alternate() { usize::MAX } else { EXAMPLES_SHOWN };
-        let (shown, rest) = self.examples.split_at(self.examples.len().min(most));
-        shown.iter().try_for_each(|example| example.fmt(f))?;
-        let others = Vec::from_iter(rest.iter().filter_map(GraphExample::at));
+        let (shows_all, mut kinds) =
+            (f.alternate() || self.examples.len() <= EXAMPLES_SHOWN, BTreeSet::new());
+        let (shown, rest): (Vec<_>, Vec<_>) =
+            self.examples.iter().partition(|example| shows_all || kinds.insert(example.kind));
+        shown.into_iter().try_for_each(|example| example.fmt(f))?;
+        let others = Vec::from_iter(rest.into_iter().filter_map(GraphExample::at));
         if others.is_empty() { Ok(()) } else { writeln!(f, "  also at {}", others.join(", ")) }
     }
 }
@@ -167,6 +174,10 @@ impl fmt::Display for GraphExample {
         let place = self.at.as_ref().map(|at| format!("at {at}: ")).unwrap_or_default();
         writeln!(f, "  {}{place}{}", if self.known { "(known) " } else { "" }, self.finding.message())?;
         self.steps.iter().try_for_each(|step| writeln!(f, "    {step}"))?;
+        if self.steps.is_empty() && self.finding.message().starts_with("$: ") {
+            // A difference at the root has shown both values already.
+            return Ok(());
+        }
         let went_in = self.finding.value().filter(|_| self.steps.is_empty());
         for (label, value) in [("went in", went_in), ("came back", self.finding.came_back())] {
             value.map_or(Ok(()), |value| writeln!(f, "    {label:11}{value}"))?;

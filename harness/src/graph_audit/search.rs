@@ -5,19 +5,23 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::fault::Culprit;
+use super::hoist::hoisted;
 use super::judge::{Failure, Judge, Stop};
 use super::report::{GraphExample, GraphFinding, GraphReport, Tested};
 use super::trial::Trial;
 use super::values::Reach;
 use super::{Check, GraphLoss};
 use crate::generate::Source;
-use crate::{Abilities, Case, FindingKind, shrink};
+use crate::{Case, FindingKind, shrink};
 
-const INPUT_BYTES: usize = 2048;
+const INPUT_BYTES: usize = 4096;
 
 /// Bounds on the time that shrinking takes: candidates for one case, and cases for one heading that add nothing.
 const SHRINK_CANDIDATES: usize = 1000;
 const FRUITLESS_SHRINKS: usize = 3;
+
+/// How many deaths an audit sits through, where the subject is a process of its own that has to be started again.
+const PATIENCE: usize = 60;
 
 /// A check, and the way in which it failed.
 type Heading = (Check, FindingKind);
@@ -29,6 +33,12 @@ struct Group {
     examples: BTreeMap<Option<Culprit>, Failure>,
 }
 
+/// The smallest failure so far, and how many more candidates may be tried.
+struct Best {
+    failure: Failure,
+    budget: usize,
+}
+
 pub(super) struct Search<'a> {
     judge: Judge<'a>,
     known: Vec<GraphLoss>,
@@ -37,17 +47,22 @@ pub(super) struct Search<'a> {
     cases: BTreeMap<Check, usize>,
     not_held: usize,
     can_copy: bool,
-    /// Abandoned threads may hold a lock that any further call would wait for.
-    has_hung: bool,
+    /// What is left of [`PATIENCE`].
+    patience: usize,
 }
 
 fn heading(failure: &Failure) -> Heading {
     (failure.check, failure.fault.finding.kind())
 }
 
-fn is_hang(failure: &Failure) -> bool {
-    failure.check == Check::Interleaving
-        && matches!(heading(failure).1, FindingKind::Deadlock | FindingKind::Timeout)
+fn patience_spent_on(failure: &Failure) -> usize {
+    match heading(failure) {
+        // Abandoned threads may hold a lock that any further call would wait for.
+        (Check::Interleaving, FindingKind::Deadlock | FindingKind::Timeout) => PATIENCE,
+        (_, FindingKind::Timeout) => PATIENCE / 4,
+        (_, FindingKind::Crash) => 1,
+        _ => 0,
+    }
 }
 
 impl<'a> Search<'a> {
@@ -59,20 +74,20 @@ impl<'a> Search<'a> {
             cases: BTreeMap::new(),
             not_held: 0,
             can_copy: true,
-            has_hung: false,
+            patience: PATIENCE,
         }
     }
 
     pub fn run(&mut self, check: Check, seed: u64, cases: usize) {
         let mut random = fastrand::Rng::with_seed(seed ^ (check as u64) << 56);
         for _ in 0..cases {
-            if self.has_hung || self.unclaimed(check).is_some() {
+            if self.patience == 0 || self.unclaimed(check).is_some() {
                 return;
             }
             let mut input = [0; INPUT_BYTES];
             random.fill(&mut input);
             let trial = Trial::generate(check, self.judge.values, &mut Source::new(&input));
-            match self.judge.run(&trial) {
+            match self.attempt(&trial) {
                 Ok(passed) => *self.cases.entry(passed).or_default() += 1,
                 Err(Stop::Failed(failure)) => self.file(&trial, *failure),
                 Err(Stop::NotHeld) => self.not_held += 1,
@@ -87,11 +102,19 @@ impl<'a> Search<'a> {
         let mut source = Source::new(input);
         let claimed = Check::ALL.iter().copied().filter(|&check| self.unclaimed(check).is_none());
         let trial = Trial::generate(source.pick(&Vec::from_iter(claimed)), self.judge.values, &mut source);
-        match self.judge.run(&trial) {
+        match self.attempt(&trial) {
             Err(Stop::Failed(failure)) if !self.is_known(&failure) => self.file(&trial, *failure),
             _ => return None,
         }
         self.findings().into_iter().find(|finding| !finding.is_known())
+    }
+
+    fn attempt(&mut self, trial: &Trial) -> Result<Check, Stop> {
+        let verdict = self.judge.run(trial);
+        if let Err(Stop::Failed(failure)) = &verdict {
+            self.patience = self.patience.saturating_sub(patience_spent_on(failure));
+        }
+        verdict
     }
 
     /// Why the check does not apply to the subject, if it does not.
@@ -102,7 +125,7 @@ impl<'a> Search<'a> {
             Check::Cycles if abilities.reach() < Reach::Cyclic => Some("the subject does not claim cycles"),
             Check::Canonical if !abilities.canonical => Some("the subject does not claim canonical bytes"),
             Check::Copy if !self.can_copy => Some("the subject has no `copy`"),
-            _ => None,
+            _ => self.judge.values.leaves_out(check),
         }
     }
 
@@ -112,7 +135,6 @@ impl<'a> Search<'a> {
 
     fn file(&mut self, trial: &Trial, failure: Failure) {
         *self.cases.entry(failure.check).or_default() += 1;
-        self.has_hung |= is_hang(&failure);
         let group = self.groups.entry(heading(&failure)).or_default();
         group.cases += 1;
         if !group.may_learn_from(&failure) {
@@ -125,31 +147,48 @@ impl<'a> Search<'a> {
         let group = self.groups.entry(heading(&shrunk)).or_default();
         let earlier = group.examples.get(&shrunk.fault.culprit);
         group.fruitless_shrinks += usize::from(earlier.is_some());
-        if earlier.is_none_or(|earlier| shrunk.size() < earlier.size()) {
+        if earlier.is_none_or(|earlier| (shrunk.reach(), shrunk.size()) < (earlier.reach(), earlier.size())) {
             group.examples.insert(shrunk.fault.culprit.clone(), shrunk);
         }
     }
 
     fn shrunk(&mut self, trial: &Trial, failure: Failure) -> Failure {
-        let (mut best, mut budget) = (failure, SHRINK_CANDIDATES);
-        let alone = best.value.clone().map(|value| Trial::on_one_value(best.check, value));
-        let body = serde_json::to_value(alone.as_ref().unwrap_or(trial));
-        shrink(&Case::around(body.expect("trials hold only what JSON can")), |candidate| {
-            let Some(Ok(trial)) = (budget > 0 && !self.has_hung).then(|| Trial::deserialize(&candidate.body))
-            else {
-                return false;
-            };
-            budget -= 1;
-            let Err(Stop::Failed(again)) = self.judge.run(&trial) else { return false };
-            let is_alike = (heading(&again), &again.fault.culprit) == (heading(&best), &best.fault.culprit);
-            if is_hang(&again) {
-                self.file(&trial, *again);
-            } else if is_alike {
-                best = *again;
-            }
-            is_alike
+        let mut best = Best { failure, budget: SHRINK_CANDIDATES };
+        self.hoist(&mut best);
+        let alone = best.failure.value.clone().map(|value| Trial::on_one_value(best.failure.check, value));
+        let body =
+            serde_json::to_value(alone.as_ref().unwrap_or(trial)).expect("trials hold only what JSON can");
+        shrink(&Case::around(body), |candidate| {
+            Trial::deserialize(&candidate.body).is_ok_and(|trial| self.improves(&mut best, &trial))
         });
-        best
+        self.hoist(&mut best);
+        best.failure
+    }
+
+    fn hoist(&mut self, best: &mut Best) {
+        let check = best.failure.check;
+        while let Some(value) = best.failure.value.clone()
+            && hoisted(&value)
+                .into_iter()
+                .any(|value| self.improves(best, &Trial::on_one_value(check, value)))
+        {}
+    }
+
+    /// Whether `trial` fails as the best so far does. If so, it takes its place.
+    fn improves(&mut self, best: &mut Best, trial: &Trial) -> bool {
+        if best.budget == 0 || self.patience == 0 {
+            return false;
+        }
+        best.budget -= 1;
+        let Err(Stop::Failed(again)) = self.attempt(trial) else { return false };
+        let is_alike =
+            (heading(&again), &again.fault.culprit) == (heading(&best.failure), &best.failure.fault.culprit);
+        if is_alike {
+            best.failure = *again;
+        } else if self.patience == 0 {
+            self.file(trial, *again);
+        }
+        is_alike
     }
 
     fn findings(&self) -> Vec<GraphFinding> {
@@ -172,12 +211,12 @@ impl<'a> Search<'a> {
         let occurs = |loss: &&GraphLoss| {
             self.groups.values().flat_map(|group| group.examples.values()).any(|failure| loss.covers(failure))
         };
-        let mut not_tested = unclaimed_features(self.judge.abilities);
+        let mut not_tested = self.judge.values.not_tested();
         not_tested.extend((!can_duplicate).then(|| "duplicates: every thread had a new instance".to_owned()));
         not_tested.extend(
             (self.not_held > 0).then(|| format!("{} cases that the subject does not hold", self.not_held)),
         );
-        not_tested.extend(self.has_hung.then(|| "the cases after the hang".to_owned()));
+        not_tested.extend((self.patience == 0).then(|| "the cases after the last hang or crash".to_owned()));
         GraphReport {
             seed,
             checks: Check::ALL.iter().map(tested).collect(),
@@ -197,7 +236,10 @@ impl Group {
     /// Whether shrinking `failure` is likely to give a new example.
     fn may_learn_from(&self, failure: &Failure) -> bool {
         match (&failure.fault.culprit, &failure.value) {
-            (Some(_), _) => !self.examples.contains_key(&failure.fault.culprit),
+            (Some(_), _) => self
+                .examples
+                .get(&failure.fault.culprit)
+                .is_none_or(|earlier| failure.reach() < earlier.reach()),
             // However common a known cause is, it cannot hide another that occurs without it.
             (None, Some(value)) if !self.has_culprit_in(value.to_graph().root()) => true,
             _ => self.fruitless_shrinks < FRUITLESS_SHRINKS,
@@ -209,24 +251,4 @@ impl Group {
         let mut parts = nodes.values().flat_map(|node| node.children()).chain([value]);
         parts.any(|part| self.examples.contains_key(&Some(Culprit::of(part))))
     }
-}
-
-fn unclaimed_features(abilities: &Abilities) -> Vec<String> {
-    let listed = |what: &str, kinds: Vec<truecopy::Kind>| {
-        let names = Vec::from_iter(kinds.iter().map(ToString::to_string));
-        (!names.is_empty()).then(|| format!("{what}: {}", names.join(", ")))
-    };
-    let unshared =
-        abilities.kinds.iter().copied().filter(|kind| kind.is_node() && !abilities.shared.contains(kind));
-    let has_order =
-        abilities.kinds.iter().any(|kind| matches!(kind, truecopy::Kind::Map | truecopy::Kind::Set));
-    [
-        listed("these kinds", abilities.absent_kinds().collect()),
-        listed("the identity of", unshared.collect()),
-        (!abilities.type_names).then(|| "type names".to_owned()),
-        (has_order && !abilities.ordered).then(|| "the order of maps and sets".to_owned()),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
 }

@@ -34,8 +34,8 @@ pub(super) enum Task {
     Canonical(Plan),
     Copy(Plan),
     Streams(Step),
-    /// The steps, and then a round trip of the value, all on one instance.
-    Reuse(Vec<Step>, Plan),
+    /// All on one instance.
+    Reuse(Vec<Step>),
 }
 
 /// Where each thread's codec comes from. One that the subject lacks falls back to the next.
@@ -54,7 +54,7 @@ pub(super) struct Step {
     pub value: Plan,
 }
 
-/// A number is how many bytes go through first, modulo the message's length.
+/// A number says where a message is cut: see [`cut_at`].
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Action {
@@ -62,7 +62,8 @@ pub(super) enum Action {
     Copy,
     WriterFails(u16),
     ReaderFails(u16),
-    Truncated(u16),
+    /// One read for each cut. What a failure leaves behind often depends on just where it came.
+    Truncated(Vec<u16>),
 }
 
 impl Trial {
@@ -80,9 +81,12 @@ impl Trial {
             let reach = reach.unwrap_or_else(|| source.pick(&Reach::ALL));
             value_reaching(reach, most, values, source)
         };
-        let step = |source: &mut Source<'_>, actions: &[u8]| Step {
-            action: Action::generate(source.pick(actions), source),
-            value: value(source, None, SMALL),
+        let step = |source: &mut Source<'_>, actions: &[u8]| {
+            let reach = source.one_in(2).then_some(Reach::Tree);
+            Step {
+                action: Action::generate(source.pick(actions), source),
+                value: value(source, reach, SMALL),
+            }
         };
         Trial::Single(match check {
             Check::Values => Task::RoundTrip(value(source, Some(Reach::Tree), LARGE)),
@@ -92,8 +96,9 @@ impl Trial {
             Check::Copy => Task::Copy(value(source, None, LARGE)),
             Check::Streams => Task::Streams(step(source, &[0, 0, 2, 3])),
             Check::Reuse => {
-                let steps = source.several(1, 3, |source| step(source, &[0, 1, 2, 3, 4, 4]));
-                Task::Reuse(steps, value(source, None, SMALL))
+                let mut steps = source.several(1, 6, |source| step(source, &[0, 0, 1, 2, 3, 4, 4]));
+                steps.push(step(source, &[0]));
+                Task::Reuse(steps)
             }
             Check::Interleaving => {
                 let through = source.pick(&[
@@ -102,7 +107,7 @@ impl Trial {
                     Through::Duplicates,
                     Through::NewInstances,
                 ]);
-                let schedule = Schedule(source.several(1, 4, switch));
+                let schedule = Schedule(source.several(1, 16, switch));
                 let steps =
                     |source: &mut Source<'_>| source.several(1, 2, |source| step(source, &[0, 0, 0, 1]));
                 return Trial::Threaded {
@@ -136,13 +141,15 @@ fn switch(source: &mut Source<'_>) -> Switch {
 impl Action {
     /// `variant` counts from the first.
     fn generate(variant: u8, source: &mut Source<'_>) -> Self {
-        let offset = |source: &mut Source<'_>| u16::from_le_bytes([source.byte(), source.byte()]);
+        let offset = |source: &mut Source<'_>| {
+            u16::from_le_bytes([source.byte(), source.byte()]) >> source.pick(&[0, 0, 10, 12])
+        };
         match variant {
             0 => Action::RoundTrip(source.splits()),
             1 => Action::Copy,
             2 => Action::WriterFails(offset(source)),
             3 => Action::ReaderFails(offset(source)),
-            _ => Action::Truncated(offset(source)),
+            _ => Action::Truncated(source.several(1, 12, offset)),
         }
     }
 
@@ -157,11 +164,14 @@ impl Action {
             Action::Copy => "copy".to_owned(),
             Action::WriterFails(after) => format!("write, to a writer that fails {},", cut(after)),
             Action::ReaderFails(after) => format!("read, from a reader that fails {},", cut(after)),
-            Action::Truncated(after) => format!("read, cut off {},", cut(after)),
+            Action::Truncated(ref cuts) => {
+                format!("read, cut off {},", Vec::from_iter(cuts.iter().copied().map(cut)).join(" and "))
+            }
         }
     }
 }
 
-pub(super) fn cut_at(after: u16, len: usize) -> usize {
-    usize::from(after).checked_rem(len).unwrap_or(0)
+/// How many bytes go through. It counts back from the end, where a message is past its header.
+pub(super) fn cut_at(from_end: u16, len: usize) -> usize {
+    usize::from(from_end).checked_rem(len).map_or(0, |short| len - 1 - short)
 }

@@ -2,6 +2,7 @@
 
 use truecopy::Kind;
 
+use super::Check;
 use crate::generate::Source;
 use crate::plan::{Body, Node, Plan};
 use crate::{Abilities, Shape};
@@ -34,6 +35,14 @@ pub(crate) trait Values {
     /// The nearest value that the subject holds and that goes no further than `reach`, if there is one.
     /// `plan` may be anything, because the shrinker edits blindly.
     fn fit(&self, plan: &Plan, reach: Reach) -> Option<Plan>;
+
+    /// What these values never try, a line each.
+    fn not_tested(&self) -> Vec<String>;
+
+    /// Why a check would say nothing about the subject, though it could run.
+    fn leaves_out(&self, _check: Check) -> Option<&'static str> {
+        None
+    }
 }
 
 impl Abilities {
@@ -58,6 +67,23 @@ impl Values for Abilities {
     fn fit(&self, plan: &Plan, reach: Reach) -> Option<Plan> {
         let fitted = Fitter::new(self, reach).value(plan)?;
         self.filter.is_none_or(|holds| holds(fitted.to_graph().root())).then_some(fitted)
+    }
+
+    fn not_tested(&self) -> Vec<String> {
+        let listed = |what: &str, kinds: Vec<Kind>| {
+            let names = Vec::from_iter(kinds.iter().map(ToString::to_string));
+            (!names.is_empty()).then(|| format!("{what}: {}", names.join(", ")))
+        };
+        let unshared =
+            self.kinds.iter().copied().filter(|kind| kind.is_node() && !self.shared.contains(kind));
+        let has_order = self.kinds.iter().any(|kind| matches!(kind, Kind::Map | Kind::Set));
+        let lines = [
+            listed("these kinds", self.absent_kinds().collect()),
+            listed("the identity of", unshared.collect()),
+            (!self.type_names).then(|| "type names".to_owned()),
+            (has_order && !self.ordered).then(|| "the order of maps and sets".to_owned()),
+        ];
+        lines.into_iter().flatten().collect()
     }
 }
 

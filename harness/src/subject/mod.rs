@@ -71,14 +71,10 @@ pub type Maker = fn() -> Box<dyn Subject>;
 /// ```
 pub trait Subject: Send {
     /// Writes `value` as one message.
-    fn write_to(&mut self, value: View<'_>, out: &mut dyn Write) -> Outcome<()> {
-        self.encode(value, Wire::default(), out)
-    }
+    fn write_to(&mut self, value: View<'_>, out: &mut dyn Write) -> Outcome<()>;
 
     /// Reads one message. In an audit, nothing follows it in `input`.
-    fn read_from(&mut self, input: &mut dyn Read) -> Outcome<Graph> {
-        self.decode(Wire::default(), input)
-    }
+    fn read_from(&mut self, input: &mut dyn Read) -> Outcome<Graph>;
 
     /// What the codec claims to keep. It is given no other values.
     fn abilities(&self) -> Abilities {
@@ -145,6 +141,21 @@ pub trait Subject: Send {
         None
     }
 }
+
+/// `write_to` and `read_from`, for a subject that implements `encode` and `decode`.
+macro_rules! on_the_default_wire {
+    () => {
+        fn write_to(&mut self, value: View<'_>, out: &mut dyn Write) -> Outcome<()> {
+            self.encode(value, Wire::default(), out)
+        }
+
+        fn read_from(&mut self, input: &mut dyn Read) -> Outcome<Graph> {
+            self.decode(Wire::default(), input)
+        }
+    };
+}
+
+pub(crate) use on_the_default_wire;
 
 /// Lets an audit switch threads here. At any other time it does nothing.
 ///

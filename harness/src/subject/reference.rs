@@ -52,6 +52,8 @@ impl Reference {
 }
 
 impl Subject for Reference {
+    crate::subject::on_the_default_wire!();
+
     fn abilities(&self) -> Abilities {
         Abilities::all().canonical()
     }
