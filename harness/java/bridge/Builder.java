@@ -182,7 +182,8 @@ final class Builder {
             case "f64" -> Double.longBitsToDouble(Long.parseUnsignedLong(node.required("bits").asText(), 16));
             case "enum" -> classOf(node).getEnumConstants()[integer(node, "ordinal")];
             case "str" -> text(node);
-            case "bytes" -> Bridge.HEX.parseHex(node.required("hex").asText());
+            // The parser gives the same array for every empty input.
+            case "bytes" -> Bridge.HEX.parseHex(node.required("hex").asText()).clone();
             case "bigint" -> new BigInteger(v.asText());
             case "bigdec" -> new BigDecimal(
                     new BigInteger(node.required("unscaled").asText()), integer(node, "scale"));

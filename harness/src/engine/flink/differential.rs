@@ -5,12 +5,13 @@
 use std::collections::HashSet;
 
 use serde_json::{Value as Json, json};
-use truecopy::{Codec, Limits, PayloadFormat, compare};
+use truecopy::{Codec, Graph, Limits, PayloadFormat, compare};
 
 use super::bridge::{Bridge, Tuning};
 use super::{Descriptor, tools};
 use crate::Shape;
 use crate::generate::Source;
+use crate::graph_audit::nodes_of;
 use crate::java::{self, JavaValue, notation};
 use crate::plan::Plan;
 
@@ -32,8 +33,21 @@ fn call(bridge: &mut Bridge, op: &str, key: &str, argument: &Json) -> Result<Jso
     bridge.demand(&json!({"op": op, "instance": 0, key: argument})).map_err(|error| format!("{op}: {error}"))
 }
 
-/// With `hazards`, Java is known to misread its own bytes, so it is only asked to write.
-fn agree(bridge: &mut Bridge, codec: &mut Codec, plan: &Plan, hazards: bool) -> Result<Vec<u8>, String> {
+/// Flink 2.3 can misread its own record where text that is not ASCII follows a primitive array.
+fn flink_may_misread(graph: &Graph) -> bool {
+    let nodes = nodes_of(graph.root());
+    nodes.values().any(|node| node.kind().is_array())
+        && nodes.values().filter_map(|node| node.to_utf16()).flatten().any(|unit| unit > 0x7f)
+}
+
+/// With `hazards`, Java is known to misread its own bytes, so it is only asked to write. Gives the record, or
+/// `None` if Java wrote it too and then [misread](flink_may_misread) it.
+fn agree(
+    bridge: &mut Bridge,
+    codec: &mut Codec,
+    plan: &Plan,
+    hazards: bool,
+) -> Result<Option<Vec<u8>>, String> {
     let graph = plan.to_graph();
     let stated = notation::from_graph(graph.root())?;
     let ours = codec
@@ -51,11 +65,16 @@ fn agree(bridge: &mut Bridge, codec: &mut Codec, plan: &Plan, hazards: bool) -> 
         codec.decode_as(&ours, PayloadFormat::Kryo).map_err(|error| format!("we cannot read it: {error}"))?;
     compare(&graph, &read).map_or(Ok(()), |difference| Err(format!("in what we read, {difference}")))?;
     if !hazards {
-        let read = notation::to_graph(&call(bridge, "read", "hex", &our_hex)?["value"])?;
-        compare(&graph, &read)
-            .map_or(Ok(()), |difference| Err(format!("in what Java read, {difference}")))?;
+        let read = call(bridge, "read", "hex", &our_hex).and_then(|read| notation::to_graph(&read["value"]));
+        let failure =
+            read.map_or_else(Some, |read| compare(&graph, &read).map(|difference| difference.to_string()));
+        match failure {
+            Some(_) if flink_may_misread(&graph) => return Ok(None),
+            Some(failure) => return Err(format!("in what Java read, {failure}")),
+            None => {}
+        }
     }
-    Ok(ours)
+    Ok(Some(ours))
 }
 
 #[test]
@@ -65,6 +84,7 @@ fn java_writes_our_bytes_and_each_reads_the_others() {
     let (graphs, seed) = (setting("TRUECOPY_KRYO_GRAPHS", 2000), setting("TRUECOPY_KRYO_SEED", 1));
     let mut random = fastrand::Rng::with_seed(seed);
     let (mut records, mut shared, mut cyclic, mut failures) = (HashSet::new(), 0, 0, Vec::new());
+    let mut misread = 0;
     // The graphs with hazards come on top of those asked for.
     for number in 0..graphs + graphs / 4 {
         let (hazards, mut input) = (number >= graphs, [0; 300]);
@@ -73,7 +93,11 @@ fn java_writes_our_bytes_and_each_reads_the_others() {
         let shape = Shape::of([&plan]);
         (shared, cyclic) = (shared + u64::from(shape.shared), cyclic + u64::from(shape.cyclic));
         match agree(&mut bridge, &mut codec, &plan, hazards) {
-            Ok(record) => drop(records.insert(record)),
+            Ok(Some(record)) => drop(records.insert(record)),
+            Ok(None) => {
+                misread += 1;
+                call(&mut bridge, "open", "codec", &"kryo".into()).unwrap();
+            }
             Err(failure) => {
                 failures.push(format!("graph {number} of seed {seed}: {plan}\n{failure}\n"));
                 // A failure may leave the serializer wrong.
@@ -81,6 +105,8 @@ fn java_writes_our_bytes_and_each_reads_the_others() {
             }
         }
     }
+    println!("Java misread {misread} of its own records, with text after a primitive array");
+    assert!(misread <= 1 + graphs / 500, "that is too many to be the known fault");
     failures.sort_by_key(String::len);
     assert!(
         failures.is_empty(),
