@@ -92,7 +92,8 @@ fn compare(
     Ok(figures.map(|figure| (median(0, figure), median(1, figure))))
 }
 
-/// The same work as Java's: every value is kept until the next pass replaces it, and then written.
+/// The same work as Java's: every value is kept until the next pass replaces it, and then written to one
+/// buffer that is used again.
 fn time_ours(codec: &mut Codec, records: &Records, each: Duration) -> Fallible<Pass> {
     let mut values = vec![Graph::new(); records.len()];
     let read_nanos = nanos_each(each, || {
@@ -106,9 +107,11 @@ fn time_ours(codec: &mut Codec, records: &Records, each: Duration) -> Fallible<P
             return Err("a record was not written back as it was read".into());
         }
     }
+    let mut buffer = Vec::with_capacity(4096);
     let write_nanos = nanos_each(each, || {
         values.iter().try_for_each(|value| {
-            codec.encode_as(value, PayloadFormat::Kryo).map(|record| drop(black_box(record)))
+            buffer.clear();
+            codec.encode_kryo_into(value, black_box(&mut buffer))
         })
     })?;
     Ok(Pass { read_nanos, write_nanos })
