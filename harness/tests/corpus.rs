@@ -11,16 +11,20 @@ static METER: Meter = Meter::new(std::alloc::System);
 
 #[test]
 fn the_corpus_replays_without_a_finding() {
+    let mut inputs = Vec::new();
     for target in Target::all() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../corpus").join(target.name());
         let files = fs::read_dir(&folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-        let paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-        assert!(!paths.is_empty(), "{} is empty", folder.display());
-        for path in paths {
-            let input = fs::read(&path).unwrap();
-            if let Err(finding) = target.run(&input, reference) {
-                panic!("{}: {finding}\n{}", path.display(), target.describe(&target.case(&input)).unwrap());
-            }
+        let before = inputs.len();
+        inputs.extend(files.map(|file| (target, file.unwrap().path())));
+        assert!(inputs.len() > before, "{} is empty", folder.display());
+    }
+    // Names are hashes, so this mixes the targets, and a fault that only the last can see is met early too.
+    inputs.sort_by(|(_, ours), (_, theirs)| ours.file_name().cmp(&theirs.file_name()));
+    for (target, path) in inputs {
+        let input = fs::read(&path).unwrap();
+        if let Err(finding) = target.run(&input, reference) {
+            panic!("{}: {finding}\n{}", path.display(), target.describe(&target.case(&input)).unwrap());
         }
     }
 }
