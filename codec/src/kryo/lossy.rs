@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use super::Kryo;
-use super::class::{Body, Container};
+use super::class::{Body, Container, Layout};
 use super::keys::Storage;
 use super::numbers::{NAN_32, NAN_64, first_odd_nan, is_java_float, shortest};
 use super::write::class_named;
@@ -260,7 +260,9 @@ impl<'g> Fitter<'_, 'g> {
         };
         let mut cell = self.target.cells[index as usize];
         let has_null = self.target.cells[cell.range()].iter().any(|child| child.tag() == Cell::NULL.tag());
-        if !demands.holds(cell.extent() / demands.kind.stride()) || (has_null && !demands.holds_null) {
+        // Whether an immutable list can be written with null depends on its other items, and Java cannot read it.
+        let takes_null = demands.holds_null && !matches!(demands.layout, Layout::Immutable);
+        if !demands.holds(cell.extent() / demands.kind.stride()) || (has_null && !takes_null) {
             self.lose(LossKind::TypeName);
             (cell, demands) = (cell.with_label(NO_LABEL), Container::new(demands.kind));
         }

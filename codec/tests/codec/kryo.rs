@@ -151,6 +151,21 @@ fn a_refused_value_leaves_the_buffer_as_it_was() {
 }
 
 #[test]
+fn an_immutable_list_that_cannot_say_null_has_a_stand_in() {
+    for class in ["java.util.ImmutableCollections$ListN", "java.util.ImmutableCollections$SubList"] {
+        let graph = built(|graph| {
+            let list = graph.list([Value::Null, Value::I64(1), Value::I64(2)])?;
+            graph.set_type_name(list, class).map(|()| list)
+        });
+        let mut record = Vec::new();
+        let losses = kryo::write_lossy(&graph, &Classes::default(), Limits::default(), &mut record).unwrap();
+        assert_eq!(Vec::from_iter(losses.iter().map(|loss| loss.kind().name())), ["type-name"]);
+        let back = Codec::new().decode_as(&record, PayloadFormat::Kryo).unwrap();
+        assert_eq!(back.to_string(), "[null, 1i64, 2i64]");
+    }
+}
+
+#[test]
 fn a_lossy_write_lists_its_losses_and_keeps_cycles() {
     let graph = built(|graph| {
         let list = graph.tuple([Value::U8(200), Value::U64(u64::MAX), Value::Unit])?;
