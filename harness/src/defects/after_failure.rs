@@ -5,8 +5,8 @@ use std::io::{Read, Write};
 use truecopy::{Graph, Value, View};
 
 use super::Defect;
-use crate::targets::edit::{Edit, Editor};
 use super::parts::{Layer, replacing};
+use crate::targets::edit::{Edit, Editor};
 use crate::{Outcome, Subject, Wire};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -31,7 +31,13 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a failed read leaves its entry on a stack, and later reads use it as their wire",
         || Hints::default().over_reference(),
     ),
-    Defect::new("half-pushed-entry", "C5", "edit", "a map entry is added before its value is checked, so a refusal leaves it behind", || replacing(Editor(push_key_first))),
+    Defect::new(
+        "half-pushed-entry",
+        "C5",
+        "edit",
+        "a map entry is added before its value is checked, so a refusal leaves it behind",
+        || replacing(Editor(push_key_first)),
+    ),
 ];
 
 #[derive(Clone, Default)]

@@ -8,15 +8,27 @@ use crate::plan::{Body, Plan};
 use crate::targets::serde_bridge::{Bridge, Document, Web};
 
 pub(super) const DEFECTS: &[Defect] = &[
-    Defect::new("weak-pointers-dangle", "C8", "serde_bridge", "a weak pointer is written without its target", || {
-        replacing(Bridge { write_web: without_weak_targets, ..Bridge::default() })
-    }),
-    Defect::new("some-is-transparent", "C11", "serde_bridge", "Some(value) is written as the bare value", || {
-        replacing(Bridge { write_document: without_some, ..Bridge::default() })
-    }),
-    Defect::new("integer-wraps", "C11", "serde_bridge", "an integer is cast to the type that reads it", || {
-        replacing(Bridge { read_u8: cast, ..Bridge::default() })
-    }),
+    Defect::new(
+        "weak-pointers-dangle",
+        "C8",
+        "serde_bridge",
+        "a weak pointer is written without its target",
+        || replacing(Bridge { write_web: without_weak_targets, ..Bridge::default() }),
+    ),
+    Defect::new(
+        "some-is-transparent",
+        "C11",
+        "serde_bridge",
+        "Some(value) is written as the bare value",
+        || replacing(Bridge { write_document: without_some, ..Bridge::default() }),
+    ),
+    Defect::new(
+        "integer-wraps",
+        "C11",
+        "serde_bridge",
+        "an integer is cast to the type that reads it",
+        || replacing(Bridge { read_u8: cast, ..Bridge::default() }),
+    ),
 ];
 
 fn without_weak_targets(web: &Web) -> Result<Graph> {

@@ -8,29 +8,64 @@ use crate::plan::{Body, Plan};
 use crate::subject::documents::{Documents, Format};
 
 pub(super) const DEFECTS: &[Defect] = &[
-    Defect::new("wide-integer-rounded", "C11", "documents", "a JSON integer beyond 64 bits is read as a float", || {
-        replacing(Documents { read: |format, file, limits| read_json_through(round, format, file, limits), ..shipped() })
-    }),
-    Defect::new("repeated-key-dropped", "C11", "documents", "a JSON object keeps only the last entry for a key", || {
-        replacing(Documents { read: |format, file, limits| read_json_through(last_wins, format, file, limits), ..shipped() })
-    }),
-    Defect::new("set-loss-unreported", "C10", "documents", "sets are made lists before the writer looks for losses", || {
-        replacing(Documents {
-            write_lossy: |format, value, limits, out| {
-                (shipped().write_lossy)(format, remodelled(value, set_to_list).root(), limits, out)
-            },
-            ..shipped()
-        })
-    }),
-    Defect::new("limit-checked-late", "C16", "documents", "the size limit is checked after the document is written", || {
-        replacing(Documents {
-            write_lossy: |format, value, limits, out| {
-                (shipped().write_lossy)(format, value, Limits::default().with_max_values(limits.max_values()), out)?;
-                (shipped().losses)(format, value, limits)
-            },
-            ..shipped()
-        })
-    }),
+    Defect::new(
+        "wide-integer-rounded",
+        "C11",
+        "documents",
+        "a JSON integer beyond 64 bits is read as a float",
+        || {
+            replacing(Documents {
+                read: |format, file, limits| read_json_through(round, format, file, limits),
+                ..shipped()
+            })
+        },
+    ),
+    Defect::new(
+        "repeated-key-dropped",
+        "C11",
+        "documents",
+        "a JSON object keeps only the last entry for a key",
+        || {
+            replacing(Documents {
+                read: |format, file, limits| read_json_through(last_wins, format, file, limits),
+                ..shipped()
+            })
+        },
+    ),
+    Defect::new(
+        "set-loss-unreported",
+        "C10",
+        "documents",
+        "sets are made lists before the writer looks for losses",
+        || {
+            replacing(Documents {
+                write_lossy: |format, value, limits, out| {
+                    (shipped().write_lossy)(format, remodelled(value, set_to_list).root(), limits, out)
+                },
+                ..shipped()
+            })
+        },
+    ),
+    Defect::new(
+        "limit-checked-late",
+        "C16",
+        "documents",
+        "the size limit is checked after the document is written",
+        || {
+            replacing(Documents {
+                write_lossy: |format, value, limits, out| {
+                    (shipped().write_lossy)(
+                        format,
+                        value,
+                        Limits::default().with_max_values(limits.max_values()),
+                        out,
+                    )?;
+                    (shipped().losses)(format, value, limits)
+                },
+                ..shipped()
+            })
+        },
+    ),
 ];
 
 fn shipped() -> Documents {

@@ -6,9 +6,9 @@ use serde_json::Value as Json;
 use truecopy::{Graph, Value, View};
 
 use super::Defect;
-use crate::targets::journal::{Entry, Host, Journalling};
 use super::parts::{Layer, Remodel, replacing};
 use crate::plan::{Body, Node, Plan};
+use crate::targets::journal::{Entry, Host, Journalling};
 use crate::{Outcome, Subject, Wire};
 
 const TARGET: &str = "type_fidelity";
@@ -38,7 +38,13 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a map with a type name comes back as a plain map",
         || Remodel(|plan| each_node(plan, forget_map_class)).over_reference(),
     ),
-    Defect::new("numbers-skip-the-envelope", "C10", "journal", "the adapter writes an integer as a plain JSON number, to save space", || replacing(Journalling { write: write_plain_integers, read: read_plain_integers })),
+    Defect::new(
+        "numbers-skip-the-envelope",
+        "C10",
+        "journal",
+        "the adapter writes an integer as a plain JSON number, to save space",
+        || replacing(Journalling { write: write_plain_integers, read: read_plain_integers }),
+    ),
 ];
 
 pub(super) fn each_node(plan: &mut Plan, change: fn(&mut Node)) {

@@ -3,9 +3,9 @@
 use truecopy::{Codec, Graph, Value};
 
 use super::Defect;
-use crate::targets::edit::{Edit, Editor};
 use super::parts::{Layer, Remodel, replacing};
 use crate::plan::{Body, Node, Plan};
+use crate::targets::edit::{Edit, Editor};
 
 pub(super) const DEFECTS: &[Defect] = &[
     Defect::new(
@@ -29,7 +29,9 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a record is bound only once it is complete, so edges back to it are null",
         || Remodel(|plan| drop_edges_to_open_records(plan, &mut Vec::new())).over_reference(),
     ),
-    Defect::new("push-by-value", "C8", "edit", "pushing a node into a list pushes a copy of it", || replacing(Editor(push_a_copy))),
+    Defect::new("push-by-value", "C8", "edit", "pushing a node into a list pushes a copy of it", || {
+        replacing(Editor(push_a_copy))
+    }),
 ];
 
 fn write_bytes_again(plan: &mut Plan) {

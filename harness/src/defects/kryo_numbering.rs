@@ -10,15 +10,27 @@ use crate::plan::{Body, Plan};
 use crate::subject::kryo::KryoFormat;
 
 pub(super) const DEFECTS: &[Defect] = &[
-    Defect::new("kryo-box-takes-id", "C7", "kryo", "the Kryo writer gives a boxed number an object id", || {
-        writer(|codec, value| counting(codec, value, |value| value.kind() != Kind::Variant))
-    }),
-    Defect::new("kryo-empty-takes-no-id", "C7", "kryo", "the Kryo writer's shortcut for an empty value skips its id", || {
-        writer(|codec, value| counting(codec, value, |value| is_tracked(value) && !value.is_empty()))
-    }),
-    Defect::new("kryo-enum-takes-id", "C7", "kryo", "the Kryo reader gives an enum constant an object id", || {
-        replacing(KryoFormat { decode: counting_constants, ..KryoFormat::default() })
-    }),
+    Defect::new(
+        "kryo-box-takes-id",
+        "C7",
+        "kryo",
+        "the Kryo writer gives a boxed number an object id",
+        || writer(|codec, value| counting(codec, value, |value| value.kind() != Kind::Variant)),
+    ),
+    Defect::new(
+        "kryo-empty-takes-no-id",
+        "C7",
+        "kryo",
+        "the Kryo writer's shortcut for an empty value skips its id",
+        || writer(|codec, value| counting(codec, value, |value| is_tracked(value) && !value.is_empty())),
+    ),
+    Defect::new(
+        "kryo-enum-takes-id",
+        "C7",
+        "kryo",
+        "the Kryo reader gives an enum constant an object id",
+        || replacing(KryoFormat { decode: counting_constants, ..KryoFormat::default() }),
+    ),
 ];
 
 fn writer(encode: fn(&mut Codec, View<'_>) -> Result<Vec<u8>>) -> Box<dyn Subject> {

@@ -10,15 +10,27 @@ use crate::payload::{Envelopes, Format};
 use crate::targets::readers::{Contents, Line, Tools};
 
 pub(super) const DEFECTS: &[Defect] = &[
-    Defect::new("blank-line-ends-journal", "C14", "readers", "a blank line is taken for the end of the file", || {
-        replacing(Tools { read: up_to_a_blank_line, ..Tools::default() })
-    }),
-    Defect::new("names-printed-raw", "C16", "readers", "type names are trusted, and printed unescaped", || {
-        replacing(Tools { tree: with_raw_names, ..Tools::default() })
-    }),
-    Defect::new("diff-ignores-identity", "C8", "readers", "a diff looks at contents, and not at sharing", || {
-        replacing(Tools { differences: by_contents, ..Tools::default() })
-    }),
+    Defect::new(
+        "blank-line-ends-journal",
+        "C14",
+        "readers",
+        "a blank line is taken for the end of the file",
+        || replacing(Tools { read: up_to_a_blank_line, ..Tools::default() }),
+    ),
+    Defect::new(
+        "names-printed-raw",
+        "C16",
+        "readers",
+        "type names are trusted, and printed unescaped",
+        || replacing(Tools { tree: with_raw_names, ..Tools::default() }),
+    ),
+    Defect::new(
+        "diff-ignores-identity",
+        "C8",
+        "readers",
+        "a diff looks at contents, and not at sharing",
+        || replacing(Tools { differences: by_contents, ..Tools::default() }),
+    ),
 ];
 
 fn up_to_a_blank_line(file: &[u8], from: Option<Format>) -> Contents {

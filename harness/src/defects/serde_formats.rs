@@ -7,15 +7,27 @@ use crate::audit::{Format, Value};
 use crate::targets::serde_formats::Formats;
 
 pub(super) const DEFECTS: &[Defect] = &[
-    Defect::new("utf8-by-the-buffer", "C14", "serde_formats", "JSON is decoded as UTF-8 one buffer at a time", || {
-        replacing(Formats(|name| instead_of(name, UTF8_BY_THE_BUFFER)))
-    }),
-    Defect::new("text-ends-at-nul", "C11", "serde_formats", "MessagePack's text is read as a C string", || {
-        replacing(Formats(|name| instead_of(name, TEXT_ENDS_AT_NUL)))
-    }),
-    Defect::new("short-text-fast-path", "C16", "serde_formats", "CBOR's short text is sliced at its announced length", || {
-        replacing(Formats(|name| instead_of(name, SHORT_TEXT_FAST_PATH)))
-    }),
+    Defect::new(
+        "utf8-by-the-buffer",
+        "C14",
+        "serde_formats",
+        "JSON is decoded as UTF-8 one buffer at a time",
+        || replacing(Formats(|name| instead_of(name, UTF8_BY_THE_BUFFER))),
+    ),
+    Defect::new(
+        "text-ends-at-nul",
+        "C11",
+        "serde_formats",
+        "MessagePack's text is read as a C string",
+        || replacing(Formats(|name| instead_of(name, TEXT_ENDS_AT_NUL))),
+    ),
+    Defect::new(
+        "short-text-fast-path",
+        "C16",
+        "serde_formats",
+        "CBOR's short text is sliced at its announced length",
+        || replacing(Formats(|name| instead_of(name, SHORT_TEXT_FAST_PATH))),
+    ),
 ];
 
 fn instead_of(name: &str, faulty: Format) -> Option<Format> {

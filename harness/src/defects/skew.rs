@@ -6,10 +6,10 @@ use serde_json::Value as Json;
 use truecopy::{Carrier, Codec, Graph, Handler, View};
 
 use super::Defect;
-use crate::targets::limits::Limited;
+use super::erasure::each_node;
 use super::parts::{Layer, read_all, replacing, sound_register};
 use crate::plan::{Body, Plan};
-use super::erasure::each_node;
+use crate::targets::limits::Limited;
 use crate::{Outcome, Subject, Wire};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -41,8 +41,20 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a second type may be registered under an id that is taken",
         || UncheckedIds::default().over_reference(),
     ),
-    Defect::new("private-byte-order", "C12", "specification", "writer and reader both take arrays as big-endian, so only another implementation notices", || BigEndianArrays.over_reference()),
-    Defect::new("writer-ignores-limits", "C12", "limits", "only the reader has the limits, so what was stored cannot be read back", || replacing(Limited { writer: |_| Codec::new(), ..Limited::default() })),
+    Defect::new(
+        "private-byte-order",
+        "C12",
+        "specification",
+        "writer and reader both take arrays as big-endian, so only another implementation notices",
+        || BigEndianArrays.over_reference(),
+    ),
+    Defect::new(
+        "writer-ignores-limits",
+        "C12",
+        "limits",
+        "only the reader has the limits, so what was stored cannot be read back",
+        || replacing(Limited { writer: |_| Codec::new(), ..Limited::default() }),
+    ),
 ];
 
 /// Tidies a JSON envelope's fields before they are checked.
@@ -139,7 +151,13 @@ fn with_bytes_swapped(value: View<'_>) -> Graph {
 }
 
 impl Layer for BigEndianArrays {
-    fn encode(&mut self, inner: &mut dyn Subject, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+    fn encode(
+        &mut self,
+        inner: &mut dyn Subject,
+        value: View<'_>,
+        wire: Wire,
+        out: &mut dyn Write,
+    ) -> Outcome<()> {
         inner.encode(with_bytes_swapped(value).root(), wire, out)
     }
 

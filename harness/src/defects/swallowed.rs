@@ -33,7 +33,13 @@ pub(super) const DEFECTS: &[Defect] = &[
         "a snapshot whose checksum fails is decoded anyway",
         || IgnoresChecksum.over_reference(),
     ),
-    Defect::new("error-loses-its-place", "C13", "specification", "an error is rebuilt from its kind on the way up, without its offset", || RebuildsErrors.over_reference()),
+    Defect::new(
+        "error-loses-its-place",
+        "C13",
+        "specification",
+        "an error is rebuilt from its kind on the way up, without its offset",
+        || RebuildsErrors.over_reference(),
+    ),
 ];
 
 fn kind<T>(outcome: &Outcome<T>) -> Option<&ErrorKind> {

@@ -6,9 +6,9 @@ use truecopy::seams::Standard;
 use truecopy::{Carrier, Codec, Graph, Limits};
 
 use super::Defect;
-use crate::targets::limits::Limited;
 use super::parts::{Layer, read_all, read_frame, replacing, with_parts};
 use crate::subject::seams::Parts;
+use crate::targets::limits::Limited;
 use crate::{Outcome, Subject, Wire};
 
 pub(super) const DEFECTS: &[Defect] = &[
@@ -50,7 +50,18 @@ pub(super) const DEFECTS: &[Defect] = &[
         || ListsPaths.over_reference(),
     )
     .fatal(),
-    Defect::new("limit-on-bytes-only", "C16", "limits", "the reader is set up with the limit on bytes, and not the one on values", || replacing(Limited { reader: |limits| Codec::with_limits(Limits::default().with_max_bytes(limits.max_bytes())), ..Limited::default() })),
+    Defect::new(
+        "limit-on-bytes-only",
+        "C16",
+        "limits",
+        "the reader is set up with the limit on bytes, and not the one on values",
+        || {
+            replacing(Limited {
+                reader: |limits| Codec::with_limits(Limits::default().with_max_bytes(limits.max_bytes())),
+                ..Limited::default()
+            })
+        },
+    ),
 ];
 
 #[derive(Clone)]

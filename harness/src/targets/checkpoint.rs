@@ -1,7 +1,7 @@
 //! A small stream job, whose input chooses its configuration, its failures and the order of its steps.
 
-use crate::checkpoint::scenario::{Channels, Configuration, Fault, Scenario, Step, Topology};
 use crate::checkpoint;
+use crate::checkpoint::scenario::{Channels, Configuration, Fault, Scenario, Step, Topology};
 use crate::generate::Source;
 use crate::target::{Property, Tracer};
 use crate::{Finding, Maker, Shape};
@@ -14,7 +14,12 @@ pub(crate) struct Checkpoint;
 
 fn configuration(source: &mut Source<'_>) -> Configuration {
     Configuration {
-        topology: source.pick(&[Topology::Pipeline, Topology::Union, Topology::Pipeline, Topology::MultiInput]),
+        topology: source.pick(&[
+            Topology::Pipeline,
+            Topology::Union,
+            Topology::Pipeline,
+            Topology::MultiInput,
+        ]),
         // The cost of a case grows with the square of this, and two subtasks already race.
         parallelism: match source.byte() {
             0..128 => 1,
@@ -22,7 +27,16 @@ fn configuration(source: &mut Source<'_>) -> Configuration {
             _ => 3,
         },
         channels: source.pick(&[Channels::Local, Channels::Remote, Channels::Mixed, Channels::Remote]),
-        alignment_timeout: source.pick(&[Some(0), Some(0), Some(0), Some(0), Some(2), Some(4), Some(7), None]),
+        alignment_timeout: source.pick(&[
+            Some(0),
+            Some(0),
+            Some(0),
+            Some(0),
+            Some(2),
+            Some(4),
+            Some(7),
+            None,
+        ]),
         buffers_per_channel: source.pick(&[0, 1]),
     }
 }
@@ -74,7 +88,8 @@ impl Property for Checkpoint {
         // large in one way is therefore kept short.
         let widest = if configuration.topology == Topology::Pipeline { 2 } else { 1 };
         let is_large = configuration.parallelism > widest || buffer_bytes < 8;
-        let (most_records, most_checkpoints, most_faults, most_steps) = if is_large { (2, 1, 1, 12) } else { (5, 2, 2, 20) };
+        let (most_records, most_checkpoints, most_faults, most_steps) =
+            if is_large { (2, 1, 1, 12) } else { (5, 2, 2, 20) };
         Scenario {
             configuration,
             buffer_bytes,

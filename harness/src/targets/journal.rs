@@ -83,7 +83,10 @@ fn read(line: &[u8], host: Host) -> Outcome<Entry> {
     Ok(match host {
         Host::Json => serde_json::from_slice(line)?,
         Host::Cbor => from_cbor(line)?,
-        Host::Bincode => bincode::serde::decode_from_slice(line, bincode::config::standard().with_limit::<{ 1 << 24 }>())?.0,
+        Host::Bincode => {
+            bincode::serde::decode_from_slice(line, bincode::config::standard().with_limit::<{ 1 << 24 }>())?
+                .0
+        }
         Host::Postcard => postcard::from_bytes(line)?,
         Host::FlattenedJson => serde_json::from_slice::<Flattened<Entry>>(line)?.entry,
         Host::UntaggedCbor => match from_cbor(line)? {
@@ -127,12 +130,21 @@ impl Property for Journal {
         let replayed = calls::succeeds(Oracle::RoundTrip, "replaying", read(&line, case.host))?;
         exact::same(Oracle::RoundTrip, value, replayed.value.root())?;
         if replayed.path != entry.path || replayed.value != entry.value {
-            return Err(Finding::new(Oracle::RoundTrip, FindingKind::ValueChanged, "the entries are not equal"));
+            return Err(Finding::new(
+                Oracle::RoundTrip,
+                FindingKind::ValueChanged,
+                "the entries are not equal",
+            ));
         }
         if case.host == Host::Json {
             let field = match value.value() {
                 Value::Null => b"null".to_vec(),
-                _ => calls::encode(Oracle::RoundTrip, &mut *subject, value, Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json))?,
+                _ => calls::encode(
+                    Oracle::RoundTrip,
+                    &mut *subject,
+                    value,
+                    Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json),
+                )?,
             };
             let path = serde_json::Value::from(&*entry.path);
             let expected = [format!(r#"{{"path":{path},"value":"#).as_bytes(), &field, b"}"].concat();

@@ -86,7 +86,9 @@ impl Property for Bounds {
             _ => read_inside(&SharedCodec::new(reader(limits)), nesting, &message, wire),
         };
         if nesting > MAX_REENTRY {
-            if !outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::TooDeep { limit: MAX_REENTRY, .. })) {
+            if !outcome
+                .is_err_and(|error| matches!(error.kind(), ErrorKind::TooDeep { limit: MAX_REENTRY, .. }))
+            {
                 let message = format!("{nesting} nested calls were not refused as too deep");
                 return Err(Finding::new(Oracle::Bounded, FindingKind::Accepted, message));
             }
@@ -121,7 +123,9 @@ fn read(codec: &mut Codec, message: &[u8], wire: Wire) -> truecopy::Result<Graph
 }
 
 fn read_inside(shared: &SharedCodec, calls: usize, message: &[u8], wire: Wire) -> truecopy::Result<Graph> {
-    shared.with(|codec| if calls == 1 { read(codec, message, wire) } else { read_inside(shared, calls - 1, message, wire) })
+    shared.with(|codec| {
+        if calls == 1 { read(codec, message, wire) } else { read_inside(shared, calls - 1, message, wire) }
+    })
 }
 
 struct Verdict {
@@ -136,8 +140,12 @@ impl Verdict {
     fn judge<T>(&self, call: &str, outcome: truecopy::Result<T>) -> Result<Option<T>, Finding> {
         let Verdict { limit, limits, allowed, needed } = *self;
         let states_the_limit = |kind: &ErrorKind| match (limit, kind) {
-            (Limit::Bytes, &ErrorKind::TooManyBytes { limit, .. }) => [limit, limits.max_bytes()] == [allowed; 2],
-            (Limit::Values, &ErrorKind::TooManyValues { limit, .. }) => [limit, limits.max_values()] == [allowed; 2],
+            (Limit::Bytes, &ErrorKind::TooManyBytes { limit, .. }) => {
+                [limit, limits.max_bytes()] == [allowed; 2]
+            }
+            (Limit::Values, &ErrorKind::TooManyValues { limit, .. }) => {
+                [limit, limits.max_values()] == [allowed; 2]
+            }
             _ => false,
         };
         let (kind, what) = match outcome {

@@ -75,8 +75,15 @@ impl Property for Reuse {
     fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
         let own = make();
         let used = if case.shared { own.share().unwrap_or(own) } else { own };
-        let mut session =
-            Session { case, make, used, types: Vec::new(), graph: case.value.to_graph(), expected: None, reentry: None };
+        let mut session = Session {
+            case,
+            make,
+            used,
+            types: Vec::new(),
+            graph: case.value.to_graph(),
+            expected: None,
+            reentry: None,
+        };
         if case.registered {
             ORDINARY.iter().try_for_each(|&each| session.register(each).map(drop))?;
         }

@@ -51,9 +51,10 @@ impl<'a> Model<'a> {
         let (start, first) = (self.at, self.take(1)?[0]);
         let (major, argument) = match (first >> 5, first & 31) {
             (major, small @ ..24) => (major, Some(small.into())),
-            (major, wide @ 24..28) => {
-                (major, Some(self.take(1 << (wide - 24))?.iter().fold(0, |high, &low| high << 8 | u64::from(low))))
-            }
+            (major, wide @ 24..28) => (
+                major,
+                Some(self.take(1 << (wide - 24))?.iter().fold(0, |high, &low| high << 8 | u64::from(low))),
+            ),
             (major @ (2..=5 | 7), 31) => (major, None),
             _ => return Flaw::Malformed.at(start),
         };
@@ -134,7 +135,11 @@ impl<'a> Model<'a> {
             (_, Some(22)) => Value::Null,
             (_, Some(simple)) => {
                 self.reading.is_exotic = true;
-                if simple == 23 { Value::Unit } else { built(graph.newtype(&format!("cbor.simple{simple}"), None)) }
+                if simple == 23 {
+                    Value::Unit
+                } else {
+                    built(graph.newtype(&format!("cbor.simple{simple}"), None))
+                }
             }
             (_, None) => return Flaw::Malformed.at(head.start),
         })
@@ -143,12 +148,17 @@ impl<'a> Model<'a> {
     fn interpreted(&mut self, tag: u64) -> Result<Value, Stop> {
         let head = self.head()?;
         match (tag, head.major, head.argument) {
-            (29, 0, Some(number)) if number < self.shareable.len() as u64 => Ok(self.shareable[number as usize]),
+            (29, 0, Some(number)) if number < self.shareable.len() as u64 => {
+                Ok(self.shareable[number as usize])
+            }
             (29, 0, Some(number)) => Flaw::BadReference(number).at(head.start),
             (2 | 3, 2, _) => {
                 let magnitude = BigInt::from_bytes_be(Sign::Plus, &self.string(head)?);
                 self.reading.is_exotic |= magnitude.bits() > 127;
-                Ok(model::integer(&if tag == 2 { magnitude } else { -1 - magnitude }, &mut self.reading.graph))
+                Ok(model::integer(
+                    &if tag == 2 { magnitude } else { -1 - magnitude },
+                    &mut self.reading.graph,
+                ))
             }
             _ => Flaw::Malformed.at(head.start),
         }

@@ -15,8 +15,10 @@ const MAX_DEPTH: usize = 6;
 const CBOR_NAMES: &str = "tag0 tag1 tag2 tag3 tag6 tag28 tag29 tag55799 tag18446744073709551615 tag07 tag+7 tag \
     simple0 simple19 simple20 simple31 simple32 simple255 simple256 simple00";
 
-const JSON_WORDS: &str = "null true false 0 -0 -0.0 1.5 0.1 1E+2 2e-324 5e-324 1e308 1e309 1.7976931348623157e308";
-const STRING_PIECES: &str = r#"a id é 😀 \" \\ \/ \b \f \n \r \t \u0000 \u001f \u0020 \u00E9 \ud83d \ude00 \ud83d\ude00 _"#;
+const JSON_WORDS: &str =
+    "null true false 0 -0 -0.0 1.5 0.1 1E+2 2e-324 5e-324 1e308 1e309 1.7976931348623157e308";
+const STRING_PIECES: &str =
+    r#"a id é 😀 \" \\ \/ \b \f \n \r \t \u0000 \u001f \u0020 \u00E9 \ud83d \ude00 \ud83d\ude00 _"#;
 const TAGS: &[u64] = &[28, 28, 28, 55_799, 0, 1, 6, 32, 4000, u64::MAX];
 
 fn one_of(source: &mut Source<'_>, words: &'static str) -> &'static str {
@@ -65,7 +67,10 @@ pub(super) fn document(source: &mut Source<'_>, format: Format) -> Vec<u8> {
 /// How many children to generate, and how many small numbers to add so that the container is long.
 fn lengths(source: &mut Source<'_>, depth: usize) -> (usize, usize) {
     let choice = usize::from(source.byte());
-    (if depth < MAX_DEPTH { choice % 4 } else { 0 }, if choice >= 248 { source.pick(&[24, 64, 65, 140]) } else { 0 })
+    (
+        if depth < MAX_DEPTH { choice % 4 } else { 0 },
+        if choice >= 248 { source.pick(&[24, 64, 65, 140]) } else { 0 },
+    )
 }
 
 fn json(source: &mut Source<'_>, depth: usize, out: &mut String) {
@@ -127,7 +132,15 @@ fn cbor(source: &mut Source<'_>, depth: usize, out: &mut Vec<u8>) {
             let argument = source.bits(64);
             head(source, choice % 2, argument, out);
         }
-        24..36 => out.extend(source.pick::<&[u8]>(&[b"\xf4", b"\xf5", b"\xf6", b"\xf7", b"\xf3", b"\xf8\x20", b"\xf8\x1f"])),
+        24..36 => out.extend(source.pick::<&[u8]>(&[
+            b"\xf4",
+            b"\xf5",
+            b"\xf6",
+            b"\xf7",
+            b"\xf3",
+            b"\xf8\x20",
+            b"\xf8\x1f",
+        ])),
         choice @ 36..54 => {
             let width = 2 << (choice % 3);
             // Reversed, so that the sign and the exponent get the simple patterns.
@@ -142,7 +155,11 @@ fn cbor(source: &mut Source<'_>, depth: usize, out: &mut Vec<u8>) {
             head(source, 6, 2 + u64::from(choice % 2), out);
             let (first, rest) = (source.byte(), source.pick(&[0, 0xff, 7]));
             // 10^10,000 lies between two numbers of 4,153 bytes.
-            let len = if depth == 0 && first < 32 && choice < 82 { 4152 } else { source.pick(&[0, 7, 8, 15, 16, 30]) };
+            let len = if depth == 0 && first < 32 && choice < 82 {
+                4152
+            } else {
+                source.pick(&[0, 7, 8, 15, 16, 30])
+            };
             cbor_string(source, 2, &[[vec![first], vec![rest; len]].concat()], out);
         }
         choice @ 96..116 if depth > 0 => {
@@ -155,7 +172,8 @@ fn cbor(source: &mut Source<'_>, depth: usize, out: &mut Vec<u8>) {
             cbor(source, depth + 1, out);
         }
         choice => {
-            let (is_map, is_definite, (children, padding)) = (choice % 2, choice % 6 < 4, lengths(source, depth));
+            let (is_map, is_definite, (children, padding)) =
+                (choice % 2, choice % 6 < 4, lengths(source, depth));
             match is_definite {
                 true => head(source, 4 + is_map, (children + padding) as u64, out),
                 false => out.push((4 + is_map) << 5 | 31),

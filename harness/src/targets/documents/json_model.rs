@@ -7,7 +7,8 @@ use super::model::{self, Flaw, MAX_DEPTH, Reading, Stop, built};
 pub(super) const MAX_DIGITS: usize = 10_000;
 
 pub(super) fn read(file: &[u8]) -> Result<Reading, Stop> {
-    let mut model = Model { characters: characters(file)?, next: 0, end: file.len(), reading: Reading::default() };
+    let mut model =
+        Model { characters: characters(file)?, next: 0, end: file.len(), reading: Reading::default() };
     model.eat("\u{feff}");
     let root = model.value(0)?;
     model.skip_space();
@@ -21,7 +22,11 @@ pub(super) fn read(file: &[u8]) -> Result<Reading, Stop> {
 /// Each character, after its offset in the file.
 pub(super) fn characters(file: &[u8]) -> Result<Vec<(usize, char)>, Stop> {
     let is_little_endian = match *file {
-        [first, second, ..] if (first == 0) != (second == 0) || first.min(second) == 0xfe && first != second => first > second,
+        [first, second, ..]
+            if (first == 0) != (second == 0) || first.min(second) == 0xfe && first != second =>
+        {
+            first > second
+        }
         _ => {
             let text = str::from_utf8(file).or_else(|error| Flaw::InvalidText.at(error.valid_up_to()))?;
             return Ok(text.char_indices().collect());
@@ -81,8 +86,16 @@ impl Model {
         self.reading.starts.push(start);
         let (rest, value) = match self.demand("[{\"ntf-0123456789", start)? {
             '[' | '{' if depth == MAX_DEPTH => return Err(Stop::TooDeep),
-            '[' => return self.items("]", |model| model.value(depth + 1)).map(|items| built(self.reading.graph.list(items))),
-            '{' => return self.items("}", |model| model.entry(depth + 1)).map(|entries| built(self.reading.graph.map(entries))),
+            '[' => {
+                return self
+                    .items("]", |model| model.value(depth + 1))
+                    .map(|items| built(self.reading.graph.list(items)));
+            }
+            '{' => {
+                return self
+                    .items("}", |model| model.entry(depth + 1))
+                    .map(|entries| built(self.reading.graph.map(entries)));
+            }
             '"' => return self.string(),
             'n' => ("ull", Value::Null),
             't' => ("rue", true.into()),
@@ -93,7 +106,11 @@ impl Model {
         Ok(value)
     }
 
-    fn items<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Result<T, Stop>) -> Result<Vec<T>, Stop> {
+    fn items<T>(
+        &mut self,
+        closer: &str,
+        item: impl Fn(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Vec<T>, Stop> {
         self.skip_space();
         let mut items = Vec::new();
         while self.eat(closer).is_none() {
@@ -136,7 +153,8 @@ impl Model {
             return Ok(meaning.into());
         }
         let start = self.offset();
-        let digits: Result<String, _> = (0..4).map(|_| self.demand("0123456789abcdefABCDEF", start)).collect();
+        let digits: Result<String, _> =
+            (0..4).map(|_| self.demand("0123456789abcdefABCDEF", start)).collect();
         Ok(u16::from_str_radix(&digits?, 16).expect("four hex digits"))
     }
 
@@ -162,7 +180,8 @@ impl Model {
             self.eat("+-");
             self.digits()?;
         }
-        let literal = String::from_iter(self.characters[first..self.next].iter().map(|&(_, character)| character));
+        let literal =
+            String::from_iter(self.characters[first..self.next].iter().map(|&(_, character)| character));
         match literal.parse() {
             Ok(_) if digits > MAX_DIGITS => Flaw::Malformed.at(start),
             Ok(whole) if literal != "-0" => Ok(model::integer(&whole, &mut self.reading.graph)),

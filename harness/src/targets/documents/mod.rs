@@ -35,7 +35,8 @@ enum Origin {
 
 impl Property for PlainDocuments {
     const NAME: &str = "documents";
-    const ABOUT: &str = "plain JSON and CBOR are read as their standards say, and written with every loss reported";
+    const ABOUT: &str =
+        "plain JSON and CBOR are read as their standards say, and written with every loss reported";
     type Case = Case;
 
     fn generate(source: &mut Source<'_>) -> Case {
@@ -55,7 +56,8 @@ impl Property for PlainDocuments {
             Origin::Planned(plan) => (Some(plan.to_graph()), Shape::of([plan])),
         };
         if let Some(graph) = graph {
-            writing::check(&documents, case.write_as, graph.root()).map_err(|finding| finding.with_value(graph.root()))?;
+            writing::check(&documents, case.write_as, graph.root())
+                .map_err(|finding| finding.with_value(graph.root()))?;
         }
         Ok(shape)
     }

@@ -23,7 +23,8 @@ pub(super) fn model(format: Format, file: &[u8]) -> Result<Reading, Stop> {
 /// Gives the value, if the bytes are a document that the model can judge.
 pub(super) fn check(documents: &Documents, format: Format, file: &[u8]) -> Result<Option<Graph>, Finding> {
     let read = |limits| (documents.read)(format, file, limits);
-    let (outcome, usage) = meter::measure(|| read(Limits::default())).expect("the global allocator must be a Meter");
+    let (outcome, usage) =
+        meter::measure(|| read(Limits::default())).expect("the global allocator must be a Meter");
     if usage.peak_bytes > FIXED_MEMORY + MEMORY_PER_BYTE * file.len() as u64 {
         let message = format!("reading {} bytes took {} bytes of memory", file.len(), usage.peak_bytes);
         return Err(Finding::new(Oracle::Budget, FindingKind::OverBudget, message));
@@ -50,7 +51,11 @@ fn refuses(outcome: truecopy::Result<Graph>, flaw: Flaw, offset: usize) -> Resul
     let expected = format!("the input is {flaw:?} at byte {offset}");
     match outcome {
         Err(error) if (Flaw::of(error.kind()), error.offset()) == (Some(flaw), Some(offset)) => Ok(()),
-        Err(error) => Err(Finding::new(Oracle::Conforms, FindingKind::Refused, format!("{expected}, but the error is: {error}"))),
+        Err(error) => Err(Finding::new(
+            Oracle::Conforms,
+            FindingKind::Refused,
+            format!("{expected}, but the error is: {error}"),
+        )),
         Ok(graph) => calls::refuses(Oracle::Conforms, expected, Ok(graph)),
     }
 }
@@ -65,18 +70,30 @@ pub(super) fn through_ciborium(file: &[u8]) -> Result<Vec<u8>, Finding> {
     calls::succeeds(Oracle::Conforms, "passing an accepted document through ciborium", respell())
 }
 
-fn library_agrees(documents: &Documents, format: Format, file: &[u8], reading: &Reading) -> Result<(), Finding> {
+fn library_agrees(
+    documents: &Documents,
+    format: Format,
+    file: &[u8],
+    reading: &Reading,
+) -> Result<(), Finding> {
     match format {
         // Only the grammar: `serde_json::Value` rounds integers and drops repeated keys.
         Format::Json => {
-            let text = String::from_iter(json_model::characters(file).into_iter().flatten().map(|(_, character)| character));
+            let text = String::from_iter(
+                json_model::characters(file).into_iter().flatten().map(|(_, character)| character),
+            );
             let parsed = serde_json::from_str::<IgnoredAny>(text.trim_start_matches('\u{feff}'));
-            calls::succeeds(Oracle::Conforms, "parsing an accepted document with serde_json", parsed.map(drop).map_err(Into::into))
+            calls::succeeds(
+                Oracle::Conforms,
+                "parsing an accepted document with serde_json",
+                parsed.map(drop).map_err(Into::into),
+            )
         }
         Format::Cbor if reading.is_exotic => Ok(()),
         Format::Cbor => {
             let again = (documents.read)(format, &through_ciborium(file)?, Limits::default());
-            let again = calls::succeeds(Oracle::Conforms, "reading ciborium's spelling", again.map_err(Into::into))?;
+            let again =
+                calls::succeeds(Oracle::Conforms, "reading ciborium's spelling", again.map_err(Into::into))?;
             exact::same(Oracle::Conforms, reading.graph.root(), again.root())
         }
     }
@@ -85,13 +102,21 @@ fn library_agrees(documents: &Documents, format: Format, file: &[u8], reading: &
 /// Reports must rise, be few, and come close to the last value.
 fn progress_keeps_up(format: Format, file: &[u8], starts: &[usize]) -> Result<(), Finding> {
     // Elsewhere a report is an estimate, from the average width of a character.
-    let slack = if format == Format::Cbor || file.iter().all(|byte| (1..0x80).contains(byte)) { 0 } else { file.len() / 2 };
+    let slack = if format == Format::Cbor || file.iter().all(|byte| (1..0x80).contains(byte)) {
+        0
+    } else {
+        file.len() / 2
+    };
     let read = if format == Format::Json { json::read_with_progress } else { cbor::read_with_progress };
     let mut reports = vec![0];
     let _ = read(file, Limits::default(), &mut |done| reports.push(done));
     let (step, last) = ((file.len() / 256).max(64), reports[reports.len() - 1]);
-    let are_spaced = reports.is_sorted_by(|earlier, later| earlier + if slack == 0 { step } else { 1 } <= *later);
-    if are_spaced && last < file.len() && starts.iter().all(|&start| start < last + slack + if slack == 0 { step } else { 2 * step }) {
+    let are_spaced =
+        reports.is_sorted_by(|earlier, later| earlier + if slack == 0 { step } else { 1 } <= *later);
+    if are_spaced
+        && last < file.len()
+        && starts.iter().all(|&start| start < last + slack + if slack == 0 { step } else { 2 * step })
+    {
         return Ok(());
     }
     let message = format!("progress through {} bytes was reported as {:?}", file.len(), &reports[1..]);

@@ -28,7 +28,8 @@ pub(super) struct StandIn {
 impl StandIn {
     pub fn of(value: View<'_>, format: Format) -> Self {
         let (graph, losses, values, steps, met, waiting) = Default::default();
-        let mut model = StandIn { graph, losses, values, is_json: format == Format::Json, steps, met, waiting };
+        let mut model =
+            StandIn { graph, losses, values, is_json: format == Format::Json, steps, met, waiting };
         let root = model.value(value);
         built(model.graph.set_root(root));
         model
@@ -87,9 +88,9 @@ impl StandIn {
             Value::Unit if self.is_json => return self.lossy(LossKind::Unit, Value::Null),
             Value::Char(letter) => return self.character(letter.encode_utf16(&mut [0; 2])),
             Value::Char16(unit) => return self.character(&[unit]),
-            Value::F32(float) if self.is_json => {
-                Value::F64(serde_json::to_string(&float).ok().and_then(|digits| digits.parse().ok()).unwrap_or(f64::NAN))
-            }
+            Value::F32(float) if self.is_json => Value::F64(
+                serde_json::to_string(&float).ok().and_then(|digits| digits.parse().ok()).unwrap_or(f64::NAN),
+            ),
             Value::F32(float) => Value::F64(float.into()),
             _ => whole(value).map_or(value, |number| model::integer(&number, &mut self.graph)),
         };
@@ -97,7 +98,9 @@ impl StandIn {
             self.lose(LossKind::NumberType);
         }
         match back {
-            Value::F64(float) if self.is_json && !float.is_finite() => self.lossy(LossKind::NonFinite, Value::Null),
+            Value::F64(float) if self.is_json && !float.is_finite() => {
+                self.lossy(LossKind::NonFinite, Value::Null)
+            }
             _ => back,
         }
     }
@@ -126,7 +129,10 @@ impl StandIn {
             (Kind::Text | Kind::Text16, ..) => self.text(&view.to_utf16().unwrap_or_default()),
             (Kind::Bytes, ..) if self.is_json => {
                 self.lose(LossKind::Bytes);
-                built(self.graph.text(&base64_simd::STANDARD.encode_to_string(view.as_bytes().unwrap_or_default())))
+                built(
+                    self.graph
+                        .text(&base64_simd::STANDARD.encode_to_string(view.as_bytes().unwrap_or_default())),
+                )
             }
             (Kind::Bytes, ..) => built(self.graph.bytes(view.as_bytes().unwrap_or_default())),
             (Kind::Optional | Kind::Newtype, _, content) => {
@@ -162,7 +168,9 @@ impl StandIn {
             _ if self.is_json || view.kind() != Kind::Newtype => false,
             None => name == format!("cbor.simple{number}") && matches!(number, ..20 | 32..256),
             Some(content) => {
-                name == format!("cbor.tag{number}") && ![2, 3, 28, 29, 55_799].contains(&number) && fits_under(number, content.kind())
+                name == format!("cbor.tag{number}")
+                    && ![2, 3, 28, 29, 55_799].contains(&number)
+                    && fits_under(number, content.kind())
             }
         };
         let newtype = is_kept.then(|| built(self.graph.newtype(name, view.get(0).map(|_| Value::Null))))?;
@@ -175,7 +183,8 @@ impl StandIn {
     }
 
     fn empty(&mut self, kind: Kind) -> Value {
-        let container = built(if kind == Kind::Map { self.graph.map([]) } else { self.graph.list([Value::Null; 0]) });
+        let container =
+            built(if kind == Kind::Map { self.graph.map([]) } else { self.graph.list([Value::Null; 0]) });
         self.made(container)
     }
 
@@ -203,11 +212,15 @@ impl StandIn {
     }
 
     fn map(&mut self, view: View<'_>) -> Value {
-        let odd_keys = Vec::from_iter(view.entries().map(|(key, _)| key).filter(|key| self.is_json && key.to_utf16().is_none()));
+        let odd_keys = Vec::from_iter(
+            view.entries().map(|(key, _)| key).filter(|key| self.is_json && key.to_utf16().is_none()),
+        );
         if !odd_keys.is_empty() {
             self.lose(LossKind::MapKey);
         }
-        let as_pairs = odd_keys.iter().any(|key| key.kind().is_node() && (key.as_bytes().is_none() || key.type_name().is_some()));
+        let as_pairs = odd_keys
+            .iter()
+            .any(|key| key.kind().is_node() && (key.as_bytes().is_none() || key.type_name().is_some()));
         let map = self.empty(if as_pairs { Kind::List } else { Kind::Map });
         for (index, (key, value)) in view.entries().enumerate() {
             let step = key.as_str().map_or_else(|| format!("[{key:.40}]"), step_to);

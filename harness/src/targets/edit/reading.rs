@@ -34,7 +34,10 @@ pub(super) fn misread(node: View<'_>, row: &Row) -> Option<&'static str> {
     let len = len.unwrap_or(items.len());
     let checks = [
         ("kind", kind == body.kind()),
-        ("kind", (kind.is_node(), kind.is_container(), kind.is_array()) == (true, is_container, array.is_some())),
+        (
+            "kind",
+            (kind.is_node(), kind.is_container(), kind.is_array()) == (true, is_container, array.is_some()),
+        ),
         ("type_name", node.type_name() == Some(&**name).filter(|name| !name.is_empty())),
         ("len", (node.len(), node.is_empty()) == (len, len == 0)),
         ("as_str", node.as_str() == text),
@@ -54,6 +57,7 @@ fn finds_the_first_of_each_name(node: View<'_>) -> bool {
     let keyed = node.entries().filter_map(|(key, value)| Some((key.as_str()?, value)));
     let named: Vec<_> = node.fields().chain(keyed).map(|(name, value)| (name, value.value())).collect();
     named.iter().map(|member| member.0).chain(["absent"]).all(|wanted| {
-        node.field(wanted).map(View::value) == named.iter().find(|member| member.0 == wanted).map(|found| found.1)
+        node.field(wanted).map(View::value)
+            == named.iter().find(|member| member.0 == wanted).map(|found| found.1)
     })
 }

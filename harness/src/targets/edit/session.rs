@@ -44,7 +44,10 @@ impl Session {
             Step::Edit { node, edit } => self.edit(node, edit)?,
             Step::SetRoot(operand) => {
                 let (slot, value) = self.resolve(operand);
-                expect(&Vec::from_iter(slot.is_none().then_some(Refusal::ForeignHandle)), self.graph.set_root(value))?;
+                expect(
+                    &Vec::from_iter(slot.is_none().then_some(Refusal::ForeignHandle)),
+                    self.graph.set_root(value),
+                )?;
                 self.root = slot.unwrap_or(self.root);
             }
             Step::Compact { keep } => self.compact(keep)?,
@@ -67,7 +70,8 @@ impl Session {
         let value = self.graph.root();
         let message = calls::encode(Oracle::RoundTrip, &mut *self.subject, value, Wire::default())?;
         let expected = specified::Record::of(&self.table, self.root, false).bytes();
-        calls::same_bytes(Oracle::Canonical, "after these edits", value, &expected, &message).map(|()| message)
+        calls::same_bytes(Oracle::Canonical, "after these edits", value, &expected, &message)
+            .map(|()| message)
     }
 
     /// The slot is `None` for a foreign handle.
@@ -109,10 +113,12 @@ impl Session {
     }
 
     fn compact(&mut self, keep: &[u8]) -> Result<(), Finding> {
-        let (slots, mut kept): (Vec<_>, Vec<_>) = keep.iter().map(|&number| self.resolve(&Operand::Known(number))).unzip();
+        let (slots, mut kept): (Vec<_>, Vec<_>) =
+            keep.iter().map(|&number| self.resolve(&Operand::Known(number))).unzip();
         sound("compacting", self.graph.compact(&mut kept))?;
         self.forget_handles();
-        self.known.extend(slots.into_iter().flatten().zip(kept).filter(|(_, value)| value.node_id().is_some()));
+        self.known
+            .extend(slots.into_iter().flatten().zip(kept).filter(|(_, value)| value.node_id().is_some()));
         if keep.is_empty() {
             let record = self.encode()?;
             let mut fresh = sound("decoding", Codec::new().decode(&record))?;
@@ -120,7 +126,9 @@ impl Session {
             let (ours, least) = (self.graph.footprint(), fresh.footprint());
             let contents = specified::Record::of(&self.table, self.root, false).contents();
             if ours != least || ours < contents {
-                let message = format!("{contents} bytes of contents compact to {ours} bytes, or to {least} if unedited");
+                let message = format!(
+                    "{contents} bytes of contents compact to {ours} bytes, or to {least} if unedited"
+                );
                 return Err(disagrees(FindingKind::OverBudget, message));
             }
         }
@@ -151,12 +159,22 @@ impl Session {
             let index = match slot {
                 Slot::Scalar(scalar) if scalar == value => continue,
                 Slot::Node(index) if value.node_id().is_some() => index,
-                _ => return Err(disagrees(FindingKind::ValueChanged, format!("{view:.60} is not the model's {slot:?}"))),
+                _ => {
+                    return Err(disagrees(
+                        FindingKind::ValueChanged,
+                        format!("{view:.60} is not the model's {slot:?}"),
+                    ));
+                }
             };
             match (rows.insert(value, index), handles[index].replace(value)) {
                 (None, None) => self.known.push((slot, value)),
                 earlier if earlier == (Some(index), Some(value)) => continue,
-                _ => return Err(disagrees(FindingKind::SharingChanged, format!("{view:.60} is shared otherwise in the model"))),
+                _ => {
+                    return Err(disagrees(
+                        FindingKind::SharingChanged,
+                        format!("{view:.60} is shared otherwise in the model"),
+                    ));
+                }
             }
             let row = &self.table.rows[index];
             if let Some(accessor) = reading::misread(view, row) {
@@ -173,8 +191,12 @@ impl Session {
 fn expect(refusals: &[Refusal], result: truecopy::Result<()>) -> Result<(), Finding> {
     match result {
         Ok(()) if refusals.is_empty() => Ok(()),
-        Ok(()) => Err(disagrees(FindingKind::Accepted, format!("the call succeeded in spite of {refusals:?}"))),
+        Ok(()) => {
+            Err(disagrees(FindingKind::Accepted, format!("the call succeeded in spite of {refusals:?}")))
+        }
         Err(error) if Refusal::of(&error).is_some_and(|refusal| refusals.contains(&refusal)) => Ok(()),
-        Err(error) => Err(disagrees(FindingKind::Refused, format!("{error}, where the model has {refusals:?}"))),
+        Err(error) => {
+            Err(disagrees(FindingKind::Refused, format!("{error}, where the model has {refusals:?}")))
+        }
     }
 }

@@ -4,10 +4,10 @@ use truecopy::kryo::{self, Classes, MAX_IMPLIED_NULLS};
 use truecopy::{Codec, Error, ErrorKind, Graph, Limits, SharedCodec, Value, View, compare};
 
 use crate::java::catalogue;
-use crate::plan::Plan;
 use crate::oracle::hostile::{self, Damage};
 use crate::oracle::refusal::refusal;
 use crate::oracle::{calls, exact};
+use crate::plan::Plan;
 use crate::subject::kryo::KryoFormat;
 use crate::{Finding, FindingKind, Oracle, Outcome};
 
@@ -53,12 +53,20 @@ impl Trial {
     }
 
     fn reads_as(&mut self, record: &[u8], value: View<'_>) -> Result<Graph, Finding> {
-        let back = calls::succeeds(Oracle::RoundTrip, "decoding", self.decode(record)).map_err(|it| it.with_value(value))?;
+        let back = calls::succeeds(Oracle::RoundTrip, "decoding", self.decode(record))
+            .map_err(|it| it.with_value(value))?;
         exact::same(Oracle::RoundTrip, value, back.root()).map(|()| back)
     }
 
-    pub fn writes_as(&mut self, oracle: Oracle, how: &str, value: View<'_>, record: &[u8]) -> Result<(), Finding> {
-        let written = calls::succeeds(oracle, "encoding", self.encode(value)).map_err(|it| it.with_value(value))?;
+    pub fn writes_as(
+        &mut self,
+        oracle: Oracle,
+        how: &str,
+        value: View<'_>,
+        record: &[u8],
+    ) -> Result<(), Finding> {
+        let written =
+            calls::succeeds(oracle, "encoding", self.encode(value)).map_err(|it| it.with_value(value))?;
         calls::same_bytes(oracle, how, value, record, &written)
     }
 
@@ -68,21 +76,34 @@ impl Trial {
         let mut buffer = vec![0];
         let appended = self.codec.encode_kryo_into(value, &mut buffer);
         calls::succeeds(Oracle::Canonical, "appending", appended.map_err(Into::into))?;
-        calls::same_bytes(Oracle::Canonical, "after another record", value, &[&[0], record].concat(), &buffer)?;
+        calls::same_bytes(
+            Oracle::Canonical,
+            "after another record",
+            value,
+            &[&[0], record].concat(),
+            &buffer,
+        )?;
         let cut = record.len() * 2 / 3;
         refusal!(Truncated, cut).check(Oracle::Specified, self.decode(&record[..cut]))?;
-        refusal!(TrailingBytes, record.len()).check(Oracle::Specified, self.decode(&[record, &[0]].concat()))?;
+        refusal!(TrailingBytes, record.len())
+            .check(Oracle::Specified, self.decode(&[record, &[0]].concat()))?;
         let back = self.reads_as(record, value)?;
         self.writes_as(Oracle::Canonical, "again after being read", back.root(), record)?;
         let native = self.codec.encode(&back).and_then(|native| self.codec.decode(&native));
-        let native = calls::succeeds(Oracle::RoundTrip, "a detour through the native format", native.map_err(Into::into))?;
+        let native = calls::succeeds(
+            Oracle::RoundTrip,
+            "a detour through the native format",
+            native.map_err(Into::into),
+        )?;
         self.writes_as(Oracle::Canonical, "after a detour through the native format", native.root(), record)?;
 
         let enough = Limits::default().with_max_bytes(record.len()).with_max_values(values);
         self.within(enough).writes_as(Oracle::Bounded, "at the limits", value, record)?;
         self.within(enough).reads_as(record, value)?;
         for limits in [enough.with_max_bytes(record.len() - 1), enough.with_max_values(values - 1)] {
-            let is_limit = |kind: &ErrorKind| matches!(kind, ErrorKind::TooManyBytes { .. } | ErrorKind::TooManyValues { .. });
+            let is_limit = |kind: &ErrorKind| {
+                matches!(kind, ErrorKind::TooManyBytes { .. } | ErrorKind::TooManyValues { .. })
+            };
             let mut tight = self.within(limits);
             if !(is(tight.encode(value), is_limit) && is(tight.decode(record), is_limit)) {
                 let message = format!("{limits:?} did not stop {values} values in {} bytes", record.len());
@@ -101,9 +122,13 @@ impl Trial {
     pub fn hostile(&self, record: &[u8]) -> Result<(), Finding> {
         let mut trial = self.within(Limits::default().with_max_values(HOSTILE_VALUES));
         match hostile::within_budget(record.len(), ALLOWANCE_BYTES, || trial.decode(record))? {
-            Ok(accepted) => trial.writes_as(Oracle::Canonical, "again after being accepted", accepted.root(), record),
+            Ok(accepted) => {
+                trial.writes_as(Oracle::Canonical, "again after being accepted", accepted.root(), record)
+            }
             Err(failure) => match failure.downcast_ref().and_then(Error::offset) {
-                Some(offset) if offset <= record.len() && !failure.to_string().contains(char::is_control) => Ok(()),
+                Some(offset) if offset <= record.len() && !failure.to_string().contains(char::is_control) => {
+                    Ok(())
+                }
                 _ => Err(misreported(format!("\"{failure}\" is not one line with a place in the record"))),
             },
         }
@@ -119,11 +144,16 @@ impl Trial {
             return Err(misreported(format!("\"{failure}\" gives no path")).with_value(value));
         };
         match self.lossy(value)? {
-            Ok((_, losses)) if losses.is_empty() => Err(misreported(format!("\"{failure}\", but no loss is listed")).with_value(value)),
-            // Only a declared type can be beyond a stand-in, and the JDK's collections declare none.
-            Err(error) if !declares_types(value) => {
-                Err(Finding::new(Oracle::RoundTrip, FindingKind::Refused, format!("lossy writing failed: {error}")).with_value(value))
+            Ok((_, losses)) if losses.is_empty() => {
+                Err(misreported(format!("\"{failure}\", but no loss is listed")).with_value(value))
             }
+            // Only a declared type can be beyond a stand-in, and the JDK's collections declare none.
+            Err(error) if !declares_types(value) => Err(Finding::new(
+                Oracle::RoundTrip,
+                FindingKind::Refused,
+                format!("lossy writing failed: {error}"),
+            )
+            .with_value(value)),
             _ => Ok(Some(path.clone())),
         }
     }
@@ -133,10 +163,14 @@ impl Trial {
         let mut record = Vec::new();
         let losses = kryo::write_lossy(value, &self.classes, Limits::default(), &mut record);
         if losses.as_ref().ok() != kryo::losses(value, &self.classes, Limits::default()).as_ref().ok() {
-            return Err(misreported("the losses listed are not those of writing".to_owned()).with_value(value));
+            return Err(
+                misreported("the losses listed are not those of writing".to_owned()).with_value(value)
+            );
         }
         let losses = match losses {
-            Ok(losses) => Vec::from_iter(losses.iter().map(|loss| format!("{} {}", loss.kind().name(), loss.paths().join(" ")))),
+            Ok(losses) => Vec::from_iter(
+                losses.iter().map(|loss| format!("{} {}", loss.kind().name(), loss.paths().join(" "))),
+            ),
             Err(error) => return Ok(Err(error)),
         };
         let back = calls::succeeds(Oracle::RoundTrip, "decoding a lossy record", self.decode(&record))?;
@@ -149,7 +183,8 @@ impl Trial {
         let mut graph = calls::succeeds(Oracle::Bounded, "decoding", self.decode(&record))?;
         self.writes_as(Oracle::Bounded, "at the limit", graph.root(), &record)?;
         record[2] += 1;
-        refusal!(TooManyValues { limit: MAX_IMPLIED_NULLS, .. }, 2).check(Oracle::Bounded, self.decode(&record))?;
+        refusal!(TooManyValues { limit: MAX_IMPLIED_NULLS, .. }, 2)
+            .check(Oracle::Bounded, self.decode(&record))?;
         graph.push(graph.root().value(), Value::Null).expect("the root is a list");
         if is(self.encode(graph.root()), |kind| matches!(kind, ErrorKind::TooManyValues { .. })) {
             return Ok(());
@@ -168,14 +203,33 @@ fn declares_types(value: View<'_>) -> bool {
 }
 
 /// A value with one unsigned number is refused at that number, or at the JDK value that it is a part of.
-pub(super) fn names_the_change(refused_at: Option<String>, sound: &Graph, changed: &Graph) -> Result<(), Finding> {
+pub(super) fn names_the_change(
+    refused_at: Option<String>,
+    sound: &Graph,
+    changed: &Graph,
+) -> Result<(), Finding> {
     let Some(difference) = compare(sound, changed) else { return Ok(()) };
     let is_due = |path: &str| {
-        let parts = ["", ".millis", ".seconds", ".nanos", ".year", ".month", ".day", ".unscaled", ".scale", ".items", ".entries"];
+        let parts = [
+            "",
+            ".millis",
+            ".seconds",
+            ".nanos",
+            ".year",
+            ".month",
+            ".day",
+            ".unscaled",
+            ".scale",
+            ".items",
+            ".entries",
+        ];
         parts.iter().any(|part| difference.path() == format!("{path}{part}"))
     };
     match refused_at {
         Some(path) if is_due(&path) => Ok(()),
-        path => Err(misreported(format!("{difference}, and the refusal names {path:?}")).with_value(changed.root())),
+        path => {
+            Err(misreported(format!("{difference}, and the refusal names {path:?}"))
+                .with_value(changed.root()))
+        }
     }
 }

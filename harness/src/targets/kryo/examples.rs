@@ -20,7 +20,8 @@ use crate::{Finding, Oracle};
 /// A case checks one example in this many.
 const GROUPS: usize = 24;
 
-static JOB: LazyLock<Json> = LazyLock::new(|| serde_json::from_str(include_str!("job.json")).expect("it is JSON"));
+static JOB: LazyLock<Json> =
+    LazyLock::new(|| serde_json::from_str(include_str!("job.json")).expect("it is JSON"));
 
 static EXAMPLES: LazyLock<Vec<Example>> = LazyLock::new(|| {
     let lines = include_str!("examples.jsonl").lines();
@@ -62,7 +63,9 @@ pub(super) fn check(format: KryoFormat, group: u8, damage: &[Damage]) -> Result<
     let mut trial = Trial::new(format, CLASSES.clone(), Limits::default());
     for Example { name, call, gives } in examples(group) {
         let given = match call {
-            Call::Read(hex) => trial.damaged(record(hex), damage).and_then(|()| read(&mut trial, &record(hex))),
+            Call::Read(hex) => {
+                trial.damaged(record(hex), damage).and_then(|()| read(&mut trial, &record(hex)))
+            }
             Call::Write(plan) => write(&mut trial, plan),
             Call::Describe(descriptor) => Ok(reason(Classes::from_json(descriptor.as_bytes()).map(drop))),
             Call::Register(id, class) => Ok(reason(CLASSES.clone().register(*id, class))),
@@ -77,7 +80,9 @@ pub(super) fn check(format: KryoFormat, group: u8, damage: &[Damage]) -> Result<
 
 fn read(trial: &mut Trial, record: &[u8]) -> Result<String, Finding> {
     match trial.decode(record) {
-        Ok(graph) => trial.writes_as(Oracle::Canonical, "again", graph.root(), record).map(|()| graph.to_string()),
+        Ok(graph) => {
+            trial.writes_as(Oracle::Canonical, "again", graph.root(), record).map(|()| graph.to_string())
+        }
         Err(failure) => Ok(failure.downcast_ref().map_or_else(String::new, |error: &Error| {
             let kind = match error.kind() {
                 ErrorKind::Malformed(_) => "Malformed".to_owned(),
@@ -100,7 +105,9 @@ fn write(trial: &mut Trial, plan: &Plan) -> Result<String, Finding> {
 fn reason(outcome: truecopy::Result<()>) -> String {
     match outcome.as_ref().map_err(Error::kind) {
         Ok(()) => "no error".to_owned(),
-        Err(ErrorKind::BadDescriptor(reason) | ErrorKind::RegistrationRefused { reason, .. }) => reason.clone(),
+        Err(ErrorKind::BadDescriptor(reason) | ErrorKind::RegistrationRefused { reason, .. }) => {
+            reason.clone()
+        }
         Err(kind) => format!("{kind:?}"),
     }
 }
@@ -114,7 +121,8 @@ pub(super) fn edited(at: u16, with: u8) -> Json {
     ]);
     fn pointers(value: &Json, pointer: String, all: &mut Vec<String>) {
         let steps = value.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value));
-        let items = value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
+        let items =
+            value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
         steps.chain(items).for_each(|(step, value)| pointers(value, format!("{pointer}/{step}"), all));
         all.push(pointer);
     }
@@ -142,7 +150,8 @@ pub(super) fn check_edited(format: KryoFormat, at: u16, with: u8, group: u8) -> 
 mod tests {
     #[test]
     fn every_example_holds() {
-        let groups = (0..super::GROUPS as u8).filter_map(|group| super::check(Default::default(), group, &[]).err());
+        let groups =
+            (0..super::GROUPS as u8).filter_map(|group| super::check(Default::default(), group, &[]).err());
         assert_eq!(Vec::from_iter(groups.map(|finding| finding.to_string())).join("\n"), "");
     }
 }

@@ -22,14 +22,28 @@ pub(crate) struct Kryo;
 pub(crate) enum Case {
     Raw(Vec<u8>),
     /// A sound value, and then its record with damage.
-    Java { value: JavaValue, damage: Vec<Damage> },
+    Java {
+        value: JavaValue,
+        damage: Vec<Damage>,
+    },
     /// A sound value with one part changed, counting parts depth first.
-    Spoiled { value: JavaValue, at: u8, change: Change },
+    Spoiled {
+        value: JavaValue,
+        at: u8,
+        change: Change,
+    },
     Any(Plan),
     /// Some of the stated examples, and then their records with damage.
-    Examples { group: u8, damage: Vec<Damage> },
+    Examples {
+        group: u8,
+        damage: Vec<Damage>,
+    },
     /// The examples' descriptor, with one of its JSON values replaced.
-    Descriptor { at: u16, with: u8, group: u8 },
+    Descriptor {
+        at: u16,
+        with: u8,
+        group: u8,
+    },
     /// As many nulls as a record may imply, and one more.
     Nulls,
 }
@@ -102,11 +116,19 @@ impl Property for Kryo {
         match source.below(32) {
             0..3 => Case::Raw(source.bytes(usize::MAX).to_vec()),
             3..19 => Case::Java { damage: damage(source), value: JavaValue::generate(source, true) },
-            19..26 => Case::Spoiled { at: source.byte(), change: Change::generate(source), value: JavaValue::generate(source, true) },
+            19..26 => Case::Spoiled {
+                at: source.byte(),
+                change: Change::generate(source),
+                value: JavaValue::generate(source, true),
+            },
             26..30 => Case::Any(source.graph()),
             30 => Case::Examples { group: source.byte(), damage: damage(source) },
             _ if source.one_in(256) => Case::Nulls,
-            _ => Case::Descriptor { at: u16::from_le_bytes([source.byte(), source.byte()]), with: source.byte(), group: source.byte() },
+            _ => Case::Descriptor {
+                at: u16::from_le_bytes([source.byte(), source.byte()]),
+                with: source.byte(),
+                group: source.byte(),
+            },
         }
     }
 
@@ -115,13 +137,18 @@ impl Property for Kryo {
         let mut trial = Trial::new(format, java::classes(), Limits::default());
         let plan = match case {
             Case::Raw(bytes) => return trial.hostile(bytes).map(|()| Shape::default()),
-            Case::Examples { group, damage } => return examples::check(format, *group, damage).map(|()| Shape::default()),
-            &Case::Descriptor { at, with, group } => return examples::check_edited(format, at, with, group).map(|()| Shape::default()),
+            Case::Examples { group, damage } => {
+                return examples::check(format, *group, damage).map(|()| Shape::default());
+            }
+            &Case::Descriptor { at, with, group } => {
+                return examples::check_edited(format, at, with, group).map(|()| Shape::default());
+            }
             Case::Nulls => return trial.most_nulls().map(|()| Shape::default()),
             Case::Java { value, damage } => {
                 let plan = value.to_plan();
                 let graph = plan.to_graph();
-                let specified = record::write(graph.root(), record::is_tracked).expect("the catalogue has every class");
+                let specified =
+                    record::write(graph.root(), record::is_tracked).expect("the catalogue has every class");
                 trial.specified(graph.root(), &specified, Shape::of([&plan]).values)?;
                 trial.damaged(specified, damage)?;
                 plan
@@ -143,10 +170,14 @@ impl Property for Kryo {
     fn describe(case: &Case) -> Vec<String> {
         match case {
             Case::Raw(bytes) => vec![format!("bytes: \"{}\"", bytes.escape_ascii())],
-            Case::Java { value, damage } => vec![format!("value: {value}"), format!("then damage to its bytes: {damage:?}")],
+            Case::Java { value, damage } => {
+                vec![format!("value: {value}"), format!("then damage to its bytes: {damage:?}")]
+            }
             Case::Spoiled { value, at, change } => vec![format!("value: {}", spoiled(value, *at, change))],
             Case::Any(plan) => vec![format!("value: {plan}")],
-            Case::Examples { group, damage } => vec![format!("examples: group {group}"), format!("then damage to their bytes: {damage:?}")],
+            Case::Examples { group, damage } => {
+                vec![format!("examples: group {group}"), format!("then damage to their bytes: {damage:?}")]
+            }
             &Case::Descriptor { at, with, .. } => vec![format!("descriptor: {}", examples::edited(at, with))],
             Case::Nulls => vec!["value: a list of as many nulls as a record may imply".to_owned()],
         }

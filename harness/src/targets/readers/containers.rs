@@ -47,7 +47,8 @@ impl Containers {
         use Form::{List, Map, Record, Set, Tuple};
         let item = source.pick(&[Item::Scalar, Item::Text, Item::Nested, Item::Named, Item::Shared]);
         let pairs = [(List, List), (Map, Map), (Record, Record), (Set, Set), (List, List), (Tuple, Tuple)];
-        let forms = source.pick(&[&pairs[..], &[(Record, Map), (Map, Record), (Set, List), (List, Tuple)]].concat());
+        let forms =
+            source.pick(&[&pairs[..], &[(Record, Map), (Map, Record), (Set, List), (List, Tuple)]].concat());
         let alphabet = source.pick(&[200, 3, 6]);
         let before = Vec::from_iter((0..source.below(12) as u8).map(|at| (at % alphabet, at % alphabet)));
         let mut after = before.clone();
@@ -80,12 +81,18 @@ impl Containers {
         let values = Vec::from_iter(entries.iter().map(|&(key, value)| match self.item {
             Item::Scalar => Plan::U8(value),
             Item::Text => Plan::text(value.to_string()),
-            Item::Nested => (0..2).fold(Plan::U8(value), |inner, _| Plan::node("", Body::Optional, vec![inner])),
+            Item::Nested => {
+                (0..2).fold(Plan::U8(value), |inner, _| Plan::node("", Body::Optional, vec![inner]))
+            }
             Item::Named => Plan::node(&format!("T{value}"), Body::Newtype, Vec::new()),
-            Item::Shared => keys.iter().position(|&other| other == key).map(|at| Plan::Ref(at as u32 + 1)).unwrap_or_else(|| {
-                keys.push(key);
-                Plan::text((value % 2).to_string())
-            }),
+            Item::Shared => {
+                keys.iter().position(|&other| other == key).map(|at| Plan::Ref(at as u32 + 1)).unwrap_or_else(
+                    || {
+                        keys.push(key);
+                        Plan::text((value % 2).to_string())
+                    },
+                )
+            }
         }));
         let names = entries.iter().map(|(key, _)| format!("k{key}"));
         match form {
@@ -93,9 +100,11 @@ impl Containers {
             Form::Tuple => Plan::node("", Body::Tuple, values),
             Form::Set => Plan::node("", Body::Set, values),
             Form::Record => Plan::node("", Body::Record(names.collect()), values),
-            Form::Map => {
-                Plan::node("", Body::Map, names.zip(values).flat_map(|(key, value)| [Plan::text(key), value]).collect())
-            }
+            Form::Map => Plan::node(
+                "",
+                Body::Map,
+                names.zip(values).flat_map(|(key, value)| [Plan::text(key), value]).collect(),
+            ),
         }
     }
 
@@ -109,12 +118,19 @@ impl Containers {
         let partners = match self.forms() {
             (Form::Set, Form::Set) => self.matched(|entry| entry.1, |_, _| true),
             (Form::Map, Form::Map) => self.matched(|entry| entry.0, |ours, theirs| ours.1 == theirs.1),
-            (Form::Map | Form::Record, Form::Map | Form::Record) => self.matched(|entry| entry.0, |_, _| false),
+            (Form::Map | Form::Record, Form::Map | Form::Record) => {
+                self.matched(|entry| entry.0, |_, _| false)
+            }
             (Form::Map | Form::Record, _) | (_, Form::Map | Form::Record) => return Ok(Shape::default()),
             (Form::Tuple, _) => (0..before.len()).map(|at| (at < after.len()).then_some(at)).collect(),
             _ => {
                 let changes = listed.len().saturating_sub(usize::from(ours.kind() != theirs.kind()));
-                agrees(Oracle::Listed, "the length of the list", changes.min(most_changes(&before, &after)), changes)?;
+                agrees(
+                    Oracle::Listed,
+                    "the length of the list",
+                    changes.min(most_changes(&before, &after)),
+                    changes,
+                )?;
                 implied(ours, theirs, &listed)
             }
         };
@@ -173,11 +189,14 @@ fn lone(verb: &str, container: View<'_>, position: usize) -> Line {
 /// The partners that a list implies: whatever it does not call added or removed pairs off in order.
 fn implied(before: View<'_>, after: View<'_>, listed: &[Line]) -> Vec<Option<usize>> {
     let mut kept = (0..after.len()).filter(|&at| !listed.contains(&lone("added", after, at)));
-    (0..before.len()).map(|at| if listed.contains(&lone("removed", before, at)) { None } else { kept.next() }).collect()
+    (0..before.len())
+        .map(|at| if listed.contains(&lone("removed", before, at)) { None } else { kept.next() })
+        .collect()
 }
 
 fn expected(before: View<'_>, after: View<'_>, partners: &[Option<usize>]) -> Vec<Line> {
-    let recast = (before.kind() != after.kind()).then(|| (DifferenceKind::Type, format!("$: {}", became(before, after))));
+    let recast = (before.kind() != after.kind())
+        .then(|| (DifferenceKind::Type, format!("$: {}", became(before, after))));
     let (mut lines, mut model) = (Vec::from_iter(recast), Model::default());
     let mut added = Vec::from_iter((0..after.len()).filter(|&at| !partners.contains(&Some(at))));
     for (at, partner) in partners.iter().enumerate() {

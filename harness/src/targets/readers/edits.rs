@@ -40,7 +40,9 @@ impl Edited {
             1 => Edit::Replace(Plan::Ref(source.byte().into())),
             2 => Edit::Replace(source.small_graph()),
             3 => Edit::Rename(source.word()),
-            4 => Edit::Recast([Body::List, Body::Tuple, Body::Set, Body::Map, Body::Optional][source.below(5)].clone()),
+            4 => Edit::Recast(
+                [Body::List, Body::Tuple, Body::Set, Body::Map, Body::Optional][source.below(5)].clone(),
+            ),
             5 => Edit::Shorten,
             _ => Edit::Nudge(source.byte()),
         };
@@ -79,14 +81,23 @@ impl Edited {
 }
 
 /// What holds for any two values. Gives the first difference, and the list.
-pub(super) fn consistent(tools: &Tools, before: View<'_>, after: View<'_>) -> Result<(Option<Line>, Vec<Line>), Finding> {
+pub(super) fn consistent(
+    tools: &Tools,
+    before: View<'_>,
+    after: View<'_>,
+) -> Result<(Option<Line>, Vec<Line>), Finding> {
     let first = truecopy::compare(before, after);
     let words = first.as_ref().map(|found| (found.kind(), found.to_string()));
     agrees(Oracle::Listed, "the first difference", &Model::default().first(before, after), &words)?;
     let is_placed = |found: &truecopy::Difference| {
         found.path().starts_with('$') && found.to_string().starts_with(&format!("{}: ", found.path()))
     };
-    agrees(Oracle::Listed, "whether its words begin with its path", true, first.as_ref().is_none_or(is_placed))?;
+    agrees(
+        Oracle::Listed,
+        "whether its words begin with its path",
+        true,
+        first.as_ref().is_none_or(is_placed),
+    )?;
 
     let listed = (tools.differences)(before, after);
     let are_alike = exact::same(Oracle::Listed, before, after).is_ok();
@@ -106,7 +117,9 @@ fn places_changed(before: View<'_>, after: View<'_>) -> Option<usize> {
     let bodies = (Body::capture(before), Body::capture(after));
     let own = usize::from(bodies.0 != bodies.1 || before.type_name() != after.type_name());
     match bodies {
-        (Body::Variant(_, ours), Body::Variant(_, theirs)) if ours != theirs && before.type_name() == after.type_name() => {
+        (Body::Variant(_, ours), Body::Variant(_, theirs))
+            if ours != theirs && before.type_name() == after.type_name() =>
+        {
             return Some(1);
         }
         (Body::Optional, Body::Optional) if before.len() != after.len() => return Some(1),

@@ -49,7 +49,11 @@ impl Stored {
     pub fn generate(source: &mut Source<'_>) -> Self {
         let (to, lossy, paste) = (source.pick(Format::ALL), source.one_in(3), source.byte());
         let (damage, is_plain) = (source.several(0, 2, Damage::generate), source.one_in(2));
-        let values = source.several(1, 3, if is_plain { plain } else { |source: &mut Source<'_>| source.small_graph() });
+        let values = source.several(
+            1,
+            3,
+            if is_plain { plain } else { |source: &mut Source<'_>| source.small_graph() },
+        );
         Self { values, to, lossy, paste, damage }
     }
 
@@ -62,22 +66,37 @@ impl Stored {
     pub fn check(&self, tools: &Tools) -> Result<Shape, Finding> {
         let (graphs, mut records) = (Vec::from_iter(self.values.iter().map(Plan::to_graph)), Vec::new());
         for graph in &graphs {
-            calls::succeeds(Oracle::RoundTrip, "encoding", Codec::new().encode_into(graph, &mut records).map_err(Into::into))?;
+            calls::succeeds(
+                Oracle::RoundTrip,
+                "encoding",
+                Codec::new().encode_into(graph, &mut records).map_err(Into::into),
+            )?;
         }
         let (convert, mut file) = (Convert { to: self.to, payload: None, lossy: self.lossy }, Vec::new());
         let report = reader(&records, None).and_then(|records| convert.run(records, &mut file, "the output"));
-        let is_excused = matches!(refusal(&report), Some(Refusal::Unwritable { .. })) && self.to == Format::Kryo;
+        let is_excused =
+            matches!(refusal(&report), Some(Refusal::Unwritable { .. })) && self.to == Format::Kryo;
         if graphs.is_empty() || is_excused {
             return Ok(Shape::default());
         }
         let report = succeeds("converting", report)?;
-        agrees(Oracle::RoundTrip, "whether it converted", self.lossy || report.losses.is_empty(), report.converted)?;
+        agrees(
+            Oracle::RoundTrip,
+            "whether it converted",
+            self.lossy || report.losses.is_empty(),
+            report.converted,
+        )?;
         if report.converted {
             self.reads_back(&graphs, &file, report.losses.is_empty())?;
             let diff = Diff { most: 1, sealed: true };
             let found = reader(&records, None).and_then(|ours| diff.run(ours, reader(&file, Some(self.to))?));
             let is_alike = succeeds("comparing", found)?.total == 0;
-            agrees(Oracle::Listed, "whether diff finds the conversion alike", report.losses.is_empty(), is_alike)?;
+            agrees(
+                Oracle::Listed,
+                "whether diff finds the conversion alike",
+                report.losses.is_empty(),
+                is_alike,
+            )?;
             self.pastes(&file)?;
         }
         self.damage.iter().for_each(|damage| damage.apply(&mut file));
@@ -87,7 +106,9 @@ impl Stored {
     fn reads_back(&self, graphs: &[Graph], file: &[u8], is_exact: bool) -> Result<(), Finding> {
         let detected = reader(file, None).and_then(Iterator::collect::<payload::Result<Vec<_>>>);
         // A few bytes can be valid in two formats, and one byte of CBOR can be white space.
-        if matches!(refusal(&detected), Some(Refusal::Ambiguous(_) | Refusal::Blank(_))) && matches!(self.to, Format::Json | Format::Cbor | Format::Kryo) {
+        if matches!(refusal(&detected), Some(Refusal::Ambiguous(_) | Refusal::Blank(_)))
+            && matches!(self.to, Format::Json | Format::Cbor | Format::Kryo)
+        {
             return Ok(());
         }
         let items = succeeds("reading", detected)?;
@@ -135,8 +156,14 @@ impl Raw {
             Ok(contents) => contents,
             Err(error) => return refused(error.to_string()).map(|()| Shape::default()),
         };
-        let (named, _) = succeeds("reading it in the detected format", (tools.read)(&self.bytes, Some(summary.format)))?;
-        agrees(Oracle::Respelled, "the number of values once the format is named", values.len(), named.len())?;
+        let (named, _) =
+            succeeds("reading it in the detected format", (tools.read)(&self.bytes, Some(summary.format)))?;
+        agrees(
+            Oracle::Respelled,
+            "the number of values once the format is named",
+            values.len(),
+            named.len(),
+        )?;
         for (detected, named) in values.iter().zip(&named) {
             exact::same(Oracle::Respelled, detected.graph.root(), named.graph.root())?;
             renders(tools, detected.graph.root(), &detected.envelopes)?;

@@ -114,7 +114,8 @@ impl Journal {
         if expected.is_empty() || expected.iter().any(|entry| entry.value.to_string().contains("version")) {
             return Ok(Shape::default());
         }
-        let (values, summary) = calls::succeeds(Oracle::Respelled, "reading", (tools.read)(&file, None).map_err(Into::into))?;
+        let (values, summary) =
+            calls::succeeds(Oracle::Respelled, "reading", (tools.read)(&file, None).map_err(Into::into))?;
         let sizes = (expected.len(), file.len() as u64);
         agrees(Oracle::Respelled, "the number of values and bytes", sizes, (values.len(), summary.bytes))?;
         for (entry, read) in expected.iter().zip(&values) {
@@ -143,8 +144,11 @@ impl Spelling {
         if self.wrapped {
             base64 = Vec::from_iter(base64.as_bytes().chunks(10).map(String::from_utf8_lossy)).join("\\r\\n");
         }
-        let mut fields =
-            [format!("\"serde\":{gap}\"{format}\""), "\"version\":1".to_owned(), format!("\"payload\":\"{base64}\"")];
+        let mut fields = [
+            format!("\"serde\":{gap}\"{format}\""),
+            "\"version\":1".to_owned(),
+            format!("\"payload\":\"{base64}\""),
+        ];
         fields.rotate_left(usize::from(self.key_order % 3));
         fields.swap(0, usize::from(self.key_order % 2));
         format!("{{{gap}{}{gap}}}", fields.join(&format!(",{gap}")))

@@ -67,16 +67,26 @@ fn reader(file: &[u8], from: Option<Format>) -> payload::Result<Reader<'_>> {
 }
 
 /// `what` names the thing that was compared with its model, as in "the census".
-fn agrees<T: PartialEq + std::fmt::Debug>(oracle: Oracle, what: &str, expected: T, actual: T) -> Result<(), Finding> {
+fn agrees<T: PartialEq + std::fmt::Debug>(
+    oracle: Oracle,
+    what: &str,
+    expected: T,
+    actual: T,
+) -> Result<(), Finding> {
     if expected == actual {
         return Ok(());
     }
-    Err(Finding::new(oracle, FindingKind::Misreported, format!("{what} should be {expected:?}, but is {actual:?}")))
+    Err(Finding::new(
+        oracle,
+        FindingKind::Misreported,
+        format!("{what} should be {expected:?}, but is {actual:?}"),
+    ))
 }
 
 impl Property for Readers {
     const NAME: &str = "readers";
-    const ABOUT: &str = "whole files: any spelling reads alike, and what is shown or listed is true and safe to print";
+    const ABOUT: &str =
+        "whole files: any spelling reads alike, and what is shown or listed is true and safe to print";
     type Case = Case;
 
     fn generate(source: &mut Source<'_>) -> Case {
@@ -108,7 +118,9 @@ impl Property for Readers {
         match case {
             Case::Journal(case) => vec![file(&case.file().0)],
             Case::Stored(case) => case.describe(),
-            Case::Raw(case) => vec![format!("read as: {}", case.from.map_or("detected", Format::name)), file(&case.bytes)],
+            Case::Raw(case) => {
+                vec![format!("read as: {}", case.from.map_or("detected", Format::name)), file(&case.bytes)]
+            }
             Case::Shown(case) => vec![format!("value: {}", case.plan())],
             Case::Edited(case) => pair(case.plans()),
             Case::Containers(case) => pair(case.plans()),

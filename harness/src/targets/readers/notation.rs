@@ -43,7 +43,8 @@ pub(super) fn shortened(name: &str) -> String {
 }
 
 pub(super) fn is_identifier(word: &str) -> bool {
-    let allowed = |(at, c): (usize, char)| c == '_' || c.is_ascii_alphabetic() || at > 0 && c.is_ascii_digit();
+    let allowed =
+        |(at, c): (usize, char)| c == '_' || c.is_ascii_alphabetic() || at > 0 && c.is_ascii_digit();
     !word.is_empty() && word.char_indices().all(allowed)
 }
 
@@ -143,8 +144,12 @@ impl Notation {
     fn children(&mut self, view: View<'_>, depth: usize) -> String {
         let mut value = |child| self.value(child, depth + 1);
         let items: Vec<String> = match view.kind() {
-            Kind::Map => view.entries().map(|(key, held)| format!("{}: {}", value(key), value(held))).collect(),
-            Kind::Record => view.fields().map(|(field, held)| format!("{}: {}", name(field), value(held))).collect(),
+            Kind::Map => {
+                view.entries().map(|(key, held)| format!("{}: {}", value(key), value(held))).collect()
+            }
+            Kind::Record => {
+                view.fields().map(|(field, held)| format!("{}: {}", name(field), value(held))).collect()
+            }
             _ => view.children().map(value).collect(),
         };
         if !self.multiline || view.children().all(|child| child.node_id().is_none()) {

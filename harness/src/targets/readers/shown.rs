@@ -81,7 +81,11 @@ pub(super) fn harmless(what: &str, text: &str) -> Result<(), Finding> {
             || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
     };
     text.chars().find(is_harmful).map_or(Ok(()), |harmful| {
-        Err(Finding::new(Oracle::Legible, FindingKind::Misreported, format!("{what} holds a raw {harmful:?}")))
+        Err(Finding::new(
+            Oracle::Legible,
+            FindingKind::Misreported,
+            format!("{what} holds a raw {harmful:?}"),
+        ))
     })
 }
 
@@ -97,9 +101,11 @@ pub(super) fn renders(tools: &Tools, root: View<'_>, envelopes: &Envelopes) -> R
         harmless("the drawing", &dot)?;
         // Whatever is outside the quotes is Graphviz's own language, and none of it may come from the data.
         let unescaped = dot.replace("\\\\", "").replace("\\\"", "");
-        let statements = String::from_iter(unescaped.split('"').step_by(2)).replace(|c: char| c.is_ascii_digit(), "");
+        let statements =
+            String::from_iter(unescaped.split('"').step_by(2)).replace(|c: char| c.is_ascii_digit(), "");
         let known = ["n", "->", "[label=]", "[label=", "+", "]", "penwidth=]", "}"];
-        let foreign = statements.lines().skip(4).flat_map(str::split_whitespace).find(|word| !known.contains(word));
+        let foreign =
+            statements.lines().skip(4).flat_map(str::split_whitespace).find(|word| !known.contains(word));
         agrees(Oracle::Legible, "data outside the drawing's labels", None, foreign)
     })
 }
@@ -113,7 +119,12 @@ fn census(tools: &Tools, root: View<'_>) -> Result<(), Finding> {
     let mut census = Census::default();
     census.add(root);
     let counts = [census.values, census.references, census.shared_nodes].map(|count| count as usize);
-    agrees(Oracle::Legible, "the values, references and shared nodes", [met - references, references, shared], counts)?;
+    agrees(
+        Oracle::Legible,
+        "the values, references and shared nodes",
+        [met - references, references, shared],
+        counts,
+    )?;
     let is_cyclic = Shape::of([&Plan::capture(root)]).cyclic;
     agrees(Oracle::Legible, "whether there is a cycle", is_cyclic, census.cycles > 0)?;
 
@@ -129,7 +140,12 @@ fn census(tools: &Tools, root: View<'_>) -> Result<(), Finding> {
             pending.extend(view.children());
         }
     }
-    agrees(Oracle::Legible, "the size of the contents", stored as u64, census.text_bytes + census.binary_bytes)?;
+    agrees(
+        Oracle::Legible,
+        "the size of the contents",
+        stored as u64,
+        census.text_bytes + census.binary_bytes,
+    )?;
     let lines = (tools.tree)(root, &Envelopes::default(), true).lines().count();
     agrees(Oracle::Legible, "the number of lines in the tree", met - keys, lines)
 }

@@ -54,11 +54,16 @@ impl Model {
     pub fn first(&mut self, before: View<'_>, after: View<'_>) -> Option<Line> {
         let kinds = [before.kind(), after.kind()];
         let are = |family: &[Kind]| kinds.iter().all(|kind| family.contains(kind));
-        if !(are(&kinds[..1]) || are(&[Kind::List, Kind::Tuple, Kind::Set]) || are(&[Kind::Map, Kind::Record])) {
+        if !(are(&kinds[..1])
+            || are(&[Kind::List, Kind::Tuple, Kind::Set])
+            || are(&[Kind::Map, Kind::Record]))
+        {
             return self.here(DifferenceKind::Type, became(before, after));
         }
         let Some(pair) = before.node_id().zip(after.node_id()) else {
-            return self.here(DifferenceKind::Value, became(before, after)).filter(|_| before.value() != after.value());
+            return self
+                .here(DifferenceKind::Value, became(before, after))
+                .filter(|_| before.value() != after.value());
         };
         if self.pairs.contains(&pair) {
             return None;
@@ -99,7 +104,8 @@ impl Model {
 
 /// How two nodes differ, apart from their children.
 fn own_difference(before: View<'_>, after: View<'_>) -> Option<Line> {
-    let renamed = |ours: &str, theirs: &str| format!(" (name {:?} became {:?})", shortened(ours), shortened(theirs));
+    let renamed =
+        |ours: &str, theirs: &str| format!(" (name {:?} became {:?})", shortened(ours), shortened(theirs));
     let parting = |offset: usize| format!(", differing from offset {offset}");
     let type_names = (before.type_name().unwrap_or_default(), after.type_name().unwrap_or_default());
     let (kind, detail) = match (Body::capture(before), Body::capture(after)) {
@@ -123,7 +129,9 @@ fn own_difference(before: View<'_>, after: View<'_>) -> Option<Line> {
         }
         (Body::Utf16(ours), Body::Utf16(theirs)) => (DifferenceKind::Value, parting(alike(&ours, &theirs))),
         (Body::Bytes(ours), Body::Bytes(theirs)) => (DifferenceKind::Value, parting(alike(&ours, &theirs))),
-        (Body::Array(_, ours), Body::Array(_, theirs)) => (DifferenceKind::Value, parting(alike(&ours, &theirs))),
+        (Body::Array(_, ours), Body::Array(_, theirs)) => {
+            (DifferenceKind::Value, parting(alike(&ours, &theirs)))
+        }
         _ => (DifferenceKind::Value, String::new()),
     };
     Some((kind, became(before, after) + &detail))

@@ -44,19 +44,35 @@ impl Case {
         let chain = (1..size).fold(Chain(None), |next, _| Chain(Some(Box::new(next))));
         let (depth, graph) = (near(2 * size), succeeds("writing", to_graph(&chain))?);
         let too_deep = |error: &Error| matches!(error.kind(), ErrorKind::NestedTooDeep { levels, .. } if *levels == depth);
-        refused_unless(fits, "writing deeply", to_graph_with(&chain, limits.with_max_depth(depth)), too_deep)?;
-        refused_unless(fits, "reading deeply", from_graph_with::<Chain>(&graph, limits.with_max_depth(depth)), too_deep)?;
+        refused_unless(
+            fits,
+            "writing deeply",
+            to_graph_with(&chain, limits.with_max_depth(depth)),
+            too_deep,
+        )?;
+        refused_unless(
+            fits,
+            "reading deeply",
+            from_graph_with::<Chain>(&graph, limits.with_max_depth(depth)),
+            too_deep,
+        )?;
 
         let mixed = (vec!["ab"; size], serde_bytes::Bytes::new(b"abc"), "a");
         let written = to_graph_with(&mixed, limits.with_max_values(near(size + 4)));
-        refused_unless(fits, "writing values", written, |error| matches!(error.kind(), ErrorKind::TooManyValues { .. }))?;
+        refused_unless(fits, "writing values", written, |error| {
+            matches!(error.kind(), ErrorKind::TooManyValues { .. })
+        })?;
         let written = to_graph_with(&mixed, limits.with_max_bytes(near(2 * size + 4)));
-        refused_unless(fits, "writing bytes", written, |error| matches!(error.kind(), ErrorKind::TooManyBytes { .. }))?;
+        refused_unless(fits, "writing bytes", written, |error| {
+            matches!(error.kind(), ErrorKind::TooManyBytes { .. })
+        })?;
 
         let (graph, text_len) = (succeeds("building", repeated(size + 1, 100))?, 100);
         let beyond = (size + 1) * (VALUE_BYTES + text_len) - graph.footprint();
         let read = from_graph_with::<Vec<&str>>(&graph, limits.with_max_expansion(near(beyond)));
-        refused_unless(fits, "expanding", read, |error| matches!(error.kind(), ErrorKind::ExpandsTooFar { .. }))?;
+        refused_unless(fits, "expanding", read, |error| {
+            matches!(error.kind(), ErrorKind::ExpandsTooFar { .. })
+        })?;
         self.check_long_names()?;
         self.check_place()
     }
@@ -64,12 +80,18 @@ impl Case {
     /// A name is stored once, so it expands as a shared node does.
     fn check_long_names(&self) -> Result<(), Finding> {
         let (mut graph, name) = (Graph::new(), "a".repeat(FREE_NAME_BYTES + 1000));
-        let records: truecopy::Result<Vec<_>> = (0..4).map(|_| graph.record("", [(&*name, Value::Null)])).collect();
-        succeeds("building", records.and_then(|records| graph.list(records)).and_then(|list| graph.set_root(list)))?;
+        let records: truecopy::Result<Vec<_>> =
+            (0..4).map(|_| graph.record("", [(&*name, Value::Null)])).collect();
+        succeeds(
+            "building",
+            records.and_then(|records| graph.list(records)).and_then(|list| graph.set_root(list)),
+        )?;
         let beyond = 4 * (2 * VALUE_BYTES + 1000) - graph.footprint();
         let limits = Limits::default().with_max_expansion(beyond.saturating_add_signed(self.slack.into()));
         let read = from_graph_with::<Vec<BTreeMap<&str, ()>>>(&graph, limits);
-        refused_unless(self.slack >= 0, "expanding names", read, |error| matches!(error.kind(), ErrorKind::ExpandsTooFar { .. }))
+        refused_unless(self.slack >= 0, "expanding names", read, |error| {
+            matches!(error.kind(), ErrorKind::ExpandsTooFar { .. })
+        })
     }
 
     fn check_place(&self) -> Result<(), Finding> {

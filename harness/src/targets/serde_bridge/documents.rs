@@ -94,7 +94,9 @@ pub(super) fn shaped_after(plan: &Plan, buffered: bool) -> (Document, Plan) {
             }
         };
     }
-    let Plan::Node(node) = plan else { return scalars!(Bool Char F32 F64 I8 I16 I32 I64 I128 U8 U16 U32 U64 U128) };
+    let Plan::Node(node) = plan else {
+        return scalars!(Bool Char F32 F64 I8 I16 I32 I64 I128 U8 U16 U32 U64 U128);
+    };
     let (document, name, payload) = shaped_after_node(node, buffered);
     (document, case(name, Some(payload)))
 }
@@ -108,13 +110,19 @@ fn shaped_after_node(node: &Node, buffered: bool) -> (Document, &'static str, Pl
     let bare = |body, children| Plan::node("", body, children);
     match &node.body {
         Body::Text(text) => (Document::Text(text.clone()), "Text", Plan::text(text)),
-        Body::Bytes(bytes) => (Document::Bytes(bytes.clone().into()), "Bytes", bare(node.body.clone(), vec![])),
-        Body::Utf16(_) | Body::Array(..) => (Document::Address(Ipv4Addr::LOCALHOST), "Address", Plan::text("127.0.0.1")),
+        Body::Bytes(bytes) => {
+            (Document::Bytes(bytes.clone().into()), "Bytes", bare(node.body.clone(), vec![]))
+        }
+        Body::Utf16(_) | Body::Array(..) => {
+            (Document::Address(Ipv4Addr::LOCALHOST), "Address", Plan::text("127.0.0.1"))
+        }
         Body::Optional => {
             let (inner, plan) = (!held.is_empty()).then(|| child(0, buffered)).unzip();
             (Document::Maybe(inner), "Maybe", bare(Body::Optional, Vec::from_iter(plan)))
         }
-        Body::Newtype if held.is_empty() => (Document::Marker(Marker), "Marker", Plan::node("Marker", Body::Newtype, vec![])),
+        Body::Newtype if held.is_empty() => {
+            (Document::Marker(Marker), "Marker", Plan::node("Marker", Body::Newtype, vec![]))
+        }
         Body::Newtype => {
             let (inner, plan) = child(0, buffered);
             (Document::Named(Named(inner)), "Named", Plan::node("Named", Body::Newtype, vec![plan]))
@@ -169,7 +177,11 @@ fn represented(choice: u32, (value, plan): (Inner, Plan)) -> (Document, &'static
         }
         _ => {
             let tag = Plan::node("Adjacent", Body::Variant(0, "Only".to_owned()), vec![]);
-            (Document::Adjacent(Adjacent::Only(value)), "Adjacent", record("Adjacent", [("tag", tag), ("content", plan)]))
+            (
+                Document::Adjacent(Adjacent::Only(value)),
+                "Adjacent",
+                record("Adjacent", [("tag", tag), ("content", plan)]),
+            )
         }
     }
 }

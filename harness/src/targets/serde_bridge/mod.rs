@@ -41,7 +41,10 @@ impl Default for Bridge {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Case {
     /// A value of derived types, shaped after the plan.
-    Document { value: Plan, carrier: usize },
+    Document {
+        value: Plan,
+        carrier: usize,
+    },
     Web(webs::Case),
     /// Each value in any graph, read as types that it may not fit.
     Reads(Plan),
@@ -78,7 +81,9 @@ impl Property for SerdeBridge {
 
     fn describe(case: &Case) -> Vec<String> {
         vec![match case {
-            Case::Document { value, .. } => format!("Rust value: {}", documents::shaped_after(value, false).1),
+            Case::Document { value, .. } => {
+                format!("Rust value: {}", documents::shaped_after(value, false).1)
+            }
             Case::Web(web) => format!("pointers: {web:?}"),
             Case::Reads(value) => format!("read as many types: {value}"),
             Case::Bounds(bounds) => format!("limits: {bounds:?}"),
@@ -86,7 +91,10 @@ impl Property for SerdeBridge {
     }
 }
 
-fn succeeds<T>(what: &str, result: Result<T, impl Into<Box<dyn std::error::Error + Send + Sync>>>) -> Result<T, Finding> {
+fn succeeds<T>(
+    what: &str,
+    result: Result<T, impl Into<Box<dyn std::error::Error + Send + Sync>>>,
+) -> Result<T, Finding> {
     crate::oracle::calls::succeeds(Oracle::RoundTrip, what, result.map_err(Into::into))
 }
 
@@ -95,9 +103,16 @@ fn holds(sound: bool, kind: FindingKind, message: impl std::fmt::Display) -> Res
 }
 
 /// Checks that a call was refused for the right reason, or succeeded if it was `allowed` to.
-fn refused_unless<T>(allowed: bool, what: &str, result: Result<T>, right: impl Fn(&Error) -> bool) -> Result<(), Finding> {
+fn refused_unless<T>(
+    allowed: bool,
+    what: &str,
+    result: Result<T>,
+    right: impl Fn(&Error) -> bool,
+) -> Result<(), Finding> {
     match result {
         Ok(_) => holds(allowed, FindingKind::Accepted, format_args!("{what} succeeded")),
-        Err(error) => holds(!allowed && right(&error), FindingKind::Refused, format_args!("{what} failed: {error}")),
+        Err(error) => {
+            holds(!allowed && right(&error), FindingKind::Refused, format_args!("{what} failed: {error}"))
+        }
     }
 }

@@ -132,7 +132,9 @@ impl Model for Id {
 
 impl Model for BTreeMap<u8, ()> {
     fn of(view: View<'_>) -> Modelled<Self> {
-        let key = |key: View<'_>| u8::of(key).ok().or_else(|| (0..=255).find(|n: &u8| key.as_str() == Some(&n.to_string())));
+        let key = |key: View<'_>| {
+            u8::of(key).ok().or_else(|| (0..=255).find(|n: &u8| key.as_str() == Some(&n.to_string())))
+        };
         let fits = view.kind() == Kind::Map || (view.kind() == Kind::Record && view.is_empty());
         let entries = view.entries().map(|(name, value)| key(name).zip(<()>::of(value).ok()));
         entries.collect::<Option<_>>().filter(|_| fits).ok_or_else(String::new)
@@ -163,11 +165,12 @@ enum Choice {
 impl Model for Choice {
     fn of(view: View<'_>) -> Modelled<Self> {
         let key = view.entries().next().filter(|_| view.len() == 1).and_then(|(key, _)| key.as_str());
-        let choice = match (view.variant().map(|(_, name)| name).or(key).or(view.as_str()), view.children().last()) {
-            (Some("a"), payload) => payload.map_or(Ok(()), <()>::of).ok().map(|()| Choice::A),
-            (Some("b"), Some(payload)) => u8::of(payload).ok().map(Choice::B),
-            _ => None,
-        };
+        let choice =
+            match (view.variant().map(|(_, name)| name).or(key).or(view.as_str()), view.children().last()) {
+                (Some("a"), payload) => payload.map_or(Ok(()), <()>::of).ok().map(|()| Choice::A),
+                (Some("b"), Some(payload)) => u8::of(payload).ok().map(Choice::B),
+                _ => None,
+            };
         choice.ok_or_else(String::new)
     }
 }
@@ -175,12 +178,17 @@ impl Model for Choice {
 /// A container that nearly fits one of the keyed types, as few generated graphs do.
 pub(super) fn near_miss(source: &mut Source<'_>) -> Plan {
     let value = |source: &mut Source<'_>| source.pick(&[&Plan::Null, &Plan::I64(7), &Plan::I64(256)]).clone();
-    let entries = source.several(0, 2, |source| (source.pick(&["a", "b", "1", "01"]).to_owned(), value(source)));
+    let entries =
+        source.several(0, 2, |source| (source.pick(&["a", "b", "1", "01"]).to_owned(), value(source)));
     let (names, values): (Vec<String>, Vec<Plan>) = entries.iter().cloned().unzip();
     match source.below(3) {
         0 => Plan::node("", Body::Record(names), values),
         1 => Plan::node("", Body::Variant(0, source.pick(&["a", "b"]).to_owned()), values),
-        _ => Plan::node("", Body::Map, entries.into_iter().flat_map(|(key, value)| [Plan::text(key), value]).collect()),
+        _ => Plan::node(
+            "",
+            Body::Map,
+            entries.into_iter().flat_map(|(key, value)| [Plan::text(key), value]).collect(),
+        ),
     }
 }
 
@@ -189,17 +197,26 @@ fn agrees<T: Model>(view: View<'_>, read: truecopy::Result<T>) -> Result<(), Fin
     agrees_as_printed(view, std::any::type_name::<T>(), T::of(view).map(printed), read.map(printed))
 }
 
-fn agrees_as_printed(view: View<'_>, type_name: &str, modelled: Modelled<String>, read: truecopy::Result<String>) -> Result<(), Finding> {
+fn agrees_as_printed(
+    view: View<'_>,
+    type_name: &str,
+    modelled: Modelled<String>,
+    read: truecopy::Result<String>,
+) -> Result<(), Finding> {
     let verdict = match (modelled, read) {
-        (Ok(expected), Ok(actual)) => holds(expected == actual, FindingKind::ValueChanged, format_args!("{expected} became {actual}")),
-        (modelled, read) => refused_unless(modelled.is_ok(), "it", read, |error| match (error.kind(), &modelled) {
-            (ErrorKind::DoesNotFit { path, expected, found, .. }, Err(start)) => {
-                let is_unspelled = view.kind().is_container() && path[1..].starts_with(start);
-                let is_named = view.kind().is_node() || found.starts_with(&view.kind().to_string());
-                (path[1..] == *start || is_unspelled) && !expected.is_empty() && is_named
-            }
-            _ => false,
-        }),
+        (Ok(expected), Ok(actual)) => {
+            holds(expected == actual, FindingKind::ValueChanged, format_args!("{expected} became {actual}"))
+        }
+        (modelled, read) => {
+            refused_unless(modelled.is_ok(), "it", read, |error| match (error.kind(), &modelled) {
+                (ErrorKind::DoesNotFit { path, expected, found, .. }, Err(start)) => {
+                    let is_unspelled = view.kind().is_container() && path[1..].starts_with(start);
+                    let is_named = view.kind().is_node() || found.starts_with(&view.kind().to_string());
+                    (path[1..] == *start || is_unspelled) && !expected.is_empty() && is_named
+                }
+                _ => false,
+            })
+        }
     };
     verdict.map_err(|finding| finding.during(format_args!("reading as {type_name}")).with_value(view))
 }
@@ -216,9 +233,12 @@ fn check_value(bridge: &Bridge, view: View<'_>) -> Result<(), Finding> {
         each!(Strict);
     }
     let can_dangle = view.kind().is_node() || view.kind() == Kind::Null;
-    refused_unless(can_dangle, "reading a weak pointer", from_graph::<WeakRef<Rc<u8>>>(view), |error| {
-        matches!(error.kind(), ErrorKind::DoesNotFit { expected, .. } if expected == "a weak pointer")
-    })
+    refused_unless(
+        can_dangle,
+        "reading a weak pointer",
+        from_graph::<WeakRef<Rc<u8>>>(view),
+        |error| matches!(error.kind(), ErrorKind::DoesNotFit { expected, .. } if expected == "a weak pointer"),
+    )
 }
 
 pub(super) fn check(bridge: &Bridge, graph: &Graph) -> Result<(), Finding> {

@@ -79,7 +79,9 @@ impl Case {
     pub fn generate(source: &mut Source<'_>) -> Self {
         let number = |source: &mut Source<'_>| source.below(MAX_NODES);
         let roots = std::array::from_fn(|_| number(source));
-        let node = |source: &mut Source<'_>| (source.several(0, MAX_OWNED, number), source.below(MAX_NODES + 1).checked_sub(1));
+        let node = |source: &mut Source<'_>| {
+            (source.several(0, MAX_OWNED, number), source.below(MAX_NODES + 1).checked_sub(1))
+        };
         Self { roots, nodes: source.several(1, MAX_NODES, node) }
     }
 
@@ -97,12 +99,16 @@ impl Case {
     }
 
     fn build(&self) -> Vec<Link> {
-        let (nodes, family) = (Vec::from_iter((0..self.len()).map(|_| Link::default())), Shared(Arc::<str>::from(FAMILY)));
+        let (nodes, family) =
+            (Vec::from_iter((0..self.len()).map(|_| Link::default())), Shared(Arc::<str>::from(FAMILY)));
         for (number, node) in nodes.iter().enumerate() {
             *node.borrow_mut() = Node {
                 number,
                 family: family.clone(),
-                watched: self.watched_by(number).map(|target| WeakRef::to(&nodes[target].0)).unwrap_or_default(),
+                watched: self
+                    .watched_by(number)
+                    .map(|target| WeakRef::to(&nodes[target].0))
+                    .unwrap_or_default(),
                 owned: self.owned_by(number).into_iter().map(|owned| nodes[owned].clone()).collect(),
             };
         }
@@ -113,17 +119,28 @@ impl Case {
         let nodes = self.build();
         let [removed, plain, buffered] = self.roots.map(|root| root % self.len());
         let kept = || Buffered::Kept(nodes[buffered].clone(), ());
-        let web = Web { removed: nodes[removed].clone(), before: kept(), plain: nodes[plain].clone(), after: kept() };
+        let web = Web {
+            removed: nodes[removed].clone(),
+            before: kept(),
+            plain: nodes[plain].clone(),
+            after: kept(),
+        };
         let graph = succeeds("writing", (bridge.write_web)(&web))?;
         let decoded = succeeds("encoding", truecopy::Codec::new().encode(&graph))?;
         for back in [from_graph::<NewWeb>(&graph), truecopy::from_record(&decoded)] {
             let NewWeb { before, plain: link, after } = succeeds("reading", back)?;
-            let [before, after] = [before, after].map(|(Buffered::Abandoned(link, _) | Buffered::Kept(link, ()))| link);
+            let [before, after] =
+                [before, after].map(|(Buffered::Abandoned(link, _) | Buffered::Kept(link, ()))| link);
             self.is_web(vec![(buffered, before), (plain, link), (buffered, after)])?;
         }
         self.check_untracked(&graph, plain, &nodes[plain])?;
         check_refusals(&nodes[plain])?;
-        Ok(Shape { values: nodes.len(), shared: true, cyclic: self.watched_by(plain) == Some(plain), switches: 0 })
+        Ok(Shape {
+            values: nodes.len(),
+            shared: true,
+            cyclic: self.watched_by(plain) == Some(plain),
+            switches: 0,
+        })
     }
 
     /// Checks that each link is the node of that number, and that there is one allocation for each number.
@@ -134,14 +151,22 @@ impl Case {
             let alike = node.number == number && node.owned.len() == owned.len() && &**node.family == FAMILY;
             holds(alike, FindingKind::ValueChanged, format_args!("node {number} changed"))?;
             match met.insert(number, link.0.clone()) {
-                Some(earlier) => holds(Rc::ptr_eq(&earlier, &link), FindingKind::SharingChanged, format_args!("node {number} was split"))?,
+                Some(earlier) => holds(
+                    Rc::ptr_eq(&earlier, &link),
+                    FindingKind::SharingChanged,
+                    format_args!("node {number} was split"),
+                )?,
                 None => pending.extend(owned.into_iter().zip(node.owned.iter().cloned())),
             }
         }
         for (&number, node) in &met {
             let expected = self.watched_by(number).and_then(|target| met.get(&target)).map(Rc::as_ptr);
             let actual = node.borrow().watched.clone().upgrade().as_ref().map(Rc::as_ptr);
-            holds(actual == expected, FindingKind::SharingChanged, format_args!("the weak pointer of node {number} changed"))?;
+            holds(
+                actual == expected,
+                FindingKind::SharingChanged,
+                format_args!("the weak pointer of node {number} changed"),
+            )?;
         }
         let families = BTreeSet::from_iter(met.values().map(|node| node.borrow().family.as_ptr()));
         holds(families.len() == 1, FindingKind::SharingChanged, "a shared text was split")
@@ -173,14 +198,20 @@ impl Case {
 }
 
 fn check_refusals(link: &Link) -> Result<(), Finding> {
-    refused_unless(false, "flattening a pointer", to_graph(&Dissolved { node: link.clone() }), |error| {
-        matches!(error.kind(), ErrorKind::RefusedByType { path, .. } if path == "$")
-    })?;
+    refused_unless(
+        false,
+        "flattening a pointer",
+        to_graph(&Dissolved { node: link.clone() }),
+        |error| matches!(error.kind(), ErrorKind::RefusedByType { path, .. } if path == "$"),
+    )?;
     let place = format!("$.owned[{}]", link.borrow().owned.len());
     link.borrow_mut().owned.push(link.clone());
     let cyclic = to_graph(link);
     link.borrow_mut().owned.pop();
-    refused_unless(false, "writing a strong cycle", cyclic, |error| {
-        matches!(error.kind(), ErrorKind::StrongCycle { path, .. } if *path == place)
-    })
+    refused_unless(
+        false,
+        "writing a strong cycle",
+        cyclic,
+        |error| matches!(error.kind(), ErrorKind::StrongCycle { path, .. } if *path == place),
+    )
 }

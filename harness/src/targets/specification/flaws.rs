@@ -60,10 +60,20 @@ impl Flaw {
             8 => Flaw::SurrogateChar(at),
             9 => Flaw::KeyWithoutValue(at),
             10 => Flaw::InvalidText(at),
-            11 | 12 => Flaw::Surplus(source.pick(&[Section::Tags, Section::Numbers, Section::Text, Section::Blobs])),
+            11 | 12 => {
+                Flaw::Surplus(source.pick(&[Section::Tags, Section::Numbers, Section::Text, Section::Blobs]))
+            }
             _ => Flaw::Label(source.pick(&[
-                Unused, Repeated, Nameless, UnknownForm, ShapeOfNoNode(at), InvalidName, UnregisteredId, WideId,
-                OtherFingerprint, NoHandler,
+                Unused,
+                Repeated,
+                Nameless,
+                UnknownForm,
+                ShapeOfNoNode(at),
+                InvalidName,
+                UnregisteredId,
+                WideId,
+                OtherFingerprint,
+                NoHandler,
             ])),
         }
     }
@@ -132,7 +142,9 @@ impl Flaw {
             Flaw::Surplus(section) => {
                 match section {
                     Section::Labels => return None,
-                    Section::Tags => record.values.push(Spelling { tag: 0, numbers: Vec::new(), has_wider: false }),
+                    Section::Tags => {
+                        record.values.push(Spelling { tag: 0, numbers: Vec::new(), has_wider: false })
+                    }
                     Section::Numbers => record.values.last_mut()?.numbers.push(1),
                     Section::Text => record.text.push(b'x'),
                     Section::Blobs => record.blobs.push(1),
@@ -150,10 +162,13 @@ impl LabelFlaw {
         const LIST: u8 = 0xb1;
         // No generated name is this long.
         let name = prefixed(b"a name that no value has");
-        let point = |form: u8, fingerprint: u32| [&[form, 0][..], &fingerprint.to_le_bytes(), &[LIST]].concat();
+        let point =
+            |form: u8, fingerprint: u32| [&[form, 0][..], &fingerprint.to_le_bytes(), &[LIST]].concat();
         let (label, mut refusal) = match self {
             Self::Unused => ([&[0], &name[..], &[LIST]].concat(), refusal!(Malformed(_), 0)),
-            Self::Repeated => (record.labels.iter().find(|label| label[0] < 2)?.clone(), refusal!(Malformed(_), 0)),
+            Self::Repeated => {
+                (record.labels.iter().find(|label| label[0] < 2)?.clone(), refusal!(Malformed(_), 0))
+            }
             Self::Nameless => (vec![0, 0, LIST], refusal!(Malformed(_), 0)),
             Self::UnknownForm => (vec![3], refusal!(Malformed(_), 0)),
             Self::ShapeOfNoNode(choice) => {
@@ -164,7 +179,9 @@ impl LabelFlaw {
             Self::UnregisteredId => (vec![1, 99, 0, 0, 0, 0, LIST], refusal!(UnregisteredType(99), 1)),
             Self::WideId => ([vec![1], varint(1 << 32), vec![0; 5]].concat(), refusal!(Malformed(_), 1)),
             Self::OtherFingerprint if registered => (point(1, 0), refusal!(TypeMismatch { id: 0, .. }, 1)),
-            Self::NoHandler if registered => (point(2, crc32fast::hash(b"Point")), refusal!(MissingHandler(_), 0)),
+            Self::NoHandler if registered => {
+                (point(2, crc32fast::hash(b"Point")), refusal!(MissingHandler(_), 0))
+            }
             Self::OtherFingerprint | Self::NoHandler => return None,
         };
         let len = label.len();

@@ -29,27 +29,40 @@ pub(crate) struct Case {
 enum Trial {
     Sound,
     /// A flawed record, which is inside a JSON envelope if `enveloped`.
-    Flawed { flaw: flaws::Flaw, enveloped: bool },
+    Flawed {
+        flaw: flaws::Flaw,
+        enveloped: bool,
+    },
     /// A message that ends early, or with `None` has a byte too many.
-    Resized { wire: Wire, cut: Option<u16> },
+    Resized {
+        wire: Wire,
+        cut: Option<u16>,
+    },
     Snapshot(Option<snapshots::Flaw>),
 }
 
 impl Property for Specification {
     const NAME: &str = "specification";
-    const ABOUT: &str = "the bytes are those of a second writer, and each flaw gets its documented error and offset";
+    const ABOUT: &str =
+        "the bytes are those of a second writer, and each flaw gets its documented error and offset";
     type Case = Case;
 
     fn generate(source: &mut Source<'_>) -> Case {
         let registered = source.one_in(2);
         let (trial, value) = match source.below(8) {
             0 | 1 => (Trial::Sound, source.graph()),
-            2..5 => (Trial::Flawed { flaw: flaws::Flaw::generate(source), enveloped: source.one_in(4) }, source.small_graph()),
+            2..5 => (
+                Trial::Flawed { flaw: flaws::Flaw::generate(source), enveloped: source.one_in(4) },
+                source.small_graph(),
+            ),
             5 => {
                 let (wire, cut) = (source.wire(), (!source.one_in(4)).then(|| source.byte().into()));
                 (Trial::Resized { wire, cut }, source.small_graph())
             }
-            _ => (Trial::Snapshot(source.one_in(3).then(|| snapshots::Flaw::generate(source))), snapshots::generate_state(source)),
+            _ => (
+                Trial::Snapshot(source.one_in(3).then(|| snapshots::Flaw::generate(source))),
+                snapshots::generate_state(source),
+            ),
         };
         Case { registered, trial, value }
     }
@@ -63,8 +76,15 @@ impl Property for Specification {
         };
         match case.trial {
             Trial::Sound => {
-                let (specified, written) = (record().bytes(), calls::encode(Oracle::RoundTrip, subject, value, bare)?);
-                calls::same_bytes(Oracle::Specified, "by the subject and not as specified", value, &specified, &written)?;
+                let (specified, written) =
+                    (record().bytes(), calls::encode(Oracle::RoundTrip, subject, value, bare)?);
+                calls::same_bytes(
+                    Oracle::Specified,
+                    "by the subject and not as specified",
+                    value,
+                    &specified,
+                    &written,
+                )?;
                 calls::decodes_to(Oracle::Specified, subject, (&specified, bare), value).map(drop)
             }
             Trial::Flawed { flaw, enveloped } => flaw
@@ -89,7 +109,12 @@ impl Property for Specification {
     }
 }
 
-fn refuses_record(subject: &mut dyn Subject, record: &[u8], due: Refusal, enveloped: bool) -> Result<(), Finding> {
+fn refuses_record(
+    subject: &mut dyn Subject,
+    record: &[u8],
+    due: Refusal,
+    enveloped: bool,
+) -> Result<(), Finding> {
     if !enveloped {
         return due.check(Oracle::Specified, subject.decode(Wire::default(), &mut &*record));
     }
@@ -98,12 +123,18 @@ fn refuses_record(subject: &mut dyn Subject, record: &[u8], due: Refusal, envelo
     Refusal { in_payload: true, ..due }.check(Oracle::Specified, subject.decode(wire, &mut &wrapped[..]))
 }
 
-fn refuses_resized(subject: &mut dyn Subject, mut message: Vec<u8>, wire: Wire, cut: Option<u16>) -> Result<(), Finding> {
+fn refuses_resized(
+    subject: &mut dyn Subject,
+    mut message: Vec<u8>,
+    wire: Wire,
+    cut: Option<u16>,
+) -> Result<(), Finding> {
     let len = message.len();
     if let Some(cut) = cut {
         // With nothing left, a stream has merely ended.
         message.truncate(1 + usize::from(cut) % (len - 1));
-        return refusal!(Truncated, message.len()).check(Oracle::Specified, subject.decode(wire, &mut &message[..]));
+        return refusal!(Truncated, message.len())
+            .check(Oracle::Specified, subject.decode(wire, &mut &message[..]));
     }
     message.push(b'x');
     // In a stream, the extra byte would be the next record's.

@@ -85,7 +85,9 @@ pub(super) fn generate_state(source: &mut Source<'_>) -> Plan {
     let entries = source.several(0, 3, |source| {
         let name = if source.one_in(16) { Plan::Null } else { Plan::text(source.word()) };
         let state = match source.below(8) {
-            ..4 => Plan::node("", Body::Map, source.several(0, 3, |source| [key(source), Plan::Unit]).concat()),
+            ..4 => {
+                Plan::node("", Body::Map, source.several(0, 3, |source| [key(source), Plan::Unit]).concat())
+            }
             4 | 5 => Plan::node("", Body::List, source.several(0, 2, key)),
             6 => Plan::Ref(source.below(4) as u32),
             _ => source.small_graph(),
@@ -95,7 +97,12 @@ pub(super) fn generate_state(source: &mut Source<'_>) -> Plan {
     Plan::node("", if source.one_in(16) { Body::List } else { Body::Map }, entries.concat())
 }
 
-pub(super) fn check(subject: &mut dyn Subject, value: &Plan, flaw: Option<Flaw>, registered: bool) -> Result<(), Finding> {
+pub(super) fn check(
+    subject: &mut dyn Subject,
+    value: &Plan,
+    flaw: Option<Flaw>,
+    registered: bool,
+) -> Result<(), Finding> {
     let (table, root) = Table::of(value);
     let record = Record::of(&table, root, registered);
     let (bytes, due) = match flaw.and_then(|flaw| flaw.spoil(record.clone(), registered)) {
