@@ -54,7 +54,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         match byte {
             b'a'..=b'f' => black_box(visits)[usize::from(byte - b'a')](),
             b'?' => black_box(rare)[RandomState::new().hash_one(0) as usize % 6](),
-            b'x' if cfg!(feature = "extra") => visit::<12>(),
+            #[cfg(feature = "extra")]
+            b'x' => visit::<12>(),
             b'!' => debug_assert!(black_box(false)),
             b'~' => loop { std::thread::park() },
             b'#' => drop(black_box(vec![1_u8; 300 << 20])),

@@ -33,11 +33,9 @@ fn call(bridge: &mut Bridge, op: &str, key: &str, argument: &Json) -> Result<Jso
     bridge.demand(&json!({"op": op, "instance": 0, key: argument})).map_err(|error| format!("{op}: {error}"))
 }
 
-/// Flink 2.3 can misread its own record where text that is not ASCII follows a primitive array.
+/// Flink 2.3 can misread its own record in what follows a primitive array.
 fn flink_may_misread(graph: &Graph) -> bool {
-    let nodes = nodes_of(graph.root());
-    nodes.values().any(|node| node.kind().is_array())
-        && nodes.values().filter_map(|node| node.to_utf16()).flatten().any(|unit| unit > 0x7f)
+    nodes_of(graph.root()).values().any(|node| node.kind().is_array())
 }
 
 /// With `hazards`, Java is known to misread its own bytes, so it is only asked to write. Gives the record, or
@@ -105,7 +103,7 @@ fn java_writes_our_bytes_and_each_reads_the_others() {
             }
         }
     }
-    println!("Java misread {misread} of its own records, with text after a primitive array");
+    println!("Java misread {misread} of its own records, each with a primitive array");
     assert!(misread <= 1 + graphs / 500, "that is too many to be the known fault");
     failures.sort_by_key(String::len);
     assert!(

@@ -182,7 +182,7 @@ mod tests {
                 finding.message().contains(words) && finding.value().unwrap().contains(class),
                 "{report}"
             );
-            assert!(report.findings().len() == 1 && report.cases(Check::Reuse) == 3, "{report}");
+            assert!(report.findings().len() == 1 && report.cases(Check::Copy) == 3, "{report}");
         }
     }
 }
