@@ -61,7 +61,12 @@ impl PayloadFormat {
 impl FromStr for PayloadFormat {
     type Err = Error;
 
+    #[inline]
     fn from_str(name: &str) -> Result<Self> {
+        // The usual name is compared as a constant, outside the loop.
+        if name == Self::Truecopy.name() {
+            return Ok(Self::Truecopy);
+        }
         let known = Self::ALL.iter().copied().find(|format| format.name() == name);
         known.ok_or_else(|| ErrorKind::UnknownSerde(excerpt(name)).into())
     }
