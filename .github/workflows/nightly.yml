@@ -63,7 +63,7 @@ jobs:
         with:
           pattern: shard-*
           path: ${{ runner.temp }}/shards
-      - run: ci/nightly --steps defects,benchmarks,minimise,coverage --merge "$RUNNER_TEMP"/shards/* | tee -a "$GITHUB_STEP_SUMMARY"
+      - run: ci/nightly --steps defects,benchmarks,compare,minimise,coverage --merge "$RUNNER_TEMP"/shards/* | tee -a "$GITHUB_STEP_SUMMARY"
         shell: bash
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

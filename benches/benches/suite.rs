@@ -9,7 +9,7 @@ use std::time::Duration;
 use criterion::measurement::WallTime;
 use criterion::{Bencher, BenchmarkGroup, BenchmarkId, Criterion, SamplingMode};
 use truecopy_benches::datasets::{self, FOLDER_VARIABLE};
-use truecopy_benches::{Allocator, CONTENDERS, Contender, Dataset, Error, Operation, Outcome, Trial};
+use truecopy_benches::{Allocator, Contender, Dataset, Error, Operation, Outcome, Trial};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -25,7 +25,7 @@ fn main() {
     for dataset in &or_exit(all_datasets()) {
         let mut group = criterion.benchmark_group(dataset.name());
         group.sampling_mode(SamplingMode::Flat);
-        CONTENDERS.iter().for_each(|contender| bench(&mut group, dataset, contender));
+        Contender::all().for_each(|contender| bench(&mut group, dataset, contender));
         group.finish();
     }
     criterion.final_summary();

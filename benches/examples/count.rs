@@ -11,7 +11,7 @@ use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
 
-use truecopy_benches::{Allocator, CONTENDERS, Contender, Dataset, Operation, Outcome, Trial, datasets};
+use truecopy_benches::{Allocator, Contender, Dataset, Operation, Outcome, Trial, datasets};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -46,7 +46,7 @@ fn is_gated(contender: &Contender) -> bool {
 }
 
 fn count(dataset: &Dataset, is_chosen: fn(&Contender) -> bool) -> Fallible {
-    for contender in CONTENDERS.iter().filter(|contender| is_chosen(contender)) {
+    for contender in Contender::all().filter(|contender| is_chosen(contender)) {
         let operations = contender.operations(dataset);
         if operations.is_empty() {
             continue;

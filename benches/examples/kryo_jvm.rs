@@ -13,7 +13,7 @@ use clap::Parser;
 use truecopy::kryo::{self, Classes};
 use truecopy::{Codec, Graph, Limits, PayloadFormat, Value};
 use truecopy_benches::{ALLOCATOR_NAME, Allocator, Shape, datasets};
-use truecopy_harness::engine::flink::{Pass, Stopwatch};
+use truecopy_engine::flink::{Pass, Stopwatch};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -111,7 +111,7 @@ fn time_ours(codec: &mut Codec, records: &Records, each: Duration) -> Fallible<P
     let write_nanos = nanos_each(each, || {
         values.iter().try_for_each(|value| {
             buffer.clear();
-            codec.encode_kryo_into(value, black_box(&mut buffer))
+            codec.encode_as_into(value, PayloadFormat::Kryo, black_box(&mut buffer))
         })
     })?;
     Ok(Pass { read_nanos, write_nanos })

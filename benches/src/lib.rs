@@ -14,7 +14,7 @@ pub mod report;
 mod trial;
 
 pub use allocator::{ALLOCATOR_NAME, Allocator, allocator};
-pub use contenders::{CONTENDERS, Contender};
+pub use contenders::Contender;
 pub use datasets::{Dataset, Shape};
 pub use error::Error;
 pub use trial::{Operation, Outcome, Trial};

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use truecopy::Codec;
 use truecopy_benches::datasets::{add_documents, built_in};
-use truecopy_benches::{Allocator, CONTENDERS, Dataset, Error, Operation, Outcome, Shape, Trial};
+use truecopy_benches::{Allocator, Contender, Dataset, Error, Operation, Outcome, Shape, Trial};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
 
 fn prepare(name: &str, dataset: &Dataset) -> Outcome {
-    CONTENDERS.iter().find(|contender| contender.name() == name).unwrap().prepare(dataset).unwrap()
+    Contender::all().find(|contender| contender.name() == name).unwrap().prepare(dataset).unwrap()
 }
 
 fn ready(name: &str, dataset: &Dataset) -> Trial {
@@ -43,7 +43,7 @@ fn should_hold(contender: &str, shape: Shape) -> bool {
 #[test]
 fn every_contender_returns_what_it_can_hold() {
     let datasets = built_in().unwrap();
-    for contender in CONTENDERS {
+    for contender in Contender::all() {
         let (name, mut proved) = (contender.name(), 0);
         for dataset in datasets.iter().filter(|dataset| !contender.operations(dataset).is_empty()) {
             if !should_hold(name, dataset.shape()) {

@@ -6,10 +6,13 @@ mod graphs;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
-use truecopy_harness::{BuiltInFormat, DEFAULT_AUDIT_SEED};
+use truecopy_formats::{BuiltInFormat, FORMATS};
+use truecopy_harness::DEFAULT_AUDIT_SEED;
+use truecopy_report::Job;
 
 use self::graphs::GraphCodec;
 use crate::flink::Flink;
+use crate::saving::Saving;
 use crate::{Outcome, output};
 
 /// Find what a serializer changes, refuses or crashes on
@@ -29,6 +32,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     flink: Flink,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +45,7 @@ enum Subject {
 impl Subject {
     /// Those that run when none is named.
     fn usual() -> impl Iterator<Item = Subject> {
-        BuiltInFormat::all().iter().map(Subject::Format)
+        FORMATS.iter().map(Subject::Format)
     }
 
     fn all() -> impl Iterator<Item = Subject> {
@@ -49,7 +54,7 @@ impl Subject {
 
     fn name(self) -> &'static str {
         match self {
-            Subject::Format(format) => format.name(),
+            Subject::Format(format) => format.name,
             Subject::Graph(codec) => codec.name(),
         }
     }
@@ -89,7 +94,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     } else {
         Subject::all().filter(is_named).collect()
     };
-    let mut report = Report::default();
+    let (mut report, record) = (Report::default(), arguments.saving.begin(Job::Audit));
     for (number, &subject) in (1..).zip(&subjects) {
         output::note(&format!("{number}/{} {}", subjects.len(), subject.name()));
         match subject {
@@ -99,6 +104,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
         }
     }
+    record.save(&report);
     output::result(&report, arguments.json, Report::text)?;
     Ok(report.is_clean())
 }

@@ -3,7 +3,9 @@
 use clap::Args;
 use truecopy_benches::Error;
 use truecopy_benches::report::{self, Options, Report};
+use truecopy_report::Job;
 
+use crate::saving::Saving;
 use crate::{Outcome, output};
 
 /// Compare envelopes and peers for time, size and fidelity, also on your own documents
@@ -16,15 +18,19 @@ pub struct Arguments {
     /// Print one JSON document
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     if cfg!(debug_assertions) {
         output::note("note: this is a debug build, so its times mislead; build with --release");
     }
+    let record = arguments.saving.begin(Job::Bench);
     let progress = |dataset: &str, number, count| output::note(&format!("{number}/{count} {dataset}"));
     match report::run(&arguments.options, progress) {
         Ok(report) => {
+            record.save(&report);
             output::result(&report, arguments.json, Report::to_string)?;
             Ok(true)
         }

@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use truecopy::PayloadFormat;
-use truecopy_harness::payload::{
-    Convert, ConvertReport, Destination, Format, Input, PayloadError, Reader, counted,
-};
+use truecopy_payload::{Convert, ConvertReport, Destination, Format, Input, PayloadError, Reader, counted};
 
 use crate::reading::{self, Bar, Reading};
 use crate::{Outcome, output};

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use truecopy_harness::payload::{Change, Diff, DiffReport, Format, Input, Progress, Reader, counted};
+use truecopy_payload::{Change, Diff, DiffReport, Format, Input, Progress, Reader, counted};
 
 use crate::reading::{self, Bar, Reading};
 use crate::{Outcome, output};

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::Path;
 
-use truecopy_harness::engine::FiledFinding;
-pub use truecopy_harness::explain::{finding, place, section};
+use truecopy_engine::FiledFinding;
+pub use truecopy_suite::explain::{finding, place, section};
 
 use crate::options::DEFAULT_TIMEOUT_SECONDS;
 use crate::output::shell_word;

@@ -4,12 +4,15 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
-use truecopy_harness::engine::{self, EngineKind, Hunt, HuntReport, TargetReport};
-use truecopy_harness::{Defect, Target};
+use truecopy_engine as engine;
+use truecopy_engine::{EngineKind, Hunt, HuntReport, TargetReport};
+use truecopy_report::Job;
+use truecopy_suite::{Defect, Target};
 
 use crate::options::{self, Fuzzing};
 use crate::output::{self, cell, count};
 use crate::progress::Progress;
+use crate::saving::Saving;
 use crate::{Outcome, explain};
 
 /// Fuzz the codec, and shrink, save and explain what fails
@@ -39,14 +42,19 @@ pub struct Arguments {
     keep_going: bool,
     #[command(flatten)]
     fuzzing: Fuzzing,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, keep_going, fuzzing } = arguments;
+    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, keep_going, fuzzing, saving } =
+        arguments;
+    let record = saving.begin(Job::Hunt);
     let seed = seed.unwrap_or_else(options::new_seed);
     let (hunt, progress) =
         (Hunt { targets, defect, empty_corpus, save_corpus, keep_going }, Progress::default());
     let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
+    record.save(&report);
     output::result(&report, fuzzing.running.json, |report| text(report, fuzzing.running.timeout))?;
     Ok(report.targets.iter().all(|target| target.findings.is_empty()))
 }

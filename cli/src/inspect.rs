@@ -7,7 +7,7 @@ use std::path::Path;
 
 use clap::Args;
 use serde::Serialize;
-use truecopy_harness::payload::{
+use truecopy_payload::{
     Drawing, Format, Found, Input, Inspected, Inspection, Opening, Pasted, Place, Reader, Summary, counted,
     write_tree,
 };

@@ -1,8 +1,9 @@
-//! The `truecopy` command. It parses arguments and presents results; the harness does the work.
+//! The `truecopy` command. It parses arguments and presents results; the other crates do the work.
 
 mod audit;
 mod bench;
 mod classes;
+mod completions;
 mod convert;
 mod diff;
 mod explain;
@@ -16,6 +17,8 @@ mod output;
 mod progress;
 mod reading;
 mod replay;
+mod report;
+mod saving;
 mod score;
 mod simulate;
 
@@ -23,8 +26,9 @@ use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use truecopy_harness::engine::{self, EngineError};
-use truecopy_harness::payload::PayloadError;
+use truecopy_engine as engine;
+use truecopy_engine::EngineError;
+use truecopy_payload::PayloadError;
 
 /// A meter, which the targets need too, over the allocator that the features chose.
 #[global_allocator]
@@ -33,9 +37,8 @@ static ALLOCATOR: truecopy_benches::Allocator = truecopy_benches::allocator();
 /// Fuzzing and benchmarks for serializers: does a value come back exactly as it went in?
 #[derive(Parser)]
 #[command(name = "truecopy", version)]
-#[command(
-    after_help = "Exit status: 0 clean, 1 a finding, a difference or a refused input, 2 the command could not run."
-)]
+#[command(after_help = "Example:\n  truecopy hunt --defect shared-codec\n\n\
+    Exit status: 0 clean, 1 a finding, a difference or a refused input, 2 the command could not run.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -54,6 +57,8 @@ enum Command {
     Classes(classes::Arguments),
     Bench(bench::Arguments),
     Minimise(minimise::Arguments),
+    Report(report::Arguments),
+    Completions(completions::Arguments),
     #[command(hide = true)]
     Nightly(nightly::Arguments),
     #[command(name = engine::WORKER_ARGUMENT, hide = true)]
@@ -76,6 +81,8 @@ fn main() -> ExitCode {
         Command::Classes(arguments) => classes::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Minimise(arguments) => minimise::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
         Command::Nightly(arguments) => nightly::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
     };

@@ -7,12 +7,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use truecopy_harness::engine::{self, CorpusReport, Minimise, MinimiseReport, Project};
+use truecopy_engine as engine;
+use truecopy_engine::{CorpusReport, Minimise, MinimiseReport, Project};
+use truecopy_report::Job;
 
 use crate::Outcome;
 use crate::options::{self, Instrumentation, Running};
 use crate::output::{self, count, shell_word};
 use crate::progress::Progress;
+use crate::saving::Saving;
 
 /// Shrink the corpus of any cargo-fuzz project without losing coverage
 #[derive(Args)]
@@ -47,14 +50,28 @@ pub struct Arguments {
     memory: u32,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    saving: Saving,
     /// Options for `cargo fuzz build`, such as --features
     #[arg(last = true, value_name = "BUILD_OPTION")]
     build_options: Vec<OsString>,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, add, check, edges, fuzz_dir, sanitizer, jobs, memory, running, build_options } =
-        arguments;
+    let Arguments {
+        targets,
+        add,
+        check,
+        edges,
+        fuzz_dir,
+        sanitizer,
+        jobs,
+        memory,
+        running,
+        saving,
+        build_options,
+    } = arguments;
+    let record = saving.begin(Job::Minimise);
     let job = Minimise {
         project: match fuzz_dir {
             Some(folder) => Project::at(&folder)?,
@@ -72,6 +89,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     let progress = Progress::default();
     let report = engine::minimise(&job, &|event| progress.show(event))?;
+    if !check {
+        record.save(&report);
+    }
     output::result(&report, running.json, text)?;
     Ok(report.targets.iter().all(|target| target.failing.is_empty() && !(check && target.is_changed())))
 }

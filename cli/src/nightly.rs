@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use truecopy_harness::engine::{self, Checkout, Nightly, NightlyReport, Shard, Status, Step};
-use truecopy_harness::{Defect, Target};
+use truecopy_engine as engine;
+use truecopy_engine::{Checkout, Nightly, NightlyReport, Shard, Status, Step};
+use truecopy_suite::{Defect, Target};
 
 use crate::progress::Progress;
+use crate::saving::Saving;
 use crate::{Outcome, options, output};
 
 /// Fuzz, grow and minimise the corpus, and check the planted defects, the coverage and the benchmarks
@@ -52,6 +54,8 @@ pub struct Arguments {
     /// Print the results as JSON, and not the summary
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 fn step() -> impl TypedValueParser<Value = Step> {
@@ -60,7 +64,8 @@ fn step() -> impl TypedValueParser<Value = Step> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, time, steps, shard, seed, jobs, merge, base, defect, out, json } = arguments;
+    let Arguments { targets, time, steps, shard, seed, jobs, merge, base, defect, out, json, saving } =
+        arguments;
     let job = Nightly {
         checkout: Checkout::around(&env::current_dir()?)
             .ok_or("the nightly job needs a truecopy checkout")?,
@@ -74,6 +79,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         base,
         merge,
         out,
+        results: saving.results(),
     };
     let progress = Progress::default();
     let report = engine::nightly(&job, &|event| progress.show(event))?;

@@ -7,8 +7,8 @@ use std::{env, io, thread};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
-use truecopy_harness::engine::{Checkout, EngineKind, Sanitizer, Settings};
-use truecopy_harness::{Defect, Target};
+use truecopy_engine::{Checkout, EngineKind, Sanitizer, Settings};
+use truecopy_suite::{Defect, Target};
 
 pub const DEFAULT_TIMEOUT_SECONDS: u64 = 5;
 const FINDINGS_OUTSIDE_A_CHECKOUT: &str = "truecopy-findings";

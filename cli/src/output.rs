@@ -6,7 +6,9 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use shell_quote::{Bash, Sh};
-use truecopy_harness::payload::counted;
+use truecopy_harness::internals::{self, is_hidden};
+use truecopy_payload::counted;
+pub use truecopy_payload::number as count;
 
 /// What stands in a table for a figure that was not measured.
 const ABSENT: &str = "-";
@@ -28,23 +30,17 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(line));
 }
 
-/// `text` with every character escaped that could act on a terminal, or hide or reorder what it shows.
+/// Each line of `text`, with every character escaped that could act on a terminal.
 pub fn printable(text: &str) -> String {
-    escaped(text, |character| character.escape_default().to_string())
+    Vec::from_iter(text.split('\n').map(internals::printable)).join("\n")
 }
 
 /// As [`printable`], in escapes that leave JSON meaning the same.
 pub fn printable_json(json: &str) -> String {
-    escaped(json, |character| {
-        character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
-    })
-}
-
-fn escaped(text: &str, escape: fn(char) -> String) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_hidden(character) {
-            printable += &escape(character);
+    let mut printable = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character != '\n' && is_hidden(character) {
+            printable.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {
             printable.push(character);
         }
@@ -52,21 +48,10 @@ fn escaped(text: &str, escape: fn(char) -> String) -> String {
     printable
 }
 
-/// Controls, and all else that Rust does not count as printable, such as the marks that reverse text.
-fn is_hidden(character: char) -> bool {
-    if character.is_ascii() {
-        return character.is_control() && character != '\n';
-    }
-    // After a letter, so that a combining accent counts as printable.
-    String::from_iter(['a', character]).escape_debug().nth(2).is_some()
-}
-
 /// One word of a shell command. Only Bash's `$'...'` can spell a control character without printing it.
 pub fn shell_word(word: impl AsRef<OsStr>) -> String {
     let quoted = match word.as_ref().to_str() {
-        Some(text) if !text.contains(|character| character == '\n' || is_hidden(character)) => {
-            Sh::quote_vec(text)
-        }
+        Some(text) if !text.contains(is_hidden) => Sh::quote_vec(text),
         _ => Bash::quote_vec(word.as_ref().as_encoded_bytes()),
     };
     String::from_utf8_lossy(&quoted).into_owned()
@@ -88,10 +73,6 @@ pub fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> Stri
 
 pub fn cell<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
     figure.map_or(ABSENT.to_owned(), show)
-}
-
-pub fn count(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
 }
 
 /// Such as `512 bytes` or `1.50 MiB`.

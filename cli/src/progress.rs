@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar};
-use truecopy_harness::engine::Event;
+use truecopy_engine::Event;
 
 use crate::output;
 

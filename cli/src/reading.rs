@@ -9,7 +9,8 @@ use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use truecopy::kryo::Classes;
-use truecopy_harness::payload::{self, Format, PayloadError, Progress, STANDARD_STREAM};
+use truecopy_payload as payload;
+use truecopy_payload::{Format, PayloadError, Progress, STANDARD_STREAM};
 
 use crate::output;
 

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use truecopy_harness::engine::{self, Replay, ReplayReport};
-use truecopy_harness::{Defect, Target, explain};
+use truecopy_engine as engine;
+use truecopy_engine::{Replay, ReplayReport};
+use truecopy_suite::{Defect, Target, explain};
 
 use crate::Outcome;
 use crate::options::{self, Running};

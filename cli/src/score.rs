@@ -4,12 +4,15 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
-use truecopy_harness::Defect;
-use truecopy_harness::engine::{self, DefectScore, Score, Scoreboard, Tally};
+use truecopy_engine as engine;
+use truecopy_engine::{DefectScore, Score, Scoreboard, Tally};
+use truecopy_report::Job;
+use truecopy_suite::Defect;
 
 use crate::options::{self, Fuzzing};
 use crate::output::{self, cell, count};
 use crate::progress::Progress;
+use crate::saving::Saving;
 use crate::{Outcome, explain};
 
 /// Measure the suite against the planted defects
@@ -36,12 +39,16 @@ pub struct Arguments {
     save_regressions: Option<PathBuf>,
     #[command(flatten)]
     fuzzing: Fuzzing,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { defects, trials, time, seed, baselines, save_regressions, fuzzing } = arguments;
+    let Arguments { defects, trials, time, seed, baselines, save_regressions, fuzzing, saving } = arguments;
+    let record = saving.begin(Job::Score);
     let (score, progress) = (Score { defects, trials, baselines, save_regressions }, Progress::default());
     let board = engine::score(&score, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
+    record.save(&board);
     output::result(&board, fuzzing.running.json, |board| text(board, baselines, fuzzing.running.timeout))?;
     Ok(board.false_alarms == 0 && board.defects.iter().all(|defect| is_perfect(&defect.tally)))
 }

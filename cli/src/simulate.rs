@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use serde::Serialize;
-use truecopy_harness::Defect;
-use truecopy_harness::engine::{self, Channels, Configuration, Simulation, Topology};
+use truecopy_suite::Defect;
+use truecopy_suite::{Channels, Configuration, Simulation, Topology, simulate};
 
 use crate::output::{self, count};
 use crate::{Outcome, explain, options};
@@ -91,8 +91,7 @@ struct Report {
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { seed, defect, trace, json, chosen } = arguments;
     let configurations = chosen.map_or_else(Configuration::of_flink, |chosen| vec![chosen.configuration()]);
-    let runs =
-        Vec::from_iter(configurations.into_iter().map(|each| engine::simulate(each, seed, defect, trace)));
+    let runs = Vec::from_iter(configurations.into_iter().map(|each| simulate(each, seed, defect, trace)));
     for run in runs.iter().filter(|run| run.finding.is_none() && run.totals.replayed_bytes == 0) {
         output::note(&format!("note: no in-flight byte was replayed in {}", run.configuration));
     }

@@ -10,6 +10,7 @@ use crate::kryo::{Classes, Kryo};
 use crate::native::{Reading, Writing, frame};
 use crate::registry::Registry;
 use crate::seams::{Seams, Standard};
+use crate::table::Syntax;
 use crate::walk::Walker;
 use crate::{
     Carrier, Envelope, Error, Graph, Handler, Limits, PayloadFormat, Result, Value, View, copy, table, unique,
@@ -22,6 +23,21 @@ use crate::{
 /// for you. After any error a codec behaves like a new one.
 ///
 /// Methods that take a value accept a `&Graph`, meaning its root, or a [`View`] of any part of one.
+///
+/// ```
+/// use truecopy::{Codec, Graph};
+///
+/// let mut graph = Graph::new();
+/// let note = graph.text("held twice")?;
+/// let both = graph.list([note, note])?;
+/// graph.set_root(both)?;
+///
+/// let mut codec = Codec::new();
+/// let record = codec.encode(&graph)?;
+/// assert_eq!(codec.decode(&record)?, graph);
+/// assert_eq!(codec.copy(&graph)?.to_string(), r#"[&1 "held twice", *1]"#);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 pub struct Codec<S = Standard> {
     registry: Registry,
     limits: Limits,
@@ -82,6 +98,18 @@ impl<S: Seams> Codec<S> {
     /// Has the native format write `id` in place of `type_name`. Readers must register the same pair.
     ///
     /// Types may be registered at any time. An id or a name that is taken is refused.
+    ///
+    /// ```
+    /// let mut graph = truecopy::Graph::new();
+    /// let point = graph.record("com.acme.Point", [("x", 1_i32.into())])?;
+    /// let point = graph.view(point)?;
+    ///
+    /// let mut codec = truecopy::Codec::new();
+    /// let by_name = codec.encode(point)?;
+    /// codec.register(1, "com.acme.Point")?;
+    /// assert!(codec.encode(point)?.len() < by_name.len());
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn register(&mut self, id: u32, type_name: &str) -> Result<()> {
         self.install(id, type_name, None)
     }
@@ -119,7 +147,8 @@ impl<S: Seams> Codec<S> {
 
     /// One native record. Equal values give equal bytes, and only what `value` reaches is written.
     pub fn encode<'g>(&mut self, value: impl Into<View<'g>>) -> Result<Vec<u8>> {
-        self.encode_as(value, PayloadFormat::Truecopy)
+        let mut out = Vec::new();
+        self.encode_into(value, &mut out).map(|()| out)
     }
 
     /// Appends one native record to `out`, which is left as it was on an error.
@@ -144,6 +173,19 @@ impl<S: Seams> Codec<S> {
     }
 
     /// Reads the next native record of a stream, and not a byte more. `None` is the end of the stream.
+    ///
+    /// ```
+    /// let (mut codec, mut stream) = (truecopy::Codec::new(), Vec::new());
+    /// codec.write_to(&truecopy::to_graph(&1_u8)?, &mut stream)?;
+    /// codec.write_to(&truecopy::to_graph("two")?, &mut stream)?;
+    ///
+    /// let (mut input, mut values) = (&stream[..], Vec::new());
+    /// while let Some(graph) = codec.read_from(&mut input)? {
+    ///     values.push(graph.to_string());
+    /// }
+    /// assert_eq!(values, ["1u8", r#""two""#]);
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn read_from(&mut self, input: impl Read) -> Result<Option<Graph>> {
         if !frame::read_record(input, &self.limits, &mut self.buffer)? {
             return Ok(None);
@@ -152,35 +194,55 @@ impl<S: Seams> Codec<S> {
     }
 
     /// The bare payload in any format. Only the native one uses registered ids and handlers.
+    ///
+    /// ```
+    /// use truecopy::{Codec, PayloadFormat};
+    ///
+    /// let (mut codec, graph) = (Codec::new(), truecopy::to_graph(&42_i64)?);
+    /// let payload = codec.encode_as(&graph, PayloadFormat::Kryo)?;
+    /// assert_eq!(payload, [9, 84]);
+    /// assert_eq!(codec.decode_as(&payload, PayloadFormat::Kryo)?, graph);
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn encode_as<'g>(&mut self, value: impl Into<View<'g>>, format: PayloadFormat) -> Result<Vec<u8>> {
-        let (value, mut out) = (value.into(), Vec::new());
-        match format.table() {
-            None if format == PayloadFormat::Kryo => self.encode_kryo_into(value, &mut out)?,
-            None => self.encode_into(value, &mut out)?,
-            Some(syntax) if value.is_whole_packed_graph() => {
-                table::write(value.graph, syntax, &self.limits, &mut out)?
-            }
-            Some(syntax) => {
-                let packed = copy::pack(value, &mut self.seams, &mut self.walker)?;
-                table::write(&packed, syntax, &self.limits, &mut out)?;
-            }
-        }
-        Ok(out)
+        let mut out = Vec::new();
+        self.encode_as_into(value, format, &mut out).map(|()| out)
     }
 
-    /// As [`encode_into`](Codec::encode_into), for one [Kryo](crate::kryo) record.
-    pub fn encode_kryo_into<'g>(&mut self, value: impl Into<View<'g>>, out: &mut Vec<u8>) -> Result<()> {
-        let limits = self.limits;
-        self.kryo().encode_into(value.into(), limits, out)
+    /// Appends one bare payload to `out`, which is left as it was on an error.
+    #[inline]
+    pub fn encode_as_into<'g>(
+        &mut self,
+        value: impl Into<View<'g>>,
+        format: PayloadFormat,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (value, limits) = (value.into(), self.limits);
+        match format {
+            PayloadFormat::Truecopy => self.encode_into(value, out),
+            PayloadFormat::Kryo => self.kryo().encode_into(value, limits, out),
+            PayloadFormat::Bincode => self.encode_table(value, Syntax::Bincode, out),
+            PayloadFormat::Cbor => self.encode_table(value, Syntax::Cbor, out),
+            PayloadFormat::Json => self.encode_table(value, Syntax::Json, out),
+        }
+    }
+
+    fn encode_table(&mut self, value: View<'_>, syntax: Syntax, out: &mut Vec<u8>) -> Result<()> {
+        if value.is_whole_packed_graph() {
+            return table::write(value.graph, syntax, &self.limits, out);
+        }
+        table::write(&copy::pack(value, &mut self.seams, &mut self.walker)?, syntax, &self.limits, out)
     }
 
     /// Reads `payload`, which must be exactly one value in `format`.
     pub fn decode_as(&mut self, payload: &[u8], format: PayloadFormat) -> Result<Graph> {
         let limits = self.limits;
-        match format.table() {
-            None if format == PayloadFormat::Kryo => self.kryo().decode(payload, limits),
-            None => self.decode(payload),
-            Some(syntax) => table::read(payload, syntax, &self.limits),
+        match format {
+            PayloadFormat::Truecopy => self.decode(payload),
+            PayloadFormat::Kryo => self.kryo().decode(payload, limits),
+            PayloadFormat::Bincode => table::read(payload, Syntax::Bincode, &limits),
+            PayloadFormat::Cbor => table::read(payload, Syntax::Cbor, &limits),
+            PayloadFormat::Json => table::read(payload, Syntax::Json, &limits),
         }
     }
 
@@ -250,6 +312,15 @@ impl<S: Seams> Codec<S> {
     }
 
     /// A deep copy of `value` beside the original, sharing no node with it.
+    ///
+    /// ```
+    /// let mut graph = truecopy::Graph::new();
+    /// let original = graph.list([1_u8])?;
+    /// let copy = truecopy::Codec::new().copy_within(&mut graph, original)?;
+    /// graph.push(original, 2_u8)?;
+    /// assert_eq!(graph.view(copy)?.to_string(), "[1u8]");
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn copy_within(&mut self, graph: &mut Graph, value: Value) -> Result<Value> {
         let copy = self.copy(graph.view(value)?)?;
         copy::append(copy.root(), graph, &mut self.seams, &mut self.walker)

@@ -1,4 +1,4 @@
 //! Plain JSON and CBOR, read and written.
 #![cfg_attr(not(test), no_main)]
 
-truecopy_fuzz::target!("documents");
+truecopy_fuzz::target!(documents);

@@ -1,4 +1,4 @@
 //! Edits to a graph, against a plain model.
 #![cfg_attr(not(test), no_main)]
 
-truecopy_fuzz::target!("edit");
+truecopy_fuzz::target!(edit);

@@ -1,4 +1,4 @@
 //! One dynamic field of a struct, in other people's formats.
 #![cfg_attr(not(test), no_main)]
 
-truecopy_fuzz::target!("journal");
+truecopy_fuzz::target!(journal);

@@ -1,4 +1,4 @@
 //! Generated serde types, through every built-in format.
 #![cfg_attr(not(test), no_main)]
 
-truecopy_fuzz::target!("serde_formats");
+truecopy_fuzz::target!(serde_formats);

@@ -1,4 +1,4 @@
 //! Overlapping snapshots, written in the background while their owner edits.
 #![cfg_attr(not(test), no_main)]
 
-truecopy_fuzz::target!("snapshot");
+truecopy_fuzz::target!(snapshot);

@@ -9,8 +9,10 @@ mod signal_stack;
 use std::sync::OnceLock;
 use std::{env, process};
 
-use truecopy_harness::meter::Meter;
-use truecopy_harness::{Defect, Finding, Maker, Target, explain, reference};
+use truecopy_harness::internals::Maker;
+use truecopy_harness::internals::meter::Meter;
+use truecopy_harness::{Finding, reference};
+use truecopy_suite::{Defect, Target, explain};
 
 #[global_allocator]
 static ALLOCATOR: Meter<signal_stack::Installer> = Meter::new(signal_stack::Installer);
@@ -20,14 +22,13 @@ static CHOSEN: OnceLock<(&Target, Option<&Defect>)> = OnceLock::new();
 /// The whole of a fuzz binary, for the target with this name.
 #[macro_export]
 macro_rules! target {
-    ($name:literal) => {
-        libfuzzer_sys::fuzz_target!(init: $crate::start($name), |input: &[u8]| $crate::run(input));
+    ($name:ident) => {
+        libfuzzer_sys::fuzz_target!(init: $crate::start(&truecopy_suite::by_name::$name), |input: &[u8]| $crate::run(input));
     };
 }
 
 /// Runs once, before libFuzzer installs its signal handlers.
-pub fn start(name: &str) {
-    let target = Target::named(name).unwrap_or_else(|| stop(&format!("there is no target {name:?}")));
+pub fn start(target: &'static Target) {
     let defect = env::var_os("TRUECOPY_DEFECT").filter(|name| !name.is_empty()).map(|name| {
         name.to_str().and_then(Defect::named).unwrap_or_else(|| {
             let known: Vec<_> = Defect::all().iter().map(Defect::name).collect();

@@ -2,11 +2,13 @@
 //!
 //! Counting is one addition with no branch, so it gives libFuzzer no coverage to chase.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
 use serde_json::json;
-use truecopy_harness::{Finding, Shape};
+use truecopy_harness::Finding;
+use truecopy_suite::Shape;
 
 /// A larger case is counted as one of this size.
 const MAX_VALUES: usize = u16::MAX as usize;

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use crate::{Finding, FindingKind, Oracle};
 
-pub(crate) fn timed_out(limit: Duration) -> Finding {
+pub fn timed_out(limit: Duration) -> Finding {
     let message = format!("the case was still running after {} s", limit.as_secs_f64());
     Finding::new(Oracle::Survives, FindingKind::Timeout, message)
 }
 
-pub(crate) fn died(status: ExitStatus, last_words: &str) -> Finding {
+pub fn died(status: ExitStatus, last_words: &str) -> Finding {
     let line_with =
         |marks: &[&str]| last_words.lines().rfind(|line| marks.iter().any(|mark| line.contains(mark)));
     let (kind, message) = if line_with(&["has overflowed its stack", "Sanitizer: stack-overflow"]).is_some() {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use truecopy::View;
 
 use crate::Timeline;
+use crate::printable::printable;
 
 /// Declares an enum whose variants each have a stored name and a sentence.
 macro_rules! vocabulary {
@@ -93,6 +94,31 @@ vocabulary! {
 }
 
 /// A property that did not hold. All its text is safe to print to a terminal.
+///
+/// ```
+/// # use std::io::{Read, Write};
+/// # use truecopy::{Graph, Kind, View};
+/// use truecopy_harness::{Abilities, FindingKind, Outcome, Subject, SubjectAudit};
+///
+/// /// Claims to hold a bool, and reads null.
+/// struct Forgetful;
+///
+/// impl Subject for Forgetful {
+///     fn abilities(&self) -> Abilities {
+///         Abilities::holding(&[Kind::Bool])
+///     }
+///     fn write_to(&mut self, _: View<'_>, _: &mut dyn Write) -> Outcome<()> {
+///         Ok(())
+///     }
+///     fn read_from(&mut self, _: &mut dyn Read) -> Outcome<Graph> {
+///         Ok(Graph::new())
+///     }
+/// }
+///
+/// let report = SubjectAudit::new().cases(10).run(|| Box::new(Forgetful));
+/// let finding = report.findings()[0].examples()[0].finding();
+/// assert_eq!((finding.kind(), finding.came_back()), (FindingKind::TypeChanged, Some("null")));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding(Box<Details>);
 
@@ -110,20 +136,9 @@ struct Details {
 }
 
 /// How many characters of a value a finding shows.
-pub(crate) const SHOWN: usize = 400;
+pub const SHOWN: usize = 400;
 
 impl Finding {
-    /// A finding with no value or timeline. Control characters in `message` are escaped.
-    pub fn new(oracle: Oracle, kind: FindingKind, message: impl fmt::Display) -> Self {
-        let message = printable(&message.to_string());
-        Self(Box::new(Details { oracle, kind, message, value: None, came_back: None, timeline: None }))
-    }
-
-    /// The property that failed.
-    pub fn oracle(&self) -> Oracle {
-        self.0.oracle
-    }
-
     /// The way in which it failed.
     pub fn kind(&self) -> FindingKind {
         self.0.kind
@@ -148,29 +163,44 @@ impl Finding {
     pub fn timeline(&self) -> Option<&Timeline> {
         self.0.timeline.as_ref()
     }
+}
+
+/// For truecopy's own oracles, and outside the compatibility promise.
+#[doc(hidden)]
+impl Finding {
+    /// A finding with no value or timeline. Control characters in `message` are escaped.
+    pub fn new(oracle: Oracle, kind: FindingKind, message: impl fmt::Display) -> Self {
+        let message = printable(&message.to_string());
+        Self(Box::new(Details { oracle, kind, message, value: None, came_back: None, timeline: None }))
+    }
+
+    /// The property that failed.
+    pub fn oracle(&self) -> Oracle {
+        self.0.oracle
+    }
 
     /// Whether both are the same property failing in the same way.
     pub fn is_like(&self, other: &Finding) -> bool {
         (self.oracle(), self.kind()) == (other.oracle(), other.kind())
     }
 
-    pub(crate) fn with_value(mut self, value: View<'_>) -> Self {
+    pub fn with_value(mut self, value: View<'_>) -> Self {
         self.0.value.get_or_insert_with(|| format!("{value:.SHOWN$}"));
         self
     }
 
-    pub(crate) fn with_came_back(mut self, value: View<'_>) -> Self {
+    pub fn with_came_back(mut self, value: View<'_>) -> Self {
         self.0.came_back = Some(format!("{value:.SHOWN$}"));
         self
     }
 
-    pub(crate) fn with_timeline(mut self, timeline: Timeline) -> Self {
+    pub fn with_timeline(mut self, timeline: Timeline) -> Self {
         self.0.timeline = Some(timeline);
         self
     }
 
     /// Says which part of the case was running.
-    pub(crate) fn during(mut self, part: impl fmt::Display) -> Self {
+    pub fn during(mut self, part: impl fmt::Display) -> Self {
         self.0.message = format!("{part}: {}", self.0.message);
         self
     }
@@ -183,16 +213,3 @@ impl fmt::Display for Finding {
 }
 
 impl std::error::Error for Finding {}
-
-/// `text` with its control characters escaped.
-pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            safe.extend(character.escape_debug());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
-}

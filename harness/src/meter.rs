@@ -18,8 +18,10 @@ const CASE_CAP_BYTES: isize = 3 << 29;
 /// Wraps an allocator. Any program that runs the fuzz targets must install it:
 ///
 /// ```
+/// use truecopy_harness::internals::meter::Meter;
+///
 /// #[global_allocator]
-/// static METER: truecopy_harness::meter::Meter = truecopy_harness::meter::Meter::new(std::alloc::System);
+/// static METER: Meter = Meter::new(std::alloc::System);
 /// # fn main() {}
 /// ```
 #[derive(Debug)]
@@ -163,7 +165,7 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> Option<(T, Usage)> {
 }
 
 /// Runs `work` under the cap for one case.
-pub(crate) fn capped<T>(work: impl FnOnce() -> T) -> T {
+pub fn capped<T>(work: impl FnOnce() -> T) -> T {
     let _scope = Scope::enter(CASE_CAP_BYTES);
     work()
 }

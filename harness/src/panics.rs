@@ -27,12 +27,12 @@ fn wrap_hook() {
 struct Injected;
 
 /// Panics inside a reader, writer or handler, as a user's own code might.
-pub(crate) fn inject() -> ! {
+pub fn inject() -> ! {
     panic::resume_unwind(Box::new(Injected))
 }
 
 /// Runs `work`; `None` if it unwound from [`inject`]. Any other panic goes on its way.
-pub(crate) fn catch_injected<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn catch_injected<T>(work: impl FnOnce() -> T) -> Option<T> {
     match panic::catch_unwind(AssertUnwindSafe(work)) {
         Ok(result) => Some(result),
         Err(payload) if payload.is::<Injected>() => None,
@@ -41,7 +41,7 @@ pub(crate) fn catch_injected<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// Runs `work`, and turns a panic into a finding.
-pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Finding> {
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Finding> {
     static WRAP: Once = Once::new();
     WRAP.call_once(wrap_hook);
     let was_catching = CATCHING.replace(true);

@@ -6,7 +6,6 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Case;
 use crate::schedule::Schedule;
 
 const SCHEDULE: &str = "/schedule";
@@ -14,7 +13,7 @@ const SCHEDULE: &str = "/schedule";
 /// The smallest case found for which `still_fails` holds, with the fewest thread switches found.
 ///
 /// Some candidates are malformed; treat those as passing. To stop early, return false from then on.
-pub fn shrink(case: &Case, still_fails: impl FnMut(&Case) -> bool) -> Case {
+pub fn shrink(case: &Value, still_fails: impl FnMut(&Value) -> bool) -> Value {
     let mut shrinker = Shrinker { best: case.clone(), still_fails };
     // Retiming multiplies the cost of every candidate, so it waits until the cheap edits run out.
     for retime in [false, true] {
@@ -24,22 +23,22 @@ pub fn shrink(case: &Case, still_fails: impl FnMut(&Case) -> bool) -> Case {
 }
 
 struct Shrinker<F> {
-    best: Case,
+    best: Value,
     still_fails: F,
 }
 
-fn schedule_of(case: &Case) -> Option<Schedule> {
-    Schedule::deserialize(case.body.pointer(SCHEDULE)?).ok()
+fn schedule_of(case: &Value) -> Option<Schedule> {
+    Schedule::deserialize(case.pointer(SCHEDULE)?).ok()
 }
 
-fn replaced(case: &Case, pointer: &str, part: Value) -> Case {
+fn replaced(case: &Value, pointer: &str, part: Value) -> Value {
     let mut edited = case.clone();
-    *edited.body.pointer_mut(pointer).expect("the pointer was taken from this case") = part;
+    *edited.pointer_mut(pointer).expect("the pointer was taken from this case") = part;
     edited
 }
 
-impl<F: FnMut(&Case) -> bool> Shrinker<F> {
-    fn accept(&mut self, candidate: Case) -> bool {
+impl<F: FnMut(&Value) -> bool> Shrinker<F> {
+    fn accept(&mut self, candidate: Value) -> bool {
         let fails = (self.still_fails)(&candidate);
         if fails {
             self.best = candidate;
@@ -47,7 +46,7 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
         fails
     }
 
-    fn accept_with_any(&mut self, case: &Case, schedules: Vec<Schedule>) -> bool {
+    fn accept_with_any(&mut self, case: &Value, schedules: Vec<Schedule>) -> bool {
         let mut stored = schedules.into_iter().filter_map(|schedule| serde_json::to_value(schedule).ok());
         stored.any(|schedule| self.accept(replaced(case, SCHEDULE, schedule)))
     }
@@ -60,14 +59,14 @@ impl<F: FnMut(&Case) -> bool> Shrinker<F> {
     /// Shrinks the part at `pointer`, then everything inside it.
     fn reduce(&mut self, pointer: &mut String, retime: bool) -> bool {
         let mut progress = false;
-        while let Some(part) = self.best.body.pointer(pointer) {
+        while let Some(part) = self.best.pointer(pointer) {
             let candidates = simpler(part);
             if !candidates.into_iter().any(|part| self.try_part(pointer, part, retime)) {
                 break;
             }
             progress = true;
         }
-        let steps: Vec<String> = match self.best.body.pointer(pointer) {
+        let steps: Vec<String> = match self.best.pointer(pointer) {
             Some(Value::Array(items)) => {
                 (0..items.len().min(LONGEST_SEARCHED)).map(|at| at.to_string()).collect()
             }

@@ -9,7 +9,7 @@ use crate::schedule;
 /// The most bytes that each call moves, in turn. Zero is an interrupted call, which must be retried.
 /// After a few rounds, and if there are none, calls move all they can.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Splits(pub Vec<u8>);
+pub struct Splits(pub Vec<u8>);
 
 /// Keeps a long record from taking thousands of one-byte calls.
 const SPLIT_CALLS: usize = 24;
@@ -17,7 +17,7 @@ const SPLIT_CALLS: usize = 24;
 /// How a stream stops working.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Breakage {
+pub enum Breakage {
     Fails,
     Panics,
     /// A reader reaches its end, or a writer takes no more.
@@ -26,7 +26,7 @@ pub(crate) enum Breakage {
 
 /// What a reader and a writer have in common: how much the next call may move.
 #[derive(Default)]
-pub(crate) struct Valve<'a> {
+pub struct Valve<'a> {
     splits: &'a [u8],
     calls: usize,
     moved: usize,
@@ -67,7 +67,7 @@ impl<'a> Valve<'a> {
     }
 }
 
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     pub unread: &'a [u8],
     valve: Valve<'a>,
 }
@@ -85,7 +85,7 @@ impl Read for Reader<'_> {
     }
 }
 
-pub(crate) struct Writer<'a> {
+pub struct Writer<'a> {
     pub written: Vec<u8>,
     valve: Valve<'a>,
 }

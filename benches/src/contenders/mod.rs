@@ -1,24 +1,6 @@
-//! Who is measured. To add a contender, write a file that defines it and list it in [`CONTENDERS`].
+//! Who is measured. To add a contender, write a file that defines it and give it a line below.
 
-mod bincode;
-#[cfg(feature = "peers")]
-mod bitcode;
-mod carriers;
-mod ciborium;
-mod copies;
-mod envelopes;
-#[cfg(feature = "peers")]
-mod fory;
-mod native;
-mod payloads;
-mod plain_json;
-mod postcard;
-#[cfg(feature = "peers")]
-mod rkyv;
-mod serde_json;
 mod slab;
-mod stock_carriers;
-mod threads;
 
 use crate::error::{Fallible, Unfit};
 use crate::models::Model;
@@ -26,43 +8,31 @@ use crate::models::tree::Tree;
 use crate::trial::{Proof, Serializer};
 use crate::{Dataset, Error, Operation, Outcome, Shape, Trial};
 
-/// Every contender in this build, in the order that reports show them.
-pub const CONTENDERS: &[Contender] = &[
-    native::FRESH,
-    native::EDITED,
-    native::COLD,
-    native::FROM_TREE,
-    envelopes::BINCODE,
-    envelopes::CBOR,
-    envelopes::JSON,
-    payloads::BINCODE,
-    payloads::CBOR,
-    payloads::JSON,
-    bincode::DERIVE,
-    bincode::SERDE,
-    postcard::POSTCARD,
-    ciborium::CIBORIUM,
-    serde_json::TAGGED,
-    plain_json::PLAIN,
-    #[cfg(feature = "peers")]
-    bitcode::BITCODE,
-    #[cfg(feature = "peers")]
-    rkyv::RKYV,
-    #[cfg(feature = "peers")]
-    fory::FORY,
-    copies::CLONE,
-    copies::RC_COPY,
-    carriers::MEMCPY,
-    carriers::BINCODE,
-    carriers::CBOR,
-    carriers::JSON,
-    stock_carriers::BINCODE,
-    stock_carriers::CBOR,
-    stock_carriers::JSON,
-    threads::ONE_SHARED,
-    threads::TWO_SHARED,
-    threads::TWO_OWN,
-];
+macro_rules! contenders {
+    ($($(#[$gate:meta])* $module:ident: [$($contender:ident),*],)*) => {
+        $($(#[$gate])* mod $module;)*
+
+        const BY_FILE: &[&[Contender]] = &[$($(#[$gate])* &[$($module::$contender),*],)*];
+    };
+}
+
+contenders! {
+    native: [FRESH, EDITED, COLD, FROM_TREE],
+    envelopes: [BINCODE, CBOR, JSON],
+    payloads: [BINCODE, CBOR, JSON],
+    bincode: [DERIVE, SERDE],
+    postcard: [POSTCARD],
+    ciborium: [CIBORIUM],
+    serde_json: [TAGGED],
+    plain_json: [PLAIN],
+    #[cfg(feature = "peers")] bitcode: [BITCODE],
+    #[cfg(feature = "peers")] rkyv: [RKYV],
+    #[cfg(feature = "peers")] fory: [FORY],
+    copies: [CLONE, RC_COPY],
+    carriers: [MEMCPY, BINCODE, CBOR, JSON],
+    stock_carriers: [BINCODE, CBOR, JSON],
+    threads: [ONE_SHARED, TWO_SHARED, TWO_OWN],
+}
 
 /// One way of encoding, decoding or copying.
 #[derive(Debug)]
@@ -75,6 +45,11 @@ pub struct Contender {
 }
 
 impl Contender {
+    /// Every contender in this build, in the order that reports show them.
+    pub fn all() -> impl Iterator<Item = &'static Contender> + Clone {
+        BY_FILE.iter().copied().flatten()
+    }
+
     /// The name in reports and filters.
     pub fn name(&self) -> &'static str {
         self.name

@@ -32,14 +32,6 @@ impl Locked {
     }
 }
 
-/// The version of `name` that the package `dependent` was built with.
-pub fn locked_version(dependent: &str, name: &str) -> Option<String> {
-    let locked = toml::from_str::<Lock>(LOCK).ok()?.package;
-    let references = &locked.iter().find(|package| package.name == dependent)?.dependencies;
-    let is_used = |package: &&Locked| references.iter().any(|reference| package.answers_to(reference));
-    locked.iter().filter(|package| package.name == name).find(is_used).map(|package| package.version.clone())
-}
-
 pub(super) fn build(graph: &mut Graph, _rng: &mut Rng, _items: usize) -> Fallible<Value> {
     let locked = toml::from_str::<Lock>(LOCK)?.package;
     let (mut all, mut lists) = (Vec::new(), Vec::new());

@@ -15,7 +15,6 @@ use truecopy::{Graph, Value};
 
 use crate::Error;
 use crate::error::Fallible;
-pub use dependency_graph::locked_version;
 pub use documents::{FOLDER_VARIABLE, add_documents};
 
 /// What a data set asks of a contender.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Entry;
 use crate::datasets::{self, FOLDER_VARIABLE};
-use crate::{CONTENDERS, Contender, Dataset, Error, Operation};
+use crate::{Contender, Dataset, Error, Operation};
 
 /// Leaves time for the proofs within a minute.
 const DEFAULT_SECONDS: f64 = 50.0;
@@ -56,7 +56,7 @@ impl Options {
 
     pub(super) fn plan<'d>(&self, datasets: &'d [Dataset]) -> Result<Vec<(&'d Dataset, Vec<Entry>)>, Error> {
         check("data set", &self.datasets, datasets.iter().map(Dataset::name))?;
-        check("contender", &self.contenders, CONTENDERS.iter().map(Contender::name).chain([PEERS]))?;
+        check("contender", &self.contenders, Contender::all().map(Contender::name).chain([PEERS]))?;
         check("operation", &self.operations, Operation::ALL.iter().map(|operation| operation.name()))?;
         let chosen = datasets.iter().filter(|dataset| selects(&self.datasets, dataset.name()));
         let plan = chosen.map(|dataset| (dataset, self.entries(dataset)));
@@ -67,7 +67,7 @@ impl Options {
     fn entries(&self, dataset: &Dataset) -> Vec<Entry> {
         let all_peers = self.contenders.iter().any(|pattern| pattern == PEERS);
         let mut entries = Vec::new();
-        for contender in CONTENDERS {
+        for contender in Contender::all() {
             let mut operations = contender.operations(dataset).to_vec();
             operations.retain(|operation| selects(&self.operations, operation.name()));
             let is_chosen = selects(&self.contenders, contender.name()) || (all_peers && contender.is_peer());

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use truecopy_payload::{scaled, size};
+
 use super::summary::SIZE;
 use super::{Report, Row, Summary};
 use crate::Operation;
@@ -134,7 +136,7 @@ fn cells(row: &Row, baseline: Option<&Row>) -> Vec<String> {
         or_dash(baseline.map(|baseline| format!("{:.2}", row.nanos / baseline.nanos))),
         or_dash(row.bytes.map(|bytes| format!("{bytes} B"))),
         or_dash(row.allocations.map(|count| count.to_string())),
-        or_dash(row.peak_bytes.map(readable_bytes)),
+        or_dash(row.peak_bytes.map(size)),
         if row.lossless { "yes" } else { "NO" }.to_owned(),
     ]
 }
@@ -157,18 +159,4 @@ fn write_columns(
 
 fn readable_nanos(nanos: f64) -> String {
     scaled(nanos, ["ns", "us", "ms", "s"])
-}
-
-fn readable_bytes(bytes: u64) -> String {
-    if bytes < 1_000 { format!("{bytes} B") } else { scaled(bytes as f64, ["B", "kB", "MB", "GB"]) }
-}
-
-/// Three significant digits, in the largest unit that fits.
-fn scaled(mut amount: f64, units: [&str; 4]) -> String {
-    let mut unit = 0;
-    while amount >= 999.5 && unit + 1 < units.len() {
-        (amount, unit) = (amount / 1_000.0, unit + 1);
-    }
-    let decimals = usize::from(amount < 99.95) + usize::from(amount < 9.995);
-    format!("{amount:.decimals$} {}", units[unit])
 }

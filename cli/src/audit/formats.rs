@@ -1,7 +1,8 @@
 //! The audits of serde formats, as a matrix or as one format's findings.
 
 use serde::Serialize;
-use truecopy_harness::{Audit, AuditError, BuiltInFormat, Feature, Harm};
+use truecopy_formats::BuiltInFormat;
+use truecopy_harness::{Audit, AuditError, Feature, Harm};
 
 use crate::output;
 
@@ -9,25 +10,18 @@ use crate::output;
 pub struct Audited {
     #[serde(skip)]
     name: &'static str,
-    /// Of the crate that this program was built with.
-    version: Option<String>,
+    version: &'static str,
     #[serde(flatten)]
     audit: Audit,
 }
 
 pub fn audit(format: &BuiltInFormat, seed: u64) -> Result<Audited, AuditError> {
-    let audit = format.audit(seed)?;
-    let version = truecopy_benches::datasets::locked_version("truecopy-harness", format.name());
-    Ok(Audited { name: format.name(), version, audit })
+    Ok(Audited { name: format.name, version: format.version, audit: format.audit(seed)? })
 }
 
 impl Audited {
     pub fn is_clean(&self) -> bool {
         self.audit.findings().is_empty()
-    }
-
-    fn version(&self) -> String {
-        output::cell(self.version.clone(), |version| version)
     }
 
     fn harms(&self, feature: Feature) -> impl Iterator<Item = Harm> {
@@ -46,7 +40,7 @@ impl Audited {
 pub fn text(formats: &[Audited]) -> String {
     match formats {
         [] => String::new(),
-        [only] => format!("{} {}\n{:#}", only.name, only.version(), only.audit),
+        [only] => format!("{} {}\n{:#}", only.name, only.version, only.audit),
         several => matrix(several),
     }
 }
@@ -57,7 +51,7 @@ fn matrix(formats: &[Audited]) -> String {
     };
     let features =
         Feature::ALL.iter().map(|&feature| row(feature.to_string(), &|format| format.cell(feature)));
-    let rows = [row("version".to_owned(), &Audited::version)].into_iter().chain(features);
+    let rows = [row("version".to_owned(), &|format| format.version.to_owned())].into_iter().chain(features);
     let headings: Vec<_> = [""].into_iter().chain(formats.iter().map(|format| format.name)).collect();
     let occurs = |harm: &&Harm| {
         formats.iter().flat_map(|format| format.audit.findings()).any(|found| found.harm() == **harm)

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use serde::Serialize;
-use truecopy_harness::engine::flink::{Flink, JavaCodec, Race};
+use truecopy_engine::flink::{Flink, JavaCodec, Race};
 use truecopy_harness::{GraphReport, SubjectAudit};
 
 use crate::output;
@@ -61,14 +61,12 @@ pub fn audit(codec: GraphCodec, seed: u64, jar: Option<&Path>) -> Result<Vec<Aud
 
 #[cfg(feature = "peers")]
 fn fory(settings: SubjectAudit) -> Result<Vec<Audited>, Box<dyn Error>> {
-    use truecopy_harness::fory::{BackEdge, ForySubject};
+    use truecopy_formats::fory::{BackEdge, ForySubject, VERSION};
 
     let name = GraphCodec::Fory.name();
-    let version =
-        output::cell(truecopy_benches::datasets::locked_version("truecopy-harness", name), |version| version);
     let audited = |(back_edge, pointer)| Audited {
         name,
-        about: format!("{version}, with cycles closed by an {pointer}"),
+        about: format!("{VERSION}, with cycles closed by an {pointer}"),
         report: settings.run(|| Box::new(ForySubject::new(back_edge))),
         checkpoint_crash: None,
     };

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::json;
 use tempfile::tempdir;
-use truecopy_harness::{Case, Defect, FindingKind, Target};
+use truecopy_harness::FindingKind;
+use truecopy_suite::{Case, Defect, Target};
 
 use crate::{Run, checkout, command, only_finding, read_json, truecopy};
 

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use serde_json::json;
 use tempfile::tempdir;
-use truecopy_harness::{FindingKind, Target};
+use truecopy_harness::FindingKind;
+use truecopy_suite::Target;
 
 use crate::{Run, checkout, command, only_finding, truecopy};
 
@@ -24,10 +25,10 @@ fn there_is_one_fuzz_binary_for_each_target() {
     let mut names = BTreeSet::new();
     for binary in package.unwrap()["targets"].as_array().unwrap().iter().filter(|it| it["kind"][0] == "bin") {
         let source = fs::read_to_string(binary["src_path"].as_str().unwrap()).unwrap();
-        assert!(source.contains(&format!("target!({})", binary["name"])), "{source}");
+        assert!(source.contains(&format!("target!({})", binary["name"].as_str().unwrap())), "{source}");
         names.insert(binary["name"].as_str().unwrap());
     }
-    assert_eq!(names, Target::all().iter().map(Target::name).collect());
+    assert_eq!(names, Target::all().iter().map(|target| target.name()).collect());
 }
 
 #[test]

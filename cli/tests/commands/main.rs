@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use truecopy_harness::Defect;
+use truecopy_suite::Defect;
 
 /// How a command ended.
 struct Run {
@@ -66,6 +66,8 @@ impl Run {
 fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_truecopy"));
     command.current_dir(folder).args(arguments.split_whitespace());
+    // Or the tests' runs would end up in the developer's own report.
+    command.env("TRUECOPY_RESULTS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("results"));
     command
 }
 

@@ -1,7 +1,9 @@
 //! The committed case of each planted defect.
 
 use serde_json::json;
-use truecopy_harness::{Defect, FindingKind, Oracle};
+use truecopy_harness::FindingKind;
+use truecopy_harness::internals::Oracle;
+use truecopy_suite::Defect;
 
 use crate::{Run, checkout, command, read_json, regression};
 

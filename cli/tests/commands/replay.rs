@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use truecopy_harness::Defect;
+use truecopy_suite::Defect;
 
 use crate::{Run, command, read_json, regression, truecopy};
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tempfile::tempdir;
-use truecopy_harness::Defect;
+use truecopy_suite::Defect;
 
 use crate::truecopy;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use truecopy_harness::Defect;
+use truecopy_suite::Defect;
 
 use crate::{Run, checkout, command, read_json, regression, truecopy};
 

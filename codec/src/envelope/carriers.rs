@@ -122,7 +122,5 @@ pub(super) fn unwrap_json(wrapped: &[u8]) -> Result<Envelope<'static>> {
 }
 
 fn strip_format(bytes: &[u8]) -> Option<(PayloadFormat, &[u8])> {
-    let strip = |format: PayloadFormat| Some((format, bytes.strip_prefix(format.name().as_bytes())?));
-    // Apart from the loop, the usual name is a constant, and is compared in one instruction.
-    strip(PayloadFormat::Truecopy).or_else(|| PayloadFormat::ALL.iter().copied().find_map(strip))
+    PayloadFormat::find(|format| Some((format, bytes.strip_prefix(format.name().as_bytes())?)))
 }

@@ -8,7 +8,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::excerpt;
-use crate::table::Syntax;
 use crate::{Error, ErrorKind, Result};
 
 const VERSION: u32 = 1;
@@ -48,13 +47,11 @@ impl PayloadFormat {
         }
     }
 
-    pub(crate) fn table(self) -> Option<Syntax> {
-        match self {
-            Self::Truecopy | Self::Kryo => None,
-            Self::Bincode => Some(Syntax::Bincode),
-            Self::Cbor => Some(Syntax::Cbor),
-            Self::Json => Some(Syntax::Json),
-        }
+    /// What `test` gives for the first format that it takes.
+    #[inline(always)]
+    fn find<T>(test: impl Fn(Self) -> Option<T>) -> Option<T> {
+        // Apart from the loop, the usual name is a constant, and is compared in one instruction.
+        test(Self::Truecopy).or_else(|| Self::ALL.iter().copied().find_map(test))
     }
 }
 
@@ -63,11 +60,7 @@ impl FromStr for PayloadFormat {
 
     #[inline]
     fn from_str(name: &str) -> Result<Self> {
-        // The usual name is compared as a constant, outside the loop.
-        if name == Self::Truecopy.name() {
-            return Ok(Self::Truecopy);
-        }
-        let known = Self::ALL.iter().copied().find(|format| format.name() == name);
+        let known = Self::find(|format| (format.name() == name).then_some(format));
         known.ok_or_else(|| ErrorKind::UnknownSerde(excerpt(name)).into())
     }
 }
@@ -115,6 +108,16 @@ impl fmt::Display for Carrier {
 /// [`Codec::seal`](crate::Codec::seal) and [`Codec::open`](crate::Codec::open) go from a graph to a
 /// wrapped envelope and back in one step. An envelope is also `Serialize` and `Deserialize`, so it
 /// can be a field of your own types in any serde format.
+///
+/// ```
+/// use truecopy::{Carrier, Envelope, PayloadFormat};
+///
+/// let mut wrapped = Vec::new();
+/// Envelope::new(PayloadFormat::Kryo, vec![9, 84]).wrap(Carrier::Json, &mut wrapped);
+/// assert_eq!(wrapped, br#"{"serde":"kryo","version":1,"payload":"CVQ="}"#);
+/// assert_eq!(Envelope::unwrap(Carrier::Json, &wrapped)?.payload(), [9, 84]);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Envelope<'a> {
     format: PayloadFormat,

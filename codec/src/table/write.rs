@@ -10,17 +10,18 @@ use crate::syntax::BINCODE;
 use crate::{Graph, Kind, Limits, Result};
 
 /// `packed` must be packed: its cells are then the rows, and its labels are in order of first use.
+/// It appends to `out`, which is left as it was on an error.
 pub(crate) fn write(packed: &Graph, syntax: Syntax, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
     limits.check_values(packed.cells.len() as u64)?;
     limits.check_bytes((packed.text.len() + packed.blobs.len()) as u64)?;
-    let table = Table(packed);
+    let (table, start) = (Table(packed), out.len());
     let written = match syntax {
         Syntax::Bincode => bincode::serde::encode_into_std_write(&table, out, BINCODE).is_ok(),
         Syntax::Cbor => ciborium::into_writer(&table, &mut *out).is_ok(),
         Syntax::Json => serde_json::to_writer(&mut *out, &table).is_ok(),
     };
     assert!(written, "every row can be spelled, and a Vec takes every write");
-    limits.check_bytes(out.len() as u64).map(drop)
+    limits.check_bytes((out.len() - start) as u64).map(drop).inspect_err(|_| out.truncate(start))
 }
 
 struct Table<'g>(&'g Graph);

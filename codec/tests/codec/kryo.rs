@@ -144,9 +144,13 @@ fn what_java_cannot_hold_is_refused_with_its_path() {
 #[test]
 fn a_refused_value_leaves_the_buffer_as_it_was() {
     let (mut codec, mut buffer) = (Codec::new(), Vec::new());
-    codec.encode_kryo_into(&document("42"), &mut buffer).unwrap();
-    assert!(codec.encode_kryo_into(&document("[1, 18446744073709551615]"), &mut buffer).is_err());
-    codec.encode_kryo_into(&document(r#""aa""#), &mut buffer).unwrap();
+    codec.encode_as_into(&document("42"), PayloadFormat::Kryo, &mut buffer).unwrap();
+    assert!(
+        codec
+            .encode_as_into(&document("[1, 18446744073709551615]"), PayloadFormat::Kryo, &mut buffer)
+            .is_err()
+    );
+    codec.encode_as_into(&document(r#""aa""#), PayloadFormat::Kryo, &mut buffer).unwrap();
     assert_eq!(buffer, b"\x09\x54\x03\x01a\xe1");
 }
 

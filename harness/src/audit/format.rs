@@ -46,16 +46,19 @@ pub trait SerdeFormat: 'static {
     fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Box<dyn Error>>;
 }
 
-pub(crate) type Attempt<T> = Result<T, Box<dyn Error>>;
+pub type Attempt<T> = Result<T, Box<dyn Error>>;
+
+pub type Decode = fn(&[u8]) -> Attempt<Value>;
+pub type Reading = fn(&[u8], Decode) -> Attempt<Value>;
 
 /// A format's two functions, for one type.
-pub(crate) struct Calls<T> {
+pub struct Calls<T> {
     pub encode: fn(&T) -> Attempt<Vec<u8>>,
     pub decode: fn(&[u8]) -> Attempt<T>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Format {
+pub struct Format {
     /// The Rust type, which tells apart two formats of one name.
     pub id: fn() -> (TypeId, &'static str),
     /// For a format that we ship: its name, and the expressions that write `value` and read `bytes`.
@@ -63,7 +66,9 @@ pub(crate) struct Format {
     pub known_losses: &'static [Loss],
     pub encode: fn(Typed<'_>) -> Attempt<Vec<u8>>,
     /// Reads the type that the model is [expecting](super::model::expecting).
-    pub decode: fn(&[u8]) -> Attempt<Value>,
+    pub decode: Decode,
+    /// Stands between the audit and `decode`, where a planted defect can.
+    pub reading: Reading,
     pub chain: fn() -> Calls<Chain>,
     pub tree: fn() -> Calls<Tree>,
 }
@@ -76,6 +81,7 @@ impl Format {
             known_losses: F::KNOWN_LOSSES,
             encode: |typed| F::encode(&typed),
             decode: |bytes| Ok(F::decode::<Root>(bytes)?.0),
+            reading: |bytes, decode| decode(bytes),
             chain: || Calls { encode: F::encode, decode: F::decode },
             tree: || Calls { encode: F::encode, decode: F::decode },
         }

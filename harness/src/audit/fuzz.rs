@@ -9,7 +9,7 @@ use super::{AuditFinding, Feature, Harm, Loss, classify, hostile, reproducer};
 use crate::generate::Source;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Case {
+pub struct Case {
     pub sample: Sample,
     /// Bytes of the encoding to overwrite, as places and values, before it is read once more.
     pub damage: Vec<(u8, u8)>,
@@ -70,7 +70,6 @@ impl Case {
     }
 
     /// The sample in Rust.
-    #[cfg(feature = "formats")]
     pub fn describe(&self) -> Vec<String> {
         let Some(sample) = self.sample.clone().fitted() else {
             return vec!["no Rust type is like this one".to_owned()];

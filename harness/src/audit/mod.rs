@@ -4,16 +4,19 @@
 //! what no format could keep, [`reduce`] shrinks it, [`classify`] names it, and [`reproducer`] writes its test.
 //! Only [`format`] and the model's `Serialize` and `Deserialize` are compiled for each format.
 
-mod child;
+#[allow(missing_docs)]
+pub(crate) mod child;
 mod classify;
 mod control;
-mod format;
-#[cfg(feature = "formats")]
-pub(crate) mod formats;
-pub(crate) mod fuzz;
+#[allow(missing_docs)]
+pub(crate) mod format;
+#[allow(missing_docs)]
+pub mod fuzz;
+#[allow(missing_docs)]
 mod hostile;
 mod loss;
-mod model;
+#[allow(missing_docs)]
+pub(crate) mod model;
 mod reduce;
 mod report;
 mod reproducer;
@@ -21,12 +24,8 @@ mod survey;
 mod trial;
 
 pub use child::AuditError;
-#[cfg(feature = "formats")]
-pub(crate) use format::Format;
 pub use format::SerdeFormat;
 pub use loss::{Feature, Harm, Loss};
-#[cfg(feature = "formats")]
-pub(crate) use model::Value;
 pub use report::{Audit, AuditFinding, Example};
 
 /// The seed of [`audit`].

@@ -34,7 +34,6 @@ pub struct AuditFinding {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Example {
     pub(super) input: String,
-    /// The definitions that `input` cannot be understood without.
     pub(super) types: Option<String>,
     pub(super) came_back: Option<String>,
     pub(super) message: Option<String>,
@@ -42,6 +41,11 @@ pub struct Example {
 }
 
 impl Audit {
+    /// The name of the format.
+    pub fn format(&self) -> &str {
+        &self.format
+    }
+
     /// Every loss, declared or not, worst first.
     pub fn findings(&self) -> &[AuditFinding] {
         &self.findings
@@ -153,6 +157,11 @@ impl Example {
     /// The value that was written or the bytes that were read, in Rust. A long one is cut short.
     pub fn input(&self) -> &str {
         &self.input
+    }
+
+    /// The definitions that [`input`](Example::input) cannot be understood without.
+    pub fn types(&self) -> Option<&str> {
+        self.types.as_deref()
     }
 
     /// The value that was read, if reading succeeded.

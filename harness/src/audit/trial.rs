@@ -8,8 +8,8 @@ use super::child::Guard;
 use super::format::{Attempt, Format};
 use super::model::{Form, Sample, Type, Value, expecting};
 use super::{Feature, Harm, classify, control, reduce};
-use crate::finding::printable;
 use crate::panics;
+use crate::printable::printable;
 
 /// Errors can quote their whole input.
 const LONGEST_MESSAGE: usize = 300;
@@ -116,7 +116,9 @@ impl<'a> Trials<'a> {
     }
 
     pub fn decode(&self, key: impl Hash, ty: &Type, bytes: &[u8]) -> Result<Value, Failure> {
-        self.call(key, Harm::Unreadable, || expecting(ty, || (self.format.decode)(bytes)))
+        self.call(key, Harm::Unreadable, || {
+            expecting(ty, || (self.format.reading)(bytes, self.format.decode))
+        })
     }
 
     /// The encoding, if `sample` comes back from it.

@@ -14,7 +14,7 @@ use crate::Wire;
 use crate::schedule::{Schedule, Switch};
 use crate::streams::Splits;
 
-pub(crate) struct Source<'a>(Unstructured<'a>);
+pub struct Source<'a>(Unstructured<'a>);
 
 impl<'a> Source<'a> {
     pub fn new(input: &'a [u8]) -> Self {

@@ -90,7 +90,7 @@ fn first_changed<'g>(expected: View<'g>, actual: View<'g>) -> Option<View<'g>> {
 }
 
 /// Each node that `value` reaches, once.
-pub(crate) fn nodes_of(value: View<'_>) -> BTreeMap<NodeId, View<'_>> {
+pub fn nodes_of(value: View<'_>) -> BTreeMap<NodeId, View<'_>> {
     let (mut nodes, mut pending) = (BTreeMap::new(), vec![value]);
     while let Some(view) = pending.pop() {
         if view.node_id().is_some_and(|id| nodes.insert(id, view).is_none()) {

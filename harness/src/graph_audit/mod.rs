@@ -12,15 +12,15 @@ mod report;
 mod search;
 mod steps;
 mod trial;
-pub(crate) mod values;
+#[allow(missing_docs)]
+pub mod values;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use self::judge::Judge;
-#[cfg(feature = "engine")]
-pub(crate) use self::likeness::nodes_of;
+pub use self::likeness::nodes_of;
 pub use self::loss::GraphLoss;
 pub use self::report::{GraphExample, GraphFinding, GraphReport};
 use self::search::Search;
@@ -121,7 +121,8 @@ impl SubjectAudit {
     }
 
     /// For a subject whose values need a generator of their own.
-    pub(crate) fn run_with(self, make: &dyn Fn() -> Box<dyn Subject>, values: &dyn Values) -> GraphReport {
+    #[doc(hidden)]
+    pub fn run_with(self, make: &dyn Fn() -> Box<dyn Subject>, values: &dyn Values) -> GraphReport {
         let subject = make();
         let judge = Judge { make, abilities: &subject.abilities(), values };
         let mut search = Search::new(judge, subject.known_losses());

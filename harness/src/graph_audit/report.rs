@@ -8,7 +8,7 @@ use truecopy::Kind;
 
 use super::Check;
 use super::judge::Failure;
-use crate::finding::printable;
+use crate::printable::printable;
 use crate::{Finding, FindingKind};
 
 /// A finding with more examples than this shows one for each kind of value, unless `{:#}` asks for all.

@@ -11,8 +11,9 @@ use super::report::{GraphExample, GraphFinding, GraphReport, Tested};
 use super::trial::Trial;
 use super::values::Reach;
 use super::{Check, GraphLoss};
+use crate::FindingKind;
 use crate::generate::Source;
-use crate::{Case, FindingKind, shrink};
+use crate::shrink::shrink;
 
 const INPUT_BYTES: usize = 4096;
 
@@ -158,8 +159,8 @@ impl<'a> Search<'a> {
         let alone = best.failure.value.clone().map(|value| Trial::on_one_value(best.failure.check, value));
         let body =
             serde_json::to_value(alone.as_ref().unwrap_or(trial)).expect("trials hold only what JSON can");
-        shrink(&Case::around(body), |candidate| {
-            Trial::deserialize(&candidate.body).is_ok_and(|trial| self.improves(&mut best, &trial))
+        shrink(&body, |candidate| {
+            Trial::deserialize(candidate).is_ok_and(|trial| self.improves(&mut best, &trial))
         });
         self.hoist(&mut best);
         best.failure

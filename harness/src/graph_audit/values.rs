@@ -3,13 +3,14 @@
 use truecopy::Kind;
 
 use super::Check;
+use crate::Abilities;
 use crate::generate::Source;
+use crate::plan::Shape;
 use crate::plan::{Body, Node, Plan};
-use crate::{Abilities, Shape};
 
 /// Where a value's references may point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
+pub enum Reach {
     Tree,
     /// Only to nodes that are complete.
     Shared,
@@ -28,7 +29,7 @@ impl Reach {
     }
 }
 
-pub(crate) trait Values {
+pub trait Values {
     /// A value of about `size` parts at most, that is likely to go as far as `reach`.
     fn generate(&self, source: &mut Source<'_>, reach: Reach, size: usize) -> Plan;
 
@@ -46,7 +47,7 @@ pub(crate) trait Values {
 }
 
 impl Abilities {
-    pub(crate) fn reach(&self) -> Reach {
+    pub fn reach(&self) -> Reach {
         match self.shared.last() {
             Some(kind) if kind.is_container() && self.cycles => Reach::Cyclic,
             Some(_) => Reach::Shared,

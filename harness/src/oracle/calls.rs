@@ -9,32 +9,32 @@ use crate::subject::types::{ORDINARY, Type};
 use crate::{Finding, FindingKind, Maker, Oracle, Outcome, Subject, Wire};
 
 /// `what` names the call, as in "encoding".
-pub(crate) fn succeeds<T>(oracle: Oracle, what: &str, outcome: Outcome<T>) -> Result<T, Finding> {
+pub fn succeeds<T>(oracle: Oracle, what: &str, outcome: Outcome<T>) -> Result<T, Finding> {
     outcome.map_err(|failure| Finding::new(oracle, FindingKind::Refused, format!("{what} failed: {failure}")))
 }
 
 /// For input that no subject may accept; `flaw` says what was wrong with it.
-pub(crate) fn refuses(oracle: Oracle, flaw: impl Display, outcome: Outcome<Graph>) -> Result<(), Finding> {
+pub fn refuses(oracle: Oracle, flaw: impl Display, outcome: Outcome<Graph>) -> Result<(), Finding> {
     let Ok(graph) = outcome else { return Ok(()) };
     Err(Finding::new(oracle, FindingKind::Accepted, format!("{flaw}, but reading succeeded"))
         .with_came_back(graph.root()))
 }
 
 /// Registers `types` under their usual ids. A subject with no registry is left as it is.
-pub(crate) fn register(oracle: Oracle, subject: &mut dyn Subject, types: &[Type]) -> Result<(), Finding> {
+pub fn register(oracle: Oracle, subject: &mut dyn Subject, types: &[Type]) -> Result<(), Finding> {
     types.iter().try_for_each(|each| {
         succeeds(oracle, "registering", each.register_as(each.id(), subject).unwrap_or(Ok(())))
     })
 }
 
 /// A new subject, which knows the ordinary types if `registered`.
-pub(crate) fn subject(make: Maker, registered: bool) -> Result<Box<dyn Subject>, Finding> {
+pub fn subject(make: Maker, registered: bool) -> Result<Box<dyn Subject>, Finding> {
     let mut subject = make();
     register(Oracle::RoundTrip, &mut *subject, if registered { ORDINARY } else { &[] })?;
     Ok(subject)
 }
 
-pub(crate) fn describe_registry(registered: bool) -> String {
+pub fn describe_registry(registered: bool) -> String {
     let types = if registered {
         "Point, Delta (stateful handler), Tuple2 (handler that cannot copy)"
     } else {
@@ -43,7 +43,7 @@ pub(crate) fn describe_registry(registered: bool) -> String {
     format!("registered types: {types}")
 }
 
-pub(crate) fn encode(
+pub fn encode(
     oracle: Oracle,
     subject: &mut dyn Subject,
     value: View<'_>,
@@ -56,7 +56,7 @@ pub(crate) fn encode(
 }
 
 /// Checks that `message` decodes to exactly `value`, and gives what was decoded.
-pub(crate) fn decodes_to(
+pub fn decodes_to(
     oracle: Oracle,
     subject: &mut dyn Subject,
     (message, wire): (&[u8], Wire),
@@ -67,7 +67,7 @@ pub(crate) fn decodes_to(
     exact::same(oracle, value, back.root()).map(|()| back)
 }
 
-pub(crate) fn round_trip(
+pub fn round_trip(
     oracle: Oracle,
     subject: &mut dyn Subject,
     value: View<'_>,
@@ -78,7 +78,7 @@ pub(crate) fn round_trip(
 }
 
 /// `how` says how the second came to be written, as in "by a used codec".
-pub(crate) fn same_bytes(
+pub fn same_bytes(
     oracle: Oracle,
     how: &str,
     value: View<'_>,
@@ -99,7 +99,7 @@ pub(crate) fn same_bytes(
 
 /// Copies the root of `graph` within it, and checks that the copy is exact and shares nothing.
 /// `None` if the subject cannot copy.
-pub(crate) fn copy_root(
+pub fn copy_root(
     (exact, independent): (Oracle, Oracle),
     subject: &mut dyn Subject,
     graph: &mut Graph,
@@ -118,7 +118,7 @@ pub(crate) fn copy_root(
     }
 }
 
-pub(crate) fn aliased(oracle: Oracle, node: View<'_>) -> Finding {
+pub fn aliased(oracle: Oracle, node: View<'_>) -> Finding {
     let message = format!("the copy holds the original's own {} {node:.60}", node.kind());
     Finding::new(oracle, FindingKind::Aliased, message)
 }

@@ -8,12 +8,12 @@ use truecopy::{DifferenceKind, Kind, NodeId, View};
 use crate::plan::Element;
 use crate::{Finding, FindingKind, Oracle};
 
-pub(crate) fn same(oracle: Oracle, expected: View<'_>, actual: View<'_>) -> Result<(), Finding> {
+pub fn same(oracle: Oracle, expected: View<'_>, actual: View<'_>) -> Result<(), Finding> {
     paired_nodes(oracle, expected, actual).map(drop)
 }
 
 /// As [`same`], and gives each node of `expected` with its partner in `actual`, sorted by the partner.
-pub(crate) fn paired_nodes(
+pub fn paired_nodes(
     oracle: Oracle,
     expected: View<'_>,
     actual: View<'_>,
@@ -65,7 +65,7 @@ fn pair_off(expected: View<'_>, actual: View<'_>) -> Option<Vec<(NodeId, NodeId)
     pairs.is_sorted_by(|earlier, later| earlier.1 < later.1).then_some(pairs)
 }
 
-pub(crate) fn alike_but_for_children(ours: View<'_>, theirs: View<'_>) -> bool {
+pub fn alike_but_for_children(ours: View<'_>, theirs: View<'_>) -> bool {
     let kind = ours.kind();
     (kind, ours.len(), ours.type_name()) == (theirs.kind(), theirs.len(), theirs.type_name())
         && match kind {

@@ -1,7 +1,4 @@
-//! The checks that several targets share. Each takes the [`Oracle`](crate::Oracle) to report under.
+//! Checks on any subject. Each takes the [`Oracle`](crate::Oracle) to report under.
 
-pub(crate) mod calls;
-pub(crate) mod exact;
-pub(crate) mod hostile;
-pub(crate) mod refusal;
-pub(crate) mod specified;
+pub mod calls;
+pub mod exact;

@@ -5,7 +5,7 @@ use truecopy::{Graph, Result, Value};
 use super::{Body, Node, Plan};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Style {
+pub enum Style {
     /// Children first, and each node whole.
     Direct,
     /// Parents first, from stand-ins that are then overwritten, inserted around and removed. The value

@@ -7,7 +7,7 @@ macro_rules! elements {
     ($($element:ident $kind:ident $type:ty, $bits:literal, $from_bits:expr, $to_bits:expr;)*) => {
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
-        pub(crate) enum Element { $($element,)* }
+        pub enum Element { $($element,)* }
 
         impl Element {
             pub const ALL: &[Element] = &[$(Element::$element,)*];

@@ -6,22 +6,23 @@
 mod build;
 mod capture;
 mod elements;
+mod shape;
 mod table;
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use build::Style;
-pub(crate) use elements::Element;
-pub(crate) use table::{Row, Slot, Table};
+pub use build::Style;
+pub use elements::Element;
+pub use shape::Shape;
+pub use table::{Row, Slot, Table};
 
-use crate::Shape;
 use crate::finding::SHOWN;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Plan {
+pub enum Plan {
     Null,
     Unit,
     Bool(bool),
@@ -47,7 +48,7 @@ pub(crate) enum Plan {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Node {
+pub struct Node {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     pub body: Body,
@@ -58,7 +59,7 @@ pub(crate) struct Node {
 /// All of a node but its type name and its children.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Body {
+pub enum Body {
     Text(String),
     Utf16(Vec<u16>),
     Bytes(Vec<u8>),
@@ -110,28 +111,6 @@ impl Plan {
         if let Plan::Node(node) = self {
             node.children.iter_mut().for_each(|child| child.for_each(visit));
         }
-    }
-
-    /// Adds this plan's size and features to `shape`.
-    pub fn survey(&self, shape: &mut Shape) {
-        fn descend(plan: &Plan, open: &mut Vec<bool>, shape: &mut Shape) {
-            shape.values += 1;
-            match plan {
-                Plan::Ref(number) if !open.is_empty() => {
-                    shape.shared = true;
-                    // Any cycle has an edge back to a node that is still open.
-                    shape.cyclic |= open[*number as usize % open.len()];
-                }
-                Plan::Node(node) => {
-                    let number = open.len();
-                    open.push(true);
-                    node.held().iter().for_each(|child| descend(child, open, shape));
-                    open[number] = false;
-                }
-                _ => {}
-            }
-        }
-        descend(self, &mut Vec::new(), shape);
     }
 }
 

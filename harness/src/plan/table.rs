@@ -6,7 +6,7 @@ use super::{Body, Plan};
 
 /// What a container or the root holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Slot {
+pub enum Slot {
     Scalar(Value),
     /// An index into [`Table::rows`].
     Node(usize),
@@ -14,14 +14,14 @@ pub(crate) enum Slot {
 
 /// One node. Its body and children are exactly what a graph would hold, with no surplus.
 #[derive(Debug, Clone)]
-pub(crate) struct Row {
+pub struct Row {
     pub name: String,
     pub body: Body,
     pub children: Vec<Slot>,
 }
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Table {
+pub struct Table {
     pub rows: Vec<Row>,
 }
 

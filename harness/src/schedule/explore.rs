@@ -1,6 +1,6 @@
 //! Exhaustive mode: every interleaving of a small case, up to a bound on preemptions.
 
-use super::turns::Turns;
+use super::turns::{EXPLORING, Turns};
 use super::{Schedule, Switch};
 use crate::Finding;
 
@@ -8,14 +8,17 @@ use crate::Finding;
 /// returns how many there were. Choosing who goes next when a thread ends or waits is free.
 ///
 /// Schedules are tried in order of length, so a finding comes with the fewest switches possible.
-pub(crate) fn explore(
+pub fn explore(
     bound: usize,
     mut run: impl FnMut(&Schedule) -> Result<Turns, Finding>,
 ) -> Result<usize, (Schedule, Finding)> {
     let mut schedules = vec![Schedule::default()];
     let mut tried = 0;
     while let Some(schedule) = schedules.get(tried).cloned() {
-        let turns = run(&schedule).map_err(|finding| (schedule.clone(), finding))?;
+        EXPLORING.set(true);
+        let turns = run(&schedule);
+        EXPLORING.set(false);
+        let turns = turns.map_err(|finding| (schedule.clone(), finding))?;
         for (after, fork) in (0..).zip(&turns.forks) {
             if turns.preemptions + usize::from(fork.preempts) <= bound {
                 let longer = |to| Schedule([&schedule.0[..], &[Switch { after, to }]].concat());

@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 use super::{pause, wait_until, wake_waiters};
 
 #[derive(Default)]
-pub(crate) struct Lock<T>(Mutex<T>);
+pub struct Lock<T>(Mutex<T>);
 
-pub(crate) struct Held<'a, T>(MutexGuard<'a, T>);
+pub struct Held<'a, T>(MutexGuard<'a, T>);
 
 impl<T> Lock<T> {
     pub fn new(value: T) -> Self {

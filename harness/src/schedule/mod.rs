@@ -5,19 +5,18 @@
 //! baton only at a [`pause`], which must not be reached while a real lock is held; use a [`Lock`].
 //! Other people's code cannot keep that rule, so it runs under the [`patient`] scheduler.
 
-#[cfg(test)]
-pub(crate) mod explore;
+pub mod explore;
 mod gate;
 mod lock;
-pub(crate) mod patient;
+pub mod patient;
 mod probe;
 mod stage;
 mod switches;
 mod timeline;
 mod turns;
 
-pub(crate) use lock::Lock;
-pub(crate) use stage::{Job, MAX_THREADS, locked, note, pause, run, wait_until, wake_waiters};
-pub(crate) use switches::{Schedule, Switch};
+pub use lock::Lock;
+pub use stage::{Job, MAX_THREADS, locked, note, pause, run, wait_until, wake_waiters};
+pub use switches::{Schedule, Switch};
 pub use timeline::Timeline;
-pub(crate) use turns::Turns;
+pub use turns::Turns;

@@ -52,7 +52,7 @@ thread_local! {
 
 /// As [`super::run`]. If no thread reaches a scheduling point for `limit`, that is a finding, and the
 /// threads are abandoned with whatever locks they hold.
-pub(crate) fn run(schedule: &Schedule, jobs: Vec<Job>, limit: Duration) -> Result<Turns, Finding> {
+pub fn run(schedule: &Schedule, jobs: Vec<Job>, limit: Duration) -> Result<Turns, Finding> {
     assert!(jobs.len() <= MAX_THREADS, "too many threads");
     if jobs.is_empty() {
         return Ok(Turns::default());

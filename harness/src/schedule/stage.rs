@@ -9,10 +9,10 @@ use super::turns::Turns;
 use super::{Schedule, patient};
 use crate::{Finding, meter, panics};
 
-pub(crate) const MAX_THREADS: usize = 4;
+pub const MAX_THREADS: usize = 4;
 
 /// What one thread does.
-pub(crate) struct Job {
+pub struct Job {
     pub(super) name: &'static str,
     pub(super) work: Work,
 }
@@ -36,7 +36,7 @@ static IDLE: Mutex<Vec<&'static Stage>> = Mutex::new(Vec::new());
 
 thread_local!(static CURRENT: Cell<Option<(&'static Stage, usize)>> = const { Cell::new(None) });
 
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -82,7 +82,7 @@ impl Stage {
 }
 
 /// Runs up to [`MAX_THREADS`] jobs under `schedule`. The first finding in time comes back with its timeline.
-pub(crate) fn run(schedule: &Schedule, jobs: Vec<Job>) -> Result<Turns, Finding> {
+pub fn run(schedule: &Schedule, jobs: Vec<Job>) -> Result<Turns, Finding> {
     assert!(jobs.len() <= MAX_THREADS, "too many threads");
     if jobs.is_empty() {
         return Ok(Turns::default());
@@ -104,7 +104,7 @@ pub(crate) fn run(schedule: &Schedule, jobs: Vec<Job>) -> Result<Turns, Finding>
 
 /// A scheduling point. Outside [`run`] and [`patient::run`] it does nothing.
 #[inline]
-pub(crate) fn pause() {
+pub fn pause() {
     let Some((stage, thread)) = CURRENT.get() else { return patient::pause() };
     if let Some(next) = stage.turns(|turns| turns.pause(thread)) {
         stage.pass(thread, next);
@@ -112,7 +112,7 @@ pub(crate) fn pause() {
 }
 
 /// Puts what this thread is about to do on the timeline.
-pub(crate) fn note(action: &'static str, number: usize) {
+pub fn note(action: &'static str, number: usize) {
     let happening = Happening::Begins(action, number);
     let Some((stage, thread)) = CURRENT.get() else { return patient::record(happening) };
     stage.turns(|turns| turns.record(thread, happening));
@@ -121,7 +121,7 @@ pub(crate) fn note(action: &'static str, number: usize) {
 /// Lets other threads run until `poll` gives something. Whoever changes its answer calls [`wake_waiters`].
 ///
 /// In a deadlock this unwinds. Outside [`run`] it polls between yields to the operating system.
-pub(crate) fn wait_until<T>(mut poll: impl FnMut() -> Option<T>) -> T {
+pub fn wait_until<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     loop {
         if let Some(ready) = poll() {
             return ready;
@@ -137,7 +137,7 @@ pub(crate) fn wait_until<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-pub(crate) fn wake_waiters() {
+pub fn wake_waiters() {
     if let Some((stage, _)) = CURRENT.get() {
         stage.turns(Turns::wake_waiters);
     }

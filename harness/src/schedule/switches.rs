@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Pass `after` scheduling points, then switch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Switch {
+pub struct Switch {
     pub after: u32,
     /// Which of the other threads that can run, counting on from the current one.
     pub to: u8,
@@ -14,7 +14,7 @@ pub(crate) struct Switch {
 
 /// Where no switch applies, a thread runs until it ends or must wait, and then the next one starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Schedule(pub Vec<Switch>);
+pub struct Schedule(pub Vec<Switch>);
 
 /// How far the search for a single switch that will do looks.
 const SEARCHED_POINTS: u32 = 96;

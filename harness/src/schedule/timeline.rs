@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::FindingKind;
-use crate::finding::printable;
+use crate::printable::printable;
 
 pub(super) enum Happening {
     Begins(&'static str, usize),
@@ -54,6 +54,16 @@ impl Timeline {
             steps.push(Step { thread, text });
         }
         Self { threads: threads.iter().map(ToString::to_string).collect(), steps }
+    }
+
+    /// The name of each thread.
+    pub fn threads(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.threads.iter().map(String::as_str)
+    }
+
+    /// Each step in turn: which of the [threads](Timeline::threads) took it, and what it did, in words.
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = (usize, &str)> {
+        self.steps.iter().map(|step| (step.thread, step.text.as_str()))
     }
 }
 

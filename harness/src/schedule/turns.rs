@@ -15,15 +15,19 @@ enum Status {
 
 /// A point past the end of the schedule, at which a longer one could have chosen otherwise.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "only exhaustive exploration reads these"))]
-pub(crate) struct Fork {
+pub struct Fork {
     pub alternatives: u8,
     /// Whether the current thread could have gone on.
     pub preempts: bool,
 }
 
+thread_local! {
+    /// Set while this thread explores, which needs every [`Fork`]. A fuzzer must not pay for them.
+    pub(super) static EXPLORING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 #[derive(Default)]
-pub(crate) struct Turns {
+pub struct Turns {
     /// In reverse, so that the next is last.
     switches: Vec<Switch>,
     /// Points since the last switch, and since the last event.
@@ -34,6 +38,7 @@ pub(crate) struct Turns {
     deadlocked: bool,
     pub preemptions: usize,
     pub forks: Vec<Fork>,
+    is_explored: bool,
     events: Vec<Event>,
     /// The first in time.
     finding: Option<Finding>,
@@ -42,7 +47,13 @@ pub(crate) struct Turns {
 impl Turns {
     pub(super) fn new(schedule: &Schedule, names: Vec<&'static str>) -> Self {
         let switches = schedule.0.iter().rev().copied().collect();
-        Self { switches, threads: vec![Status::Ready; names.len()], names, ..Self::default() }
+        Self {
+            switches,
+            threads: vec![Status::Ready; names.len()],
+            names,
+            is_explored: EXPLORING.get(),
+            ..Self::default()
+        }
     }
 
     /// Adds the timeline of this run to a finding about it.
@@ -139,7 +150,7 @@ impl Turns {
                 None
             }
             // Only exploration, which is for tests, needs to know what else could have happened.
-            None if preempts && !cfg!(test) => return None,
+            None if preempts && !self.is_explored => return None,
             _ => self.switches.pop().inspect(|_| self.passed = 0),
         };
         let (mut ready, mut count) = ([0; MAX_THREADS], 0);

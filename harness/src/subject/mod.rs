@@ -1,15 +1,14 @@
 //! The codec under test, as the oracles see it.
 
 mod abilities;
-pub(crate) mod documents;
-#[cfg(feature = "peers")]
-pub mod fory;
-pub(crate) mod kryo;
-pub(crate) mod part;
-pub(crate) mod reference;
-pub(crate) mod seams;
-pub(crate) mod store;
-pub(crate) mod types;
+#[allow(missing_docs)]
+pub mod reference;
+#[allow(missing_docs)]
+pub mod seams;
+#[allow(missing_docs)]
+pub mod store;
+#[allow(missing_docs)]
+pub mod types;
 mod wire;
 
 use std::any::Any;
@@ -143,6 +142,8 @@ pub trait Subject: Send {
 }
 
 /// `write_to` and `read_from`, for a subject that implements `encode` and `decode`.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! on_the_default_wire {
     () => {
         fn write_to(&mut self, value: View<'_>, out: &mut dyn Write) -> Outcome<()> {
@@ -154,8 +155,6 @@ macro_rules! on_the_default_wire {
         }
     };
 }
-
-pub(crate) use on_the_default_wire;
 
 /// Lets an audit switch threads here. At any other time it does nothing.
 ///

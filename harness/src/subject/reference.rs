@@ -14,7 +14,7 @@ pub fn reference() -> Box<dyn Subject> {
     Box::new(Reference::new(Scheduled::default()))
 }
 
-pub(crate) struct Reference {
+pub struct Reference {
     instance: Instance,
     /// Gives operator state its codec.
     pub open_state: fn(Codec<Scheduled>) -> Box<dyn Store>,
@@ -52,7 +52,7 @@ impl Reference {
 }
 
 impl Subject for Reference {
-    crate::subject::on_the_default_wire!();
+    crate::on_the_default_wire!();
 
     fn abilities(&self) -> Abilities {
         Abilities::all().canonical()

@@ -5,7 +5,7 @@ use truecopy::seams::{Seams, Standard, Walk};
 use crate::schedule;
 
 /// Stands in for some of the codec's parts. What it leaves alone goes to the shipped ones.
-pub(crate) trait Parts: Send + Sync {
+pub trait Parts: Send + Sync {
     fn duplicate(&self) -> Box<dyn Parts>;
 
     fn begin_walk(&mut self, shipped: &mut Standard, walk: Walk, nodes: usize) {
@@ -31,7 +31,7 @@ pub(crate) trait Parts: Send + Sync {
 
 /// One type for the clean codec and every faulty one, so that the codec is compiled once.
 #[derive(Default)]
-pub(crate) struct Scheduled {
+pub struct Scheduled {
     shipped: Standard,
     stand_in: Option<Box<dyn Parts>>,
 }

@@ -63,7 +63,7 @@ pub enum Edit {
 }
 
 impl Place {
-    pub(crate) fn state_name(self) -> &'static str {
+    pub fn state_name(self) -> &'static str {
         match self {
             Place::List(list, _) => ["buffer", "offsets", "timers"][usize::from(list % 3)],
             Place::Keyed(map, _) => ["counts", "windows"][usize::from(map % 2)],
@@ -72,7 +72,7 @@ impl Place {
 }
 
 /// Key number `key`. Keys 0, 1 and 2 are all "1" to a codec that forgets types.
-pub(crate) fn build_key(key: u8, graph: &mut Graph) -> truecopy::Result<Value> {
+pub fn build_key(key: u8, graph: &mut Graph) -> truecopy::Result<Value> {
     let number = key / 3 + 1;
     match key % 3 {
         0 => Ok(Value::I64(number.into())),
@@ -81,11 +81,11 @@ pub(crate) fn build_key(key: u8, graph: &mut Graph) -> truecopy::Result<Value> {
     }
 }
 
-pub(crate) fn text_for(number: u8) -> &'static str {
+pub fn text_for(number: u8) -> &'static str {
     ["", "a", "word", "word", "日本語"][usize::from(number % 5)]
 }
 
-pub(crate) fn build_tuple(number: u8, graph: &mut Graph) -> truecopy::Result<Value> {
+pub fn build_tuple(number: u8, graph: &mut Graph) -> truecopy::Result<Value> {
     let text = graph.text(text_for(number))?;
     let tuple = graph.tuple([Value::I64(number.into()), text])?;
     graph.set_type_name(tuple, Type::Tuple2.name()).map(|()| tuple)

@@ -10,7 +10,7 @@ use crate::plan::Body;
 use crate::{panics, schedule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Type {
+pub enum Type {
     /// Has an id and no handler.
     Point,
     /// Its handler keeps state from node to node.
@@ -22,7 +22,7 @@ pub(crate) enum Type {
 }
 
 /// The types that may name any generated node.
-pub(crate) const ORDINARY: &[Type] = &[Type::Point, Type::Delta, Type::Tuple2];
+pub const ORDINARY: &[Type] = &[Type::Point, Type::Delta, Type::Tuple2];
 
 impl Type {
     pub fn name(self) -> &'static str {
@@ -89,7 +89,7 @@ impl Handler for AnyNode {
 /// What a [`Type::Trap`] node has its handler do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Spring {
+pub enum Spring {
     FailsWriting,
     PanicsWriting,
     FailsReading,
@@ -141,7 +141,7 @@ impl Handler for Trap {
 /// the subject. If that is a handle to a shared instance, it re-enters the very codec that is calling it.
 ///
 /// This owns the duplicate. The handler only refers to it, or a shared instance would hold itself for ever.
-pub(crate) struct Reentry(Arc<Mutex<Box<dyn Subject>>>);
+pub struct Reentry(Arc<Mutex<Box<dyn Subject>>>);
 
 impl Reentry {
     pub const NAME: &str = "harness.type.Nested";

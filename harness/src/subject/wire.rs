@@ -8,7 +8,6 @@ use truecopy::{Carrier, PayloadFormat};
 /// A payload format, and the carrier of its envelope if it has one. Written `cbor` or `cbor in json`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-#[non_exhaustive]
 pub struct Wire {
     /// How the value is encoded.
     pub format: PayloadFormat,

@@ -7,8 +7,7 @@ use std::panic::catch_unwind;
 use toy::{Flaw, Toy};
 use truecopy::Kind;
 use truecopy_harness::{
-    Abilities, Check, Defect, FindingKind, GraphLoss, GraphReport, Subject, SubjectAudit, fuzz_subject,
-    reference,
+    Abilities, Check, FindingKind, GraphLoss, GraphReport, Subject, SubjectAudit, fuzz_subject, reference,
 };
 
 fn audit(make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
@@ -156,21 +155,4 @@ fn the_fuzz_entry_panics_on_new_losses_alone() {
     fuzz(&[GraphLoss::new(Check::Values, FindingKind::Refused).at(Kind::I64)]);
     let panic = catch_unwind(|| fuzz(&[])).unwrap_err();
     assert!(panic.downcast_ref::<String>().unwrap().contains("at i64: encoding failed: no minus sign"));
-}
-
-#[test]
-fn planted_defects_are_found_through_the_public_trait() {
-    let expectations = [
-        ("nested-long-narrows", Check::Values),
-        ("untracked-bytes", Check::Sharing),
-        ("record-cycle-loses-edge", Check::Cycles),
-        ("shallow-copy", Check::Copy),
-        ("short-write", Check::Streams),
-        ("unflushed-bytes", Check::Reuse),
-        ("shared-codec", Check::Interleaving),
-    ];
-    for (name, check) in expectations {
-        let report = audit(Defect::named(name).unwrap().maker());
-        assert!(report.findings().iter().any(|found| found.check() == check), "{name}\n{report}");
-    }
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 use truecopy::{PayloadFormat, Value};
-use truecopy_harness::payload::Format;
+use truecopy_payload::Format;
 
 use super::{Folder, agent, built, envelope, record};
 

@@ -56,7 +56,7 @@ struct Request {
 
 static FINISHED: Mutex<Vec<(String, Audit)>> = Mutex::new(Vec::new());
 
-pub(super) fn audit(format: &Format, seed: u64) -> Result<Audit, AuditError> {
+pub fn audit(format: &Format, seed: u64) -> Result<Audit, AuditError> {
     let key = format!("{:?} {seed}", (format.id)());
     if let Some(folder) = env::var_os(FOLDER_VARIABLE).map(PathBuf::from) {
         return as_child(format, &key, &folder);

@@ -22,18 +22,18 @@ const DEPTHS: [usize; 5] = [100, 1_000, 10_000, 100_000, 1_000_000];
 const LONGEST_ENCODING: usize = 32 << 20;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Chain {
+pub enum Chain {
     End,
     Link(Box<Chain>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Tree {
+pub struct Tree {
     children: Vec<Tree>,
 }
 
 /// A recursive type, in the words that a test needs.
-pub(crate) struct Nest {
+pub struct Nest {
     pub name: &'static str,
     pub definition: &'static str,
     pub innermost: &'static str,

@@ -47,7 +47,7 @@ pub(crate) const FLATTENED_FIELDS: [&str; 3] = ["id", "inner", "rest"];
 
 /// A variant of a carrier. `Debug` gives its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Seat {
+pub enum Seat {
     Newtype,
     Other,
     Struct,

@@ -19,7 +19,7 @@ pub(crate) use write::Typed;
 /// What a type is, apart from the types inside it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Form {
+pub enum Form {
     Bool,
     I8,
     I16,
@@ -93,7 +93,7 @@ impl Form {
 /// The serde attribute on a struct's field.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Role {
+pub enum Role {
     #[default]
     Plain,
     /// `default`
@@ -114,7 +114,7 @@ impl Role {
 
 /// Cheap to clone. The parts of a map are its key and its value, and those of an enum are its variants.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Type {
+pub struct Type {
     pub form: Form,
     pub role: Role,
     /// Zero for an ordinary type name, or else which odd one.
@@ -157,7 +157,7 @@ impl Type {
 /// Values of one type are ordered as Rust orders them, so a map's keys are written as a `BTreeMap`'s are.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Value {
+pub enum Value {
     Int(#[serde(with = "decimal")] i128),
     /// Also a bool, a char or an address.
     Uint(#[serde(with = "decimal")] u128),
@@ -209,7 +209,7 @@ impl Value {
 
 /// A type, and a value of it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Sample {
+pub struct Sample {
     #[serde(rename = "type")]
     pub ty: Type,
     pub value: Value,

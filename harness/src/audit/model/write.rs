@@ -12,7 +12,7 @@ use super::{Form, Role, Seat, Type, Value};
 
 /// A value that [fits](super::Sample::fitted) its type.
 #[derive(Clone, Copy)]
-pub(crate) struct Typed<'a> {
+pub struct Typed<'a> {
     pub ty: &'a Type,
     pub value: &'a Value,
 }

@@ -138,7 +138,6 @@ with_stack({reading}).spawn(read).unwrap().join().unwrap();",
 }
 
 /// The types of `sample`, and its value.
-#[cfg(feature = "formats")]
 pub(super) fn declaration(sample: &super::model::Sample) -> String {
     let source = Source::of(&sample.ty, false);
     format!(

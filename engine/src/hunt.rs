@@ -1,0 +1,121 @@
+//! Fuzzes targets for a while, and shrinks and saves what fails.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use truecopy_suite::{Defect, Target};
+
+use super::campaign::{Campaign, Engine, Outcome};
+use super::pursuit::{Groups, Pursuit};
+use super::setup::Setup;
+use super::{EngineError, EngineKind, FiledFinding, Observer, Result, Sanitizer, Settings, Spread, parallel};
+
+/// What to hunt in.
+pub struct Hunt {
+    /// If empty: the defect's own target or, with no defect, all of them.
+    pub targets: Vec<&'static Target>,
+    /// `None` is the clean codec.
+    pub defect: Option<&'static Defect>,
+    /// Leave the checkout's corpus unread.
+    pub empty_corpus: bool,
+    /// Keep inputs that reach new code here, in a folder for each target.
+    pub save_corpus: Option<PathBuf>,
+    /// Use all the time, and do not stop at a finding.
+    pub keep_going: bool,
+}
+
+/// What a hunt did and found.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct HuntReport {
+    /// The engine that ran.
+    pub engine: EngineKind,
+    /// What the binaries were built with.
+    pub sanitizer: Sanitizer,
+    /// The first seed.
+    pub seed: u32,
+    /// The defect that was on.
+    pub defect: Option<String>,
+    /// In the order asked for.
+    pub targets: Vec<TargetReport>,
+}
+
+/// One target's part of a hunt, over all its campaigns.
+#[derive(Serialize)]
+#[non_exhaustive]
+pub struct TargetReport {
+    /// The target.
+    pub target: String,
+    /// Inputs run.
+    pub executions: u64,
+    /// The time spent running them, summed over processes.
+    pub seconds: f64,
+    /// The speed of one process.
+    pub executions_per_second: f64,
+    /// Edges of the code reached. Only libFuzzer can tell.
+    pub edges: Option<u64>,
+    /// libFuzzer's finer measure, which also counts how often each edge was taken.
+    pub features: Option<u64>,
+    /// `None` if no case passed, or a signal ended libFuzzer before it could say.
+    pub cases: Option<Spread>,
+    /// One for each oracle, kind and, for a panic or a crash, place.
+    pub findings: Vec<FiledFinding>,
+}
+
+/// Runs a campaign on each target. With more jobs than targets, each gets several, with different seeds.
+pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<HuntReport> {
+    let mut targets = match (&hunt.targets[..], hunt.defect) {
+        ([], Some(defect)) => vec![defect.target()],
+        ([], None) => Target::all().to_vec(),
+        (chosen, _) => chosen.to_vec(),
+    };
+    let mut seen = std::collections::BTreeSet::new();
+    targets.retain(|target| seen.insert(target.name()));
+    let each = (settings.jobs.get() / targets.len()).max(1);
+    let mut campaigns = Vec::new();
+    for &target in &targets {
+        let checkout = settings.checkout.as_ref().filter(|_| !hunt.empty_corpus);
+        let corpus = checkout.map(|checkout| checkout.corpus(target)).transpose()?;
+        for ordinal in 0..each {
+            let name = target.name();
+            let label = if each == 1 { name.to_owned() } else { format!("{name} {}/{each}", ordinal + 1) };
+            let new_inputs = hunt.save_corpus.as_ref().map(|folder| folder.join(name));
+            let plain = settings.campaign(Setup { target, defect: hunt.defect }, ordinal as u32);
+            campaigns.push((label, Campaign { corpus: corpus.clone(), new_inputs, ..plain }));
+        }
+    }
+    let engine = Engine::prepare(settings, observer)?;
+    if engine.kind() == EngineKind::Random && hunt.save_corpus.is_some() {
+        return Err(EngineError::NeedsLibFuzzer("--save-corpus"));
+    }
+    let pursue = |(label, campaign): &(String, _)| {
+        Pursuit { engine: &engine, settings, label, observer }.run(campaign, hunt.keep_going)
+    };
+    let mut results = parallel::map(&campaigns, settings.jobs, pursue)?.into_iter();
+    Ok(HuntReport {
+        engine: engine.kind(),
+        sanitizer: settings.sanitizer,
+        seed: settings.seed.get(),
+        defect: hunt.defect.map(|defect| defect.name().to_owned()),
+        targets: targets.iter().map(|target| combine(target, results.by_ref().take(each))).collect(),
+    })
+}
+
+fn combine(target: &Target, results: impl Iterator<Item = (Outcome, Groups)>) -> TargetReport {
+    let (mut total, mut groups) = (Outcome::default(), Groups::default());
+    for (outcome, found) in results {
+        total.absorb(&outcome);
+        groups.absorb(found);
+    }
+    let seconds = total.elapsed.as_secs_f64();
+    TargetReport {
+        target: target.name().to_owned(),
+        executions: total.executions,
+        seconds,
+        executions_per_second: total.executions as f64 / seconds,
+        edges: total.coverage.map(|coverage| coverage.edges),
+        features: total.coverage.map(|coverage| coverage.features),
+        cases: total.census.spread(),
+        findings: groups.into_findings(),
+    }
+}

@@ -1,0 +1,121 @@
+//! One process's share of a hunt: a campaign or, if it is to keep going, one after another until the time is up.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::time::Instant;
+
+use truecopy_harness::internals::Oracle;
+use truecopy_harness::{Finding, FindingKind};
+
+use super::campaign::{Campaign, Engine, MAX_INPUT_BYTES, Outcome};
+use super::process::scratch_folder;
+use super::triage::examine;
+use super::{Event, FiledFinding, Observer, Result, Settings, inputs};
+
+/// What two failures must share to be taken for one bug.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Signature(Oracle, FindingKind, Option<String>);
+
+impl Signature {
+    fn of(finding: &Finding) -> Self {
+        // Most messages quote the values, which differ every time. A place in the source does not.
+        let place = match finding.kind() {
+            FindingKind::Panic => finding.message().rsplit_once(", at ").map(|(_, place)| place),
+            FindingKind::Crash => Some(finding.message()),
+            _ => None,
+        };
+        Self(finding.oracle(), finding.kind(), place.map(str::to_owned))
+    }
+}
+
+/// The first finding of each signature, which counts the rest.
+#[derive(Default)]
+pub(crate) struct Groups(BTreeMap<Signature, FiledFinding>);
+
+impl Groups {
+    pub fn absorb(&mut self, other: Self) {
+        for (signature, filed) in other.0 {
+            self.0
+                .entry(signature)
+                .and_modify(|first| first.occurrences += filed.occurrences)
+                .or_insert(filed);
+        }
+    }
+
+    pub fn into_findings(self) -> Vec<FiledFinding> {
+        self.0.into_values().collect()
+    }
+}
+
+pub(crate) struct Pursuit<'a> {
+    pub engine: &'a Engine,
+    pub settings: &'a Settings,
+    pub label: &'a str,
+    pub observer: Observer<'a>,
+}
+
+impl Pursuit<'_> {
+    pub fn run(&self, campaign: &Campaign, keep_going: bool) -> Result<(Outcome, Groups)> {
+        let (mut total, mut groups) = (Outcome::default(), Groups::default());
+        if keep_going {
+            self.keep_going(campaign, &mut total, &mut groups)?;
+        } else {
+            self.once(campaign, &mut total, &mut groups)?;
+        }
+        let verdict = match groups.0.len() {
+            0 => "clean".to_owned(),
+            1 => "a finding".to_owned(),
+            several => format!("{several} findings"),
+        };
+        (self.observer)(Event::Finished(self.label, &format!("{verdict} after {}", total.summary())));
+        Ok((total, groups))
+    }
+
+    /// Each campaign starts from what those before it found, less the inputs that failed.
+    fn keep_going(&self, first: &Campaign, total: &mut Outcome, groups: &mut Groups) -> Result<()> {
+        let (started, seeds, found) = (Instant::now(), scratch_folder()?, scratch_folder()?);
+        for input in first.corpus.as_deref().map(inputs::read_all).transpose()?.unwrap_or_default() {
+            // libFuzzer would cut it to this, and a failing input must be recognised when it comes back.
+            inputs::copy_to(seeds.path(), &input[..input.len().min(MAX_INPUT_BYTES)])?;
+        }
+        let new_inputs = first.new_inputs.as_deref().unwrap_or(found.path());
+        let (corpus, mut random) = (Some(seeds.path().to_owned()), fastrand::Rng::with_seed(first.seed));
+        let mut campaign = Campaign { corpus, new_inputs: Some(new_inputs.to_owned()), ..first.clone() };
+        while let Some(failed) = self.once(&campaign, total, groups)? {
+            let Some(left) = first.time.checked_sub(started.elapsed()) else { break };
+            inputs::remove(&seeds.path().join(inputs::digest(&failed)))?;
+            (campaign.time, campaign.seed) = (left, random.u32(1..).into());
+        }
+        Ok(())
+    }
+
+    /// Runs one campaign, and gives the input that ended it. Only the first of a group is shrunk and saved.
+    fn once(&self, campaign: &Campaign, total: &mut Outcome, groups: &mut Groups) -> Result<Option<Vec<u8>>> {
+        let report = |status: &str| (self.observer)(Event::Working(self.label, status));
+        let failures: u64 = groups.0.values().map(|filed| filed.occurrences).sum();
+        let earlier = if failures > 0 { format!(", since failure {failures}") } else { String::new() };
+        let outcome = self.engine.run(campaign, &|so_far| report(&(so_far.summary() + &earlier)))?;
+        total.absorb(&outcome);
+        let Some(suspect) = outcome.suspect else { return Ok(None) };
+        let (input, Settings { findings, timeout, .. }) = (suspect.input.clone(), self.settings);
+        match groups.0.entry(Signature::of(&suspect.finding)) {
+            Entry::Occupied(mut first) => first.get_mut().occurrences += 1,
+            Entry::Vacant(group) => {
+                report("shrinking a finding");
+                group.insert(examine(campaign.setup, suspect, *timeout)?.file(findings, None, *timeout)?);
+            }
+        }
+        Ok(Some(input))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn panics_are_told_apart_by_their_place_and_not_by_their_values() {
+        let panic = |message| Signature::of(&Finding::new(Oracle::Survives, FindingKind::Panic, message));
+        assert!(panic("the index is 3, at a.rs:1") == panic("the index is 4, at a.rs:1"));
+        assert!(panic("the index is 3, at a.rs:1") != panic("the index is 3, at a.rs:2"));
+    }
+}

@@ -1,8 +1,0 @@
-//! Our own serde bridge and native format. It declares no loss, and must not come to need one.
-
-format_of! {
-    "truecopy",
-    |value| truecopy::to_graph(value).and_then(|graph| truecopy::Codec::new().encode(&graph)),
-    |bytes| truecopy::Codec::new().decode(bytes).and_then(|graph| truecopy::from_graph(&graph)),
-    [],
-}

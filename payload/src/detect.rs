@@ -1,0 +1,82 @@
+//! What the first bytes of a file say about its format.
+//!
+//! Native records and bincode envelopes announce themselves. JSON, CBOR and Kryo do not, and a short
+//! input can be valid as more than one of them, so those are settled by reading it as each.
+
+use std::path::Path;
+
+use truecopy::PayloadFormat;
+
+use super::Format;
+use super::lines::{Encoding, is_space};
+
+const RECORD_MAGIC: &[u8] = b"\xfcT";
+pub(crate) const SNAPSHOT_MAGIC: &[u8] = b"\xfcS";
+
+/// How many characters, after any white space, have to be those of a text.
+const SAMPLED: usize = 16;
+
+pub(crate) fn announced(head: &[u8]) -> Option<Format> {
+    // A version and a length follow the name. Without them, these bytes could be a float in Kryo.
+    let names = |format: &PayloadFormat| {
+        let name = format.name().as_bytes();
+        matches!(head, [len, rest @ .., _, _] if usize::from(*len) == name.len() && rest.starts_with(name))
+    };
+    if head.starts_with(RECORD_MAGIC) || head.starts_with(SNAPSHOT_MAGIC) {
+        Some(Format::Truecopy)
+    } else {
+        PayloadFormat::ALL.iter().any(names).then_some(Format::EnvelopeBincode)
+    }
+}
+
+/// What a file's name suggests. It only ever chooses among formats that the contents leave open.
+pub(crate) fn suggested(name: &str) -> Option<Format> {
+    match Path::new(name).extension()?.to_ascii_lowercase().to_str()? {
+        "json" | "jsonl" | "ndjson" => Some(Format::Json),
+        "cbor" => Some(Format::Cbor),
+        "kryo" => Some(Format::Kryo),
+        _ => None,
+    }
+}
+
+fn sample(head: &[u8]) -> impl Iterator<Item = u16> {
+    Encoding::of(head).units(head).skip_while(|&unit| is_space(unit)).take(SAMPLED)
+}
+
+/// Whether it begins with an ASCII character, and has no control character near its start.
+pub(crate) fn looks_like_text(head: &[u8]) -> bool {
+    sample(head).next().is_none_or(|first| first < 0x7f)
+        && sample(head).all(|unit| unit >= 0x20 || is_space(unit))
+}
+
+/// True of every JSON text, and of no CBOR item or Kryo record of more than 64 KiB that people write.
+pub(crate) fn looks_like_json(head: &[u8]) -> bool {
+    let begins_value = |first| br#"{["-0123456789tfn"#.iter().any(|&byte| u16::from(byte) == first);
+    looks_like_text(head) && sample(head).next().is_none_or(begins_value)
+}
+
+/// What to do with a file that could not be read, if its start shows that it is something else.
+pub(crate) fn advice(head: &[u8], tried: Option<Format>) -> Option<String> {
+    const COMPRESSED: &[&[u8]] = &[b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh", b"PK\x03\x04"];
+    let visible = || Encoding::of(head).units(head).filter(|&unit| !is_space(unit));
+    let only = |allowed: fn(&u8) -> bool| {
+        visible().nth(7).is_some()
+            && visible().all(|unit| u8::try_from(unit).is_ok_and(|byte| allowed(&byte)))
+    };
+    let is_document = matches!(sample(head).next().map(u8::try_from), Some(Ok(b'{' | b'[')));
+    let seems = announced(head).or((is_document && looks_like_json(head)).then_some(Format::Json));
+    if let Some(format) = seems {
+        let was_tried = tried.is_some_and(|tried| tried == format || tried.is_text() && format.is_text());
+        return (!was_tried).then(|| format!("it looks like {format}, so try --from {format}"));
+    }
+    let advice = if COMPRESSED.iter().any(|magic| head.starts_with(magic)) {
+        "it looks compressed, so unpack it first"
+    } else if only(u8::is_ascii_hexdigit) {
+        "it looks like hex, which `truecopy inspect --hex` reads"
+    } else if only(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte)) && !head.contains(&b' ') {
+        "it looks like base64, which `truecopy inspect --base64` reads"
+    } else {
+        return None;
+    };
+    Some(advice.to_owned())
+}

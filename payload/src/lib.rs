@@ -1,0 +1,52 @@
+//! Users' own files: reading them in any format, and showing, comparing and converting what they hold.
+//!
+//! It serves `truecopy inspect`, `diff` and `convert` and the `readers` target, and its API is outside the
+//! compatibility promise.
+#![allow(missing_docs, reason = "the crate is internal, and says only what names do not")]
+
+mod census;
+mod convert;
+mod destination;
+mod detect;
+mod diff;
+mod document;
+mod dot;
+mod envelopes;
+mod error;
+mod figures;
+mod files;
+mod format;
+mod inspect;
+mod label;
+mod lines;
+mod paste;
+mod read;
+mod tree;
+mod walk;
+
+pub use census::Census;
+pub use convert::{Convert, ConvertReport, Lost};
+pub use destination::Destination;
+pub use diff::{Change, Diff, DiffReport};
+pub use document::Document;
+pub use dot::Drawing;
+pub use envelopes::{Envelopes, Found, Opening, Seal};
+pub use error::{Complaint, PayloadError, Refusal};
+pub use figures::{counted, number, scaled, size};
+pub use files::{STANDARD_STREAM, classes_in};
+pub use format::{Format, Place};
+pub use inspect::{Inspected, Inspection, Summary};
+pub use paste::Pasted;
+pub use read::{Input, Item, Reader};
+pub use tree::write_tree;
+
+pub type Result<T, E = PayloadError> = std::result::Result<T, E>;
+
+/// How far a job has come, in bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Read(u64),
+    Written(u64),
+}
+
+pub type Watcher<'a> = &'a dyn Fn(Progress);

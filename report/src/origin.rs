@@ -1,0 +1,76 @@
+//! When, on what and from which source a result came.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::SystemTime;
+use std::{env, fs, thread};
+
+use serde::{Deserialize, Serialize};
+
+/// When, on what and from which source a result came.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The start, in UTC and always to the microsecond, so that dates sort as text.
+    pub date: String,
+    /// The version of truecopy.
+    pub release: String,
+    /// Whether truecopy was built for speed.
+    pub optimised: bool,
+    /// `None` outside a checkout.
+    pub commit: Option<String>,
+    /// The working tree differed from the commit.
+    pub modified: bool,
+    /// Where it ran.
+    pub machine: Machine,
+}
+
+/// A computer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Machine {
+    /// Such as `linux x86_64`.
+    pub system: String,
+    /// Its model, where the system tells.
+    pub processor: Option<String>,
+    /// How many threads it runs at once.
+    pub cores: usize,
+    /// The compiler that the checkout uses.
+    pub rustc: Option<String>,
+}
+
+impl Origin {
+    /// Here and now. `checkout` is the top of this project's working tree, if the command runs in one.
+    pub fn now(checkout: Option<&Path>) -> Self {
+        let ask = |program, arguments: &[&str]| {
+            let output = Command::new(program).args(arguments).current_dir(checkout?).output().ok()?;
+            output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        };
+        let processors = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+        let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+        let changes = ask("git", &["--no-optional-locks", "status", "--porcelain"]);
+        Self {
+            date: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+            release: env!("CARGO_PKG_VERSION").to_owned(),
+            optimised: !cfg!(debug_assertions),
+            commit: ask("git", &["rev-parse", "HEAD"]),
+            modified: changes.is_some_and(|changes| !changes.is_empty()),
+            machine: Machine {
+                system: format!("{} {}", env::consts::OS, env::consts::ARCH),
+                processor: model.map(|(_, model)| model.to_owned()),
+                cores: thread::available_parallelism().map_or(1, usize::from),
+                rustc: ask("rustc", &["--version"]),
+            },
+        }
+    }
+
+    /// The date, to the minute.
+    pub fn time(&self) -> String {
+        format!("{} UTC", self.date.get(..16).unwrap_or(&self.date).replace('T', " "))
+    }
+
+    /// The commit or, outside a checkout, the release.
+    pub fn source(&self) -> String {
+        let Some(commit) = &self.commit else { return format!("truecopy {}", self.release) };
+        let changes = if self.modified { " with changes" } else { "" };
+        format!("commit {}{changes}", commit.get(..12).unwrap_or(commit))
+    }
+}

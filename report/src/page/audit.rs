@@ -1,0 +1,108 @@
+//! What serde formats lose, from `truecopy audit`: a matrix, and the examples behind it.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+use truecopy_harness::{Audit, AuditFinding, Feature, Harm};
+use truecopy_payload::counted;
+
+use super::latest::Latest;
+use super::words::{Text, facts};
+use super::{Part, Shown};
+use crate::Job;
+use crate::results::Shelf;
+
+#[derive(Deserialize)]
+struct Audits {
+    formats: Vec<Audited>,
+}
+
+#[derive(Deserialize)]
+struct Audited {
+    version: String,
+    #[serde(flatten)]
+    audit: Audit,
+}
+
+pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
+    let runs = shelf.runs::<Audits>(Job::Audit);
+    let latest =
+        Latest::of(&runs, |audits| audits.formats.iter().map(|it| (it.audit.format().to_owned(), it)));
+    let shown = latest.map(|latest| {
+        let formats = Vec::from_iter(latest.items());
+        let findings = Vec::from_iter(formats.iter().flat_map(|format| format.audit.findings()));
+        let is_lost = |feature: &Feature| findings.iter().any(|finding| finding.feature() == *feature);
+        let (lost, kept): (Vec<_>, Vec<_>) = Feature::ALL.iter().copied().partition(is_lost);
+        let harms = Harm::ALL.iter().filter(|&&harm| findings.iter().any(|finding| finding.harm() == harm));
+        Shown {
+            headline: format!("{} in {}", counted(findings.len() as u64, "finding"), counted(formats.len() as u64, "format")),
+            needs_attention: findings.iter().any(|finding| !finding.is_declared()),
+            body: html! {
+                (latest.provenance(all))
+                @if !lost.is_empty() { (matrix(&formats, &lost)) }
+                dl { @for harm in harms { dt { (harm) } dd { (harm.about()) } } }
+                p .quiet { "No finding in any of them: " (Vec::from_iter(kept.iter().map(Feature::to_string)).join(", ")) "." }
+                @for (column, format) in formats.iter().enumerate() { (examples(column, format)) }
+            },
+        }
+    });
+    Part { title: "Serde formats", command: "truecopy audit", shown }
+}
+
+/// By position, since a format's name is not ours to trust.
+fn anchor(column: usize, finding: &AuditFinding) -> String {
+    format!("format-{column}-{}-{}", finding.harm(), finding.feature())
+}
+
+fn matrix(formats: &[&Audited], features: &[Feature]) -> Markup {
+    html! {
+        div .scroll tabindex="0" { table .matrix {
+            tr {
+                td {}
+                @for format in formats { th { (Text(format.audit.format())) small .quiet { (Text(&format.version)) } } }
+            }
+            @for &feature in features {
+                tr {
+                    th scope="row" title=(feature.about()) { (feature) }
+                    @for (column, format) in formats.iter().enumerate() {
+                        @let found = Vec::from_iter(format.audit.findings().iter().filter(|it| it.feature() == feature));
+                        td {
+                            @if found.is_empty() { span .quiet { "ok" } }
+                            @for finding in found {
+                                a .harm .(finding.harm()) href={ "#" (anchor(column, finding)) } { (finding.harm()) }
+                            }
+                        }
+                    }
+                }
+            }
+        } }
+    }
+}
+
+fn examples(column: usize, format: &Audited) -> Markup {
+    let audit = &format.audit;
+    html! {
+        details {
+            summary { (Text(audit.format())) ": " (counted(audit.findings().len() as u64, "finding")) }
+            @for finding in audit.findings() {
+                article #(anchor(column, finding)) {
+                    h3 {
+                        (finding.harm()) ": " (finding.feature())
+                        @if !finding.is_declared() { " " span .bad { "not declared" } }
+                    }
+                    p .quiet { (finding.feature().about()) }
+                    @for example in finding.examples() {
+                        (facts(&[
+                            ("Went in", Some(example.input())),
+                            ("Where", example.types()),
+                            ("Came back", example.came_back()),
+                            ("Message", example.message()),
+                        ]))
+                    }
+                    @if let Some(example) = finding.examples().first() {
+                        details { summary { "As a test" } pre { (Text(example.test())) } }
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! What was fuzzed and what failed, from `truecopy hunt`.
+
+use maud::{Markup, html};
+use serde::Deserialize;
+use truecopy_harness::{Finding, Timeline};
+use truecopy_payload::{counted, number};
+
+use super::latest::Latest;
+use super::words::{Text, facts};
+use super::{Part, Shown};
+use crate::Job;
+use crate::results::Shelf;
+
+#[derive(Deserialize)]
+struct Hunt {
+    defect: Option<String>,
+    targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    target: String,
+    executions: u64,
+    seconds: f64,
+    edges: Option<u64>,
+    findings: Vec<Filed>,
+}
+
+#[derive(Deserialize)]
+struct Filed {
+    path: String,
+    defect: Option<String>,
+    reproduced: bool,
+    occurrences: u64,
+    description: String,
+    finding: Finding,
+}
+
+pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
+    let runs = shelf.runs::<Hunt>(Job::Hunt);
+    // A hunt with a defect on says nothing of the clean codec, so neither replaces the other.
+    let latest = Latest::of(&runs, |hunt| {
+        let suffix = hunt.defect.as_ref().map(|defect| format!(" with {defect}")).unwrap_or_default();
+        hunt.targets.iter().map(move |target| (target.target.clone() + &suffix, target))
+    });
+    let shown = latest.map(|latest| {
+        let findings = latest.items().flat_map(|target| target.findings.iter().map(move |filed| (target, filed)));
+        let (real, planted): (Vec<_>, Vec<_>) = findings.partition(|(_, filed)| filed.defect.is_none());
+        let is_clean_run = runs.iter().any(|run| run.result.defect.is_none());
+        let counts = [
+            (is_clean_run || !real.is_empty()).then(|| format!("{} in the clean codec", real.len())),
+            (!is_clean_run || !planted.is_empty()).then(|| format!("{} planted", planted.len())),
+        ];
+        Shown {
+            headline: Vec::from_iter(counts.into_iter().flatten()).join(", "),
+            needs_attention: !real.is_empty(),
+            body: html! {
+                (latest.provenance(all))
+                @for (target, filed) in real.iter().chain(&planted) { (finding(target, filed)) }
+                div .scroll tabindex="0" { table .figures {
+                    tr { th { "Target" } th { "Findings" } th { "Executions" } th { "Seconds" } th { "Edges" } }
+                    @for entry in &latest.0 {
+                        tr {
+                            th scope="row" { (Text(&entry.subject)) }
+                            td { (entry.item.findings.len()) }
+                            td { (number(entry.item.executions)) }
+                            td { (format!("{:.1}", entry.item.seconds)) }
+                            td { @if let Some(edges) = entry.item.edges { (number(edges)) } }
+                        }
+                    }
+                } }
+            },
+        }
+    });
+    Part { title: "Findings", command: "truecopy hunt", shown }
+}
+
+fn finding(target: &Target, filed: &Filed) -> Markup {
+    html! {
+        article {
+            h3 {
+                (filed.finding.kind()) " in " (Text(&target.target)) ", "
+                @match &filed.defect {
+                    Some(defect) => { "with the planted defect " (Text(defect)) },
+                    None => span .bad { "on the clean codec" },
+                }
+            }
+            (details(&filed.finding, &filed.description))
+            p .quiet {
+                (counted(filed.occurrences, "input")) " failed in this way. "
+                @if !filed.reproduced { "It did not happen again. " }
+                "Saved as " code { (Text(&filed.path)) }
+            }
+        }
+    }
+}
+
+/// What failed, in which `case`, and how any threads took turns.
+pub(super) fn details(finding: &Finding, case: &str) -> Markup {
+    html! {
+        (facts(&[
+            ("Detail", Some(finding.message())),
+            ("Went in", finding.value()),
+            ("Came back", finding.came_back()),
+            ("The case", Some(case).filter(|case| !case.is_empty())),
+        ]))
+        @if let Some(steps) = finding.timeline() { (timeline(steps)) }
+    }
+}
+
+fn timeline(timeline: &Timeline) -> Markup {
+    /// The scheduler runs four at most, and a damaged file must not make the table quadratic.
+    const MOST_THREADS: usize = 16;
+    let threads = timeline.threads().len().min(MOST_THREADS);
+    html! {
+        div .scroll tabindex="0" { table .timeline {
+            tr { @for thread in timeline.threads().take(threads) { th { (Text(thread)) } } }
+            @for (actor, step) in timeline.steps() {
+                tr {
+                    @for thread in 0..threads {
+                        @if thread == actor { td .acts .bad[step.starts_with("FAILS")] { (Text(step)) } } @else { td {} }
+                    }
+                }
+            }
+        } }
+    }
+}

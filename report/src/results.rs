@@ -1,0 +1,202 @@
+//! A folder of saved results.
+//!
+//! A file is named for its job and for what that covered. Running the same thing again replaces it, and running
+//! something else does not, so the folder stays small and two commands at once need no lock.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use truecopy_payload::Destination;
+
+use crate::Origin;
+
+const FORMAT: &str = "truecopy-results";
+const VERSION: u32 = 1;
+/// The largest, an audit of every format, is under 1 MiB.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A kind of run whose result is kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the command or script of that name")]
+pub enum Job {
+    Bench,
+    Score,
+    Audit,
+    Hunt,
+    Minimise,
+    Coverage,
+}
+
+impl Job {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Bench => "bench",
+            Self::Score => "score",
+            Self::Audit => "audit",
+            Self::Hunt => "hunt",
+            Self::Minimise => "minimise",
+            Self::Coverage => "coverage",
+        }
+    }
+
+    /// The names of what `result` covers.
+    fn subjects(self, result: &Value) -> BTreeSet<String> {
+        let lists: &[_] = match self {
+            Self::Bench => &[("rows", "dataset")],
+            Self::Score => &[("defects", "name")],
+            Self::Audit => &[("formats", "format"), ("graph_codecs", "name")],
+            Self::Hunt | Self::Minimise => &[("targets", "target")],
+            Self::Coverage => &[],
+        };
+        let names = |&(list, name): &(&str, &'static str)| {
+            result[list].as_array().into_iter().flatten().map(move |item| &item[name])
+        };
+        lists.iter().flat_map(names).chain([&result["defect"]]).map(Value::to_string).collect()
+    }
+}
+
+/// Why results could not be saved or read.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each variant is documented by its message")]
+pub enum ResultsError {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is left out: {reason}", path.display())]
+    Unreadable { path: PathBuf, reason: String },
+}
+
+impl ResultsError {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.to_owned(), source }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    header: Header,
+    job: &'static str,
+    origin: &'a Origin,
+    result: &'a Value,
+}
+
+/// One saved result.
+#[derive(Deserialize)]
+pub(crate) struct Run<T> {
+    pub origin: Origin,
+    pub result: T,
+}
+
+/// A folder of saved results, which need not exist yet.
+#[derive(Debug, Clone)]
+pub struct Results {
+    folder: PathBuf,
+}
+
+impl Results {
+    /// Those in `folder`.
+    pub fn at(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into() }
+    }
+
+    /// Where they are.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Saves `result`, whole or not at all, in place of any earlier one that covered the same.
+    pub fn save(&self, job: Job, origin: &Origin, result: &impl Serialize) -> Result<(), ResultsError> {
+        self.save_share(job, 0, origin, result)
+    }
+
+    /// As [`save`](Results::save), for one of several results that belong together and have one date.
+    pub fn save_share(
+        &self,
+        job: Job,
+        share: usize,
+        origin: &Origin,
+        result: &impl Serialize,
+    ) -> Result<(), ResultsError> {
+        let write = || -> io::Result<()> {
+            let result = &serde_json::to_value(result)?;
+            let covered = crc32fast::hash(&serde_json::to_vec(&(share, job.subjects(result)))?);
+            let header = Header { format: FORMAT.to_owned(), version: VERSION };
+            let json = serde_json::to_vec(&Document { header, job: job.name(), origin, result })?;
+            if !self.folder.exists() {
+                // The folder may be in someone's repository, where they did not ask for it.
+                Destination::write_whole(&self.folder.join(".gitignore"), b"*\n")?;
+            }
+            Destination::write_whole(&self.folder.join(format!("{}-{covered:08x}.json", job.name())), &json)
+        };
+        write().map_err(ResultsError::io("save the results in", &self.folder))
+    }
+
+    pub(crate) fn open(&self) -> Result<Shelf, ResultsError> {
+        let listed = fs::read_dir(&self.folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>());
+        let files = match listed {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => BTreeSet::new(),
+            listed => listed.map_err(ResultsError::io("list", &self.folder))?,
+        };
+        Ok(Shelf { files, unreadable: Vec::new() })
+    }
+}
+
+/// The files of a folder. One that cannot be read is noted, and does not keep the rest from the page.
+pub(crate) struct Shelf {
+    files: BTreeSet<PathBuf>,
+    pub unreadable: Vec<ResultsError>,
+}
+
+impl Shelf {
+    /// Oldest first.
+    pub fn runs<T: DeserializeOwned>(&mut self, job: Job) -> Vec<Run<T>> {
+        let is_of_job = |path: &&PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(job.name()) && name.ends_with(".json")
+        };
+        let mut runs = Vec::<Run<T>>::new();
+        for path in self.files.iter().filter(is_of_job) {
+            match read(path) {
+                Ok(run) => runs.push(run),
+                Err(reason) => self.unreadable.push(ResultsError::Unreadable { path: path.clone(), reason }),
+            }
+        }
+        runs.sort_by(|one, other| one.origin.date.cmp(&other.origin.date));
+        runs
+    }
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Result<Run<T>, String> {
+    // Opening a pipe would wait for ever.
+    if !path.is_file() {
+        return Err("it is not a regular file".to_owned());
+    }
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
+        return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let (json, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(format!("it is not valid {}", encoding.name()));
+    }
+    let damaged = |error| format!("it is damaged: {error}");
+    // The header is read first, so that a later version is refused for its version and not for its fields.
+    match serde_json::from_str(&json).map_err(damaged)? {
+        Header { format, .. } if format != FORMAT => Err(format!("its format is not {FORMAT:?}")),
+        Header { version: VERSION, .. } => serde_json::from_str(&json).map_err(damaged),
+        Header { version, .. } => Err(format!("it has version {version}, and this program reads {VERSION}")),
+    }
+}

@@ -1,0 +1,157 @@
+//! C6: tables or buffers outlive their message, or a nested call reuses them.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use truecopy::seams::{Seams, Standard, Walk};
+use truecopy::{BodyReader, BodyWriter, Handler, Value, View};
+use truecopy_harness::internals::Wire;
+use truecopy_harness::internals::plan::Plan;
+use truecopy_harness::internals::subject::seams::Parts;
+use truecopy_harness::{Outcome, Subject};
+
+use super::Defect;
+use super::wrappers::{Layer, Rehandle, sound_register, with_parts};
+
+pub(super) const DEFECTS: &[Defect] = &[
+    Defect::new(
+        "references-outlive-record",
+        "C6",
+        "reuse",
+        "the writer's reference table is not reset between records",
+        || with_parts(KeptTable::default()),
+    ),
+    Defect::new(
+        "buffer-not-recycled",
+        "C6",
+        "reuse",
+        "the record buffer still holds the last record that was read or written",
+        || with_parts(KeptBuffer),
+    ),
+    Defect::new(
+        "handler-never-reset",
+        "C6",
+        "reuse",
+        "a handler's state carries over from one record to the next",
+        || Rehandle(|handler| Box::new(NeverReset(handler))).over_reference(),
+    ),
+    Defect::new(
+        "nested-call-scratch",
+        "C6",
+        "reuse",
+        "a nested call leaves its bytes in the per-thread buffer of the outer one",
+        || ThreadScratch.over_reference(),
+    ),
+    Defect::new(
+        "ids-on-first-use",
+        "C6",
+        "roundtrip",
+        "a type gets an id once it has been written, known to that instance alone",
+        || FirstUse::default().over_reference(),
+    ),
+];
+
+#[derive(Default)]
+struct KeptTable(BTreeMap<u32, u32>);
+
+impl Parts for KeptTable {
+    fn duplicate(&self) -> Box<dyn Parts> {
+        Box::new(Self::default())
+    }
+
+    fn meet(&mut self, shipped: &mut Standard, walk: Walk, node: u32, position: u32) -> Option<u32> {
+        if walk == Walk::Copy {
+            return shipped.meet(walk, node, position);
+        }
+        let known = self.0.get(&node).copied();
+        self.0.entry(node).or_insert(position);
+        known
+    }
+}
+
+struct KeptBuffer;
+
+impl Parts for KeptBuffer {
+    fn duplicate(&self) -> Box<dyn Parts> {
+        Box::new(Self)
+    }
+
+    fn recycle(&mut self, _: &mut Standard, _: &mut Vec<u8>) {}
+}
+
+struct NeverReset(Box<dyn Handler>);
+
+impl Handler for NeverReset {
+    fn reset(&mut self) {}
+
+    fn duplicate(&self) -> Box<dyn Handler> {
+        Box::new(Self(self.0.duplicate()))
+    }
+
+    fn can_copy(&self) -> bool {
+        self.0.can_copy()
+    }
+
+    fn read(&mut self, body: &mut BodyReader<'_>) -> truecopy::Result<Value> {
+        self.0.read(body)
+    }
+
+    fn write(&mut self, node: View<'_>, body: &mut BodyWriter<'_>) -> truecopy::Result<()> {
+        self.0.write(node, body)
+    }
+}
+
+#[derive(Clone)]
+struct ThreadScratch;
+
+thread_local!(static SCRATCH: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+
+impl Write for ThreadScratch {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        SCRATCH.with_borrow_mut(|scratch| scratch.write(bytes))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Layer for ThreadScratch {
+    fn encode(
+        &mut self,
+        inner: &mut dyn Subject,
+        value: View<'_>,
+        wire: Wire,
+        out: &mut dyn Write,
+    ) -> Outcome<()> {
+        SCRATCH.with_borrow_mut(Vec::clear);
+        inner.encode(value, wire, self)?;
+        Ok(out.write_all(&SCRATCH.with_borrow(Vec::clone))?)
+    }
+}
+
+#[derive(Clone, Default)]
+struct FirstUse(BTreeSet<String>);
+
+impl Layer for FirstUse {
+    fn encode(
+        &mut self,
+        inner: &mut dyn Subject,
+        value: View<'_>,
+        wire: Wire,
+        out: &mut dyn Write,
+    ) -> Outcome<()> {
+        const FIRST_ID: u32 = 1000;
+        inner.encode(value, wire, out)?;
+        Plan::capture(value).for_each(&mut |plan| {
+            if let Plan::Node(node) = plan
+                && self.0.insert(node.name.clone())
+            {
+                // A name that is empty, or has an id already, is refused and stays as it is.
+                let _ = sound_register(inner, FIRST_ID + self.0.len() as u32, &node.name, None);
+            }
+        });
+        Ok(())
+    }
+}

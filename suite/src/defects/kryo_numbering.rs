@@ -1,0 +1,59 @@
+//! C7 in the Kryo format, whose object ids skip boxed numbers and enum constants, and nothing else.
+
+use truecopy::{Codec, Graph, Kind, Result, View};
+use truecopy_harness::Subject;
+use truecopy_harness::internals::plan::{Body, Plan};
+
+use super::Defect;
+use super::wrappers::replacing;
+use crate::java::record::{self, is_tracked};
+use crate::parts::kryo::KryoFormat;
+
+pub(super) const DEFECTS: &[Defect] = &[
+    Defect::new(
+        "kryo-box-takes-id",
+        "C7",
+        "kryo",
+        "the Kryo writer gives a boxed number an object id",
+        || writer(|codec, value| counting(codec, value, |value| value.kind() != Kind::Variant)),
+    ),
+    Defect::new(
+        "kryo-empty-takes-no-id",
+        "C7",
+        "kryo",
+        "the Kryo writer's shortcut for an empty value skips its id",
+        || writer(|codec, value| counting(codec, value, |value| is_tracked(value) && !value.is_empty())),
+    ),
+    Defect::new(
+        "kryo-enum-takes-id",
+        "C7",
+        "kryo",
+        "the Kryo reader gives an enum constant an object id",
+        || replacing(KryoFormat { decode: counting_constants, ..KryoFormat::default() }),
+    ),
+];
+
+fn writer(encode: fn(&mut Codec, View<'_>) -> Result<Vec<u8>>) -> Box<dyn Subject> {
+    replacing(KryoFormat { encode, ..KryoFormat::default() })
+}
+
+fn counting(codec: &mut Codec, value: View<'_>, takes_id: fn(View<'_>) -> bool) -> Result<Vec<u8>> {
+    let sound = (KryoFormat::default().encode)(codec, value)?;
+    Ok(record::write(value, takes_id).unwrap_or(sound))
+}
+
+/// A plan numbers constants too. So a reference that keeps its number on the wire lands where it would
+/// for such a reader.
+fn counting_constants(codec: &mut Codec, record: &[u8]) -> Result<Graph> {
+    let mut plan = Plan::capture((KryoFormat::default().decode)(codec, record)?.root());
+    let (mut ids, mut next_id) = (Vec::new(), 0);
+    plan.for_each(&mut |plan| match plan {
+        Plan::Ref(number) => *number = ids[*number as usize],
+        Plan::Node(node) => {
+            ids.push(next_id);
+            next_id += u32::from(!matches!(node.body, Body::Variant(..)));
+        }
+        _ => {}
+    });
+    Ok(plan.to_graph())
+}

@@ -1,0 +1,100 @@
+//! Planted defects: subjects with one known fault each, modelled on public bug reports.
+//!
+//! They are the suite's ground truth. Each is a faulty mechanism, never a trigger on a magic input,
+//! and reaches the oracles only as a [`Maker`], so no generator or oracle can tell which is on.
+//! There is a file for each class of fault. To add a defect, add it to its file's `DEFECTS`.
+
+mod wrappers;
+
+use std::fmt;
+
+use truecopy_harness::internals::Maker;
+
+use crate::Target;
+
+macro_rules! classes {
+    ($($module:ident)*) => {
+        $(mod $module;)*
+
+        const BY_CLASS: &[&[Defect]] = &[$($module::DEFECTS,)*];
+    };
+}
+
+classes! {
+    bridge shared_state pools isolation after_failure carried_state numbering kryo_numbering identity
+    dependent_copy erasure collapse skew swallowed framing in_flight unchecked serde_formats documents readers
+}
+
+/// A known fault that can be switched on.
+#[derive(Clone, Copy)]
+pub struct Defect {
+    name: &'static str,
+    class: &'static str,
+    target: &'static str,
+    about: &'static str,
+    make: Maker,
+    fatal: bool,
+}
+
+impl Defect {
+    const fn new(
+        name: &'static str,
+        class: &'static str,
+        target: &'static str,
+        about: &'static str,
+        make: Maker,
+    ) -> Self {
+        Self { name, class, target, about, make, fatal: false }
+    }
+
+    const fn fatal(self) -> Self {
+        Self { fatal: true, ..self }
+    }
+
+    /// Every planted defect, by class.
+    pub fn all() -> &'static [Defect] {
+        static ALL: std::sync::LazyLock<Vec<Defect>> = std::sync::LazyLock::new(|| BY_CLASS.concat());
+        &ALL
+    }
+
+    /// The defect called `name`.
+    pub fn named(name: &str) -> Option<&'static Defect> {
+        Self::all().iter().find(|defect| defect.name == name)
+    }
+
+    /// The name that `--defect` and `TRUECOPY_DEFECT` take.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its class of fault, such as `C1`. `docs/defects.md` lists the classes.
+    pub fn class(&self) -> &'static str {
+        self.class
+    }
+
+    /// The target that is expected to find it.
+    pub fn target(&self) -> &'static Target {
+        Target::named(self.target).expect("a test checks that every defect names a target")
+    }
+
+    /// The fault, in a line.
+    pub fn about(&self) -> &'static str {
+        self.about
+    }
+
+    /// Makes subjects that have the fault.
+    pub fn maker(&self) -> Maker {
+        self.make
+    }
+
+    /// Whether it can kill or hang the process, so that it has to be run in a child.
+    pub fn is_fatal(&self) -> bool {
+        self.fatal
+    }
+}
+
+impl fmt::Debug for Defect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Defect({})", self.name)
+    }
+}

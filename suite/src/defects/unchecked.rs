@@ -1,0 +1,152 @@
+//! C16: lengths, indexes or alias expansion from the input are trusted.
+
+use std::io::Read;
+
+use truecopy::seams::Standard;
+use truecopy::{Carrier, Codec, Graph, Limits};
+use truecopy_harness::internals::Wire;
+use truecopy_harness::internals::subject::seams::Parts;
+use truecopy_harness::{Outcome, Subject};
+
+use super::Defect;
+use super::wrappers::{Layer, read_all, read_frame, replacing, with_parts};
+use crate::targets::limits::Limited;
+
+pub(super) const DEFECTS: &[Defect] = &[
+    Defect::new(
+        "trusted-length",
+        "C16",
+        "decode",
+        "a record's stated length is reserved before any of it is read",
+        || Reserves.over_reference(),
+    ),
+    Defect::new(
+        "unchecked-reference",
+        "C16",
+        "decode",
+        "a reference id from the input is used as an index",
+        || with_parts(IndexedTable::default()),
+    ),
+    Defect::new(
+        "spin-on-eof",
+        "C16",
+        "decode",
+        "the loop that fills a record does not notice the end of the input",
+        || Spins.over_reference(),
+    )
+    .fatal(),
+    Defect::new(
+        "bincode-without-limit",
+        "C16",
+        "envelope",
+        "the bincode carrier is read into owned fields with no size limit",
+        || Unlimited.over_reference(),
+    )
+    .fatal(),
+    Defect::new(
+        "alias-expansion",
+        "C16",
+        "roundtrip",
+        "decoding lists the path to every value, through every alias",
+        || ListsPaths.over_reference(),
+    )
+    .fatal(),
+    Defect::new(
+        "limit-on-bytes-only",
+        "C16",
+        "limits",
+        "the reader is set up with the limit on bytes, and not the one on values",
+        || {
+            replacing(Limited {
+                reader: |limits| Codec::with_limits(Limits::default().with_max_bytes(limits.max_bytes())),
+                ..Limited::default()
+            })
+        },
+    ),
+];
+
+#[derive(Clone)]
+struct Reserves;
+
+impl Layer for Reserves {
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        if !wire.is_stream() {
+            return inner.decode(wire, input);
+        }
+        let (mut record, length) = read_frame(input)?;
+        record.reserve(length as usize);
+        input.take(length.into()).read_to_end(&mut record)?;
+        inner.decode(wire, &mut &record[..])
+    }
+}
+
+/// Has a slot for each position up to the last node read.
+#[derive(Default)]
+struct IndexedTable(Vec<u32>);
+
+impl Parts for IndexedTable {
+    fn duplicate(&self) -> Box<dyn Parts> {
+        Box::new(Self::default())
+    }
+
+    fn begin_read(&mut self) {
+        self.0.clear();
+    }
+
+    fn node_read(&mut self, position: u32) {
+        self.0.extend(self.0.len() as u32..=position);
+    }
+
+    fn resolve(&mut self, _: &mut Standard, reference: u32) -> u32 {
+        self.0[reference as usize]
+    }
+}
+
+#[derive(Clone)]
+struct Spins;
+
+impl Layer for Spins {
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        if !wire.is_stream() {
+            return inner.decode(wire, input);
+        }
+        let (mut record, length) = read_frame(input)?;
+        let end = record.len() + length as usize;
+        while record.len() < end {
+            input.take((end - record.len()) as u64).read_to_end(&mut record)?;
+        }
+        inner.decode(wire, &mut &record[..])
+    }
+}
+
+#[derive(Clone)]
+struct Unlimited;
+
+impl Layer for Unlimited {
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        if wire.carrier != Some(Carrier::Bincode) {
+            return inner.decode(wire, input);
+        }
+        let wrapped = read_all(input)?;
+        bincode::decode_from_slice::<(String, u32, Vec<u8>), _>(&wrapped, bincode::config::standard())?;
+        inner.decode(wire, &mut &wrapped[..])
+    }
+}
+
+/// Prepares a path for each value, as if for error messages.
+#[derive(Clone)]
+struct ListsPaths;
+
+impl Layer for ListsPaths {
+    fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        let graph = inner.decode(wire, input)?;
+        let (mut paths, mut pending) = (Vec::new(), vec![(graph.root(), Vec::new())]);
+        while let Some((value, path)) = pending.pop() {
+            let step =
+                |(offset, child): (usize, _)| (child, [&path[..], &[(offset, value.value())]].concat());
+            pending.extend(value.children().enumerate().map(step));
+            paths.push(path);
+        }
+        Ok(graph)
+    }
+}

@@ -1,0 +1,186 @@
+//! The Kryo format: Java's values against a second writer, any bytes, any graph, and descriptors.
+
+mod checks;
+mod examples;
+
+use serde::{Deserialize, Serialize};
+use truecopy::Limits;
+use truecopy_harness::Finding;
+use truecopy_harness::internals::Maker;
+use truecopy_harness::internals::generate::Source;
+use truecopy_harness::internals::plan::{Body, Plan};
+
+use crate::java::{self, JavaValue, catalogue, record};
+use crate::oracle::hostile::Damage;
+use crate::target::Property;
+use crate::{Shape, parts};
+use checks::Trial;
+
+pub(crate) struct Kryo;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Case {
+    Raw(Vec<u8>),
+    /// A sound value, and then its record with damage.
+    Java {
+        value: JavaValue,
+        damage: Vec<Damage>,
+    },
+    /// A sound value with one part changed, counting parts depth first.
+    Spoiled {
+        value: JavaValue,
+        at: u8,
+        change: Change,
+    },
+    Any(Plan),
+    /// Some of the stated examples, and then their records with damage.
+    Examples {
+        group: u8,
+        damage: Vec<Damage>,
+    },
+    /// The examples' descriptor, with one of its JSON values replaced.
+    Descriptor {
+        at: u16,
+        with: u8,
+        group: u8,
+    },
+    /// As many nulls as a record may imply, and one more.
+    Nulls,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Change {
+    /// To a `u8`, which Java has nowhere. A node is left alone, or later references would move.
+    Unsigned,
+    Replace(Plan),
+    Rename(String),
+    /// The node holds one more child.
+    Append(Plan),
+    /// The node holds its children twice.
+    Double,
+}
+
+impl Change {
+    fn generate(source: &mut Source<'_>) -> Self {
+        match source.below(8) {
+            0 => Change::Unsigned,
+            1 => Change::Replace(source.small_graph()),
+            2 => Change::Replace(Plan::Ref(source.byte().into())),
+            3 => Change::Replace(Plan::Null),
+            4 => {
+                let choice = source.byte();
+                Change::Replace(source.scalar(choice))
+            }
+            5 => Change::Rename(source.pick(&Vec::from_iter(catalogue::all())).name.to_owned()),
+            6 => Change::Append(Plan::Null),
+            _ => Change::Double,
+        }
+    }
+
+    fn apply(&self, part: &mut Plan) {
+        match (self, part) {
+            (Change::Unsigned, Plan::Node(_)) => {}
+            (Change::Unsigned, part) => *part = Plan::U8(1),
+            (Change::Replace(other), part) => *part = other.clone(),
+            (Change::Rename(name), Plan::Node(node)) => node.name.clone_from(name),
+            (Change::Append(child), Plan::Node(node)) if node.body == Body::Map => {
+                node.children.extend([child.clone(), child.clone()]);
+            }
+            (Change::Append(child), Plan::Node(node)) => node.children.push(child.clone()),
+            (Change::Double, Plan::Node(node)) => node.children.extend_from_within(..),
+            _ => {}
+        }
+    }
+}
+
+fn spoiled(value: &JavaValue, at: u8, change: &Change) -> Plan {
+    let mut plan = value.to_plan();
+    let mut before = Some(usize::from(at) % Shape::of([&plan]).values);
+    plan.for_each(&mut |part| {
+        if before == Some(0) {
+            change.apply(part);
+        }
+        before = before.and_then(|parts| parts.checked_sub(1));
+    });
+    plan
+}
+
+impl Property for Kryo {
+    const NAME: &str = "kryo";
+    const ABOUT: &str = "Flink's Kryo: Java's values get Java's bytes, and all else is exact or refused";
+    type Case = Case;
+
+    fn generate(source: &mut Source<'_>) -> Case {
+        let damage = |source: &mut Source<'_>| source.several(1, 3, Damage::generate);
+        match source.below(32) {
+            0..3 => Case::Raw(source.bytes(usize::MAX).to_vec()),
+            3..19 => Case::Java { damage: damage(source), value: JavaValue::generate(source, true) },
+            19..26 => Case::Spoiled {
+                at: source.byte(),
+                change: Change::generate(source),
+                value: JavaValue::generate(source, true),
+            },
+            26..30 => Case::Any(source.graph()),
+            30 => Case::Examples { group: source.byte(), damage: damage(source) },
+            _ if source.one_in(256) => Case::Nulls,
+            _ => Case::Descriptor {
+                at: u16::from_le_bytes([source.byte(), source.byte()]),
+                with: source.byte(),
+                group: source.byte(),
+            },
+        }
+    }
+
+    fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
+        let format = parts::of(&*make());
+        let mut trial = Trial::new(format, java::classes(), Limits::default());
+        let plan = match case {
+            Case::Raw(bytes) => return trial.hostile(bytes).map(|()| Shape::default()),
+            Case::Examples { group, damage } => {
+                return examples::check(format, *group, damage).map(|()| Shape::default());
+            }
+            &Case::Descriptor { at, with, group } => {
+                return examples::check_edited(format, at, with, group).map(|()| Shape::default());
+            }
+            Case::Nulls => return trial.most_nulls().map(|()| Shape::default()),
+            Case::Java { value, damage } => {
+                let plan = value.to_plan();
+                let graph = plan.to_graph();
+                let specified =
+                    record::write(graph.root(), record::is_tracked).expect("the catalogue has every class");
+                trial.specified(graph.root(), &specified, Shape::of([&plan]).values)?;
+                trial.damaged(specified, damage)?;
+                plan
+            }
+            Case::Spoiled { value, at, change } => {
+                let plan = spoiled(value, *at, change);
+                let (graph, sound) = (plan.to_graph(), value.to_graph());
+                let refused_at = trial.exact_or_refused(graph.root())?;
+                if let Change::Unsigned = change {
+                    checks::names_the_change(refused_at, &sound, &graph)?;
+                }
+                plan
+            }
+            Case::Any(plan) => trial.exact_or_refused(plan.to_graph().root()).map(|_| plan.clone())?,
+        };
+        Ok(Shape::of([&plan]))
+    }
+
+    fn describe(case: &Case) -> Vec<String> {
+        match case {
+            Case::Raw(bytes) => vec![format!("bytes: \"{}\"", bytes.escape_ascii())],
+            Case::Java { value, damage } => {
+                vec![format!("value: {value}"), format!("then damage to its bytes: {damage:?}")]
+            }
+            Case::Spoiled { value, at, change } => vec![format!("value: {}", spoiled(value, *at, change))],
+            Case::Any(plan) => vec![format!("value: {plan}")],
+            Case::Examples { group, damage } => {
+                vec![format!("examples: group {group}"), format!("then damage to their bytes: {damage:?}")]
+            }
+            &Case::Descriptor { at, with, .. } => vec![format!("descriptor: {}", examples::edited(at, with))],
+            Case::Nulls => vec!["value: a list of as many nulls as a record may imply".to_owned()],
+        }
+    }
+}

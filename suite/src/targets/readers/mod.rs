@@ -1,0 +1,130 @@
+//! Whole files, as `inspect`, `diff` and `convert` read, show and compare them.
+
+mod containers;
+mod edits;
+mod files;
+mod journal;
+mod notation;
+mod shown;
+mod wording;
+
+use serde::{Deserialize, Serialize};
+use truecopy::{DifferenceKind, View};
+use truecopy_harness::internals::generate::Source;
+use truecopy_harness::internals::{Maker, Oracle};
+use truecopy_harness::{Finding, FindingKind};
+use truecopy_payload::{self as payload, Envelopes, Format, Input, Inspected, Inspection, Reader, Summary};
+
+use crate::target::Property;
+use crate::{Shape, parts};
+
+pub(crate) struct Readers;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Case {
+    Journal(journal::Journal),
+    Stored(files::Stored),
+    Raw(files::Raw),
+    Shown(shown::Shown),
+    Edited(edits::Edited),
+    Containers(containers::Containers),
+}
+
+/// A difference's kind, and its path and description.
+pub(crate) type Line = (DifferenceKind, String);
+pub(crate) type Contents = payload::Result<(Vec<Inspected>, Summary)>;
+
+/// The code under test.
+#[derive(Clone)]
+pub(crate) struct Tools {
+    pub read: fn(&[u8], Option<Format>) -> Contents,
+    /// Elided, or whole.
+    pub tree: fn(View<'_>, &Envelopes, bool) -> String,
+    pub differences: fn(View<'_>, View<'_>) -> Vec<Line>,
+}
+
+impl Default for Tools {
+    fn default() -> Self {
+        Self {
+            read: |file, from| {
+                let mut inspection = Inspection::new(reader(file, from)?, false)?;
+                Ok((inspection.by_ref().collect::<payload::Result<_>>()?, inspection.finish()))
+            },
+            tree: |root, envelopes, all| {
+                let mut tree = Vec::new();
+                payload::write_tree(root, envelopes, all, &mut tree).expect("a Vec takes every write");
+                String::from_utf8(tree).expect("a tree is text")
+            },
+            differences: |before, after| {
+                truecopy::differences(before, after).map(|found| (found.kind(), found.to_string())).collect()
+            },
+        }
+    }
+}
+
+fn reader(file: &[u8], from: Option<Format>) -> payload::Result<Reader<'_>> {
+    Reader::new(Input::new("the file", file), from, &Default::default(), &|_| {})
+}
+
+/// `what` names the thing that was compared with its model, as in "the census".
+fn agrees<T: PartialEq + std::fmt::Debug>(
+    oracle: Oracle,
+    what: &str,
+    expected: T,
+    actual: T,
+) -> Result<(), Finding> {
+    if expected == actual {
+        return Ok(());
+    }
+    Err(Finding::new(
+        oracle,
+        FindingKind::Misreported,
+        format!("{what} should be {expected:?}, but is {actual:?}"),
+    ))
+}
+
+impl Property for Readers {
+    const NAME: &str = "readers";
+    const ABOUT: &str =
+        "whole files: any spelling reads alike, and what is shown or listed is true and safe to print";
+    type Case = Case;
+
+    fn generate(source: &mut Source<'_>) -> Case {
+        match source.below(8) {
+            0 => Case::Journal(journal::Journal::generate(source)),
+            1 => Case::Stored(files::Stored::generate(source)),
+            2 => Case::Raw(files::Raw::generate(source)),
+            3 => Case::Shown(shown::Shown::generate(source)),
+            4 | 5 => Case::Edited(edits::Edited::generate(source)),
+            _ => Case::Containers(containers::Containers::generate(source)),
+        }
+    }
+
+    fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
+        let tools: Tools = parts::of(&*make());
+        match case {
+            Case::Journal(case) => case.check(&tools),
+            Case::Stored(case) => case.check(&tools),
+            Case::Raw(case) => case.check(&tools),
+            Case::Shown(case) => case.check(&tools),
+            Case::Edited(case) => case.check(&tools),
+            Case::Containers(case) => case.check(&tools),
+        }
+    }
+
+    fn describe(case: &Case) -> Vec<String> {
+        let file = |bytes: &[u8]| format!("file: \"{}\"", bytes.escape_ascii());
+        let pair = |(before, after)| vec![format!("before: {before}"), format!("after: {after}")];
+        match case {
+            Case::Journal(case) => vec![file(&case.file().0)],
+            Case::Stored(case) => case.describe(),
+            Case::Raw(case) => {
+                vec![format!("read as: {}", case.from.map_or("detected", Format::name)), file(&case.bytes)]
+            }
+            Case::Shown(case) => vec![format!("value: {}", case.plan())],
+            Case::Edited(case) => pair(case.plans()),
+            Case::Containers(case) => pair(case.plans()),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Rust types through the serde bridge: derived values, webs of pointers, misfits and limits.
+
+mod bounds;
+mod documents;
+mod reads;
+mod webs;
+
+use serde::{Deserialize, Serialize};
+use truecopy::{Carrier, Error, Graph, Result, View};
+
+pub(crate) use documents::Document;
+pub(crate) use webs::Web;
+
+use truecopy_harness::internals::generate::Source;
+use truecopy_harness::internals::plan::Plan;
+use truecopy_harness::internals::{Maker, Oracle};
+use truecopy_harness::{Finding, FindingKind};
+
+use crate::target::Property;
+use crate::{Shape, parts};
+
+pub(crate) struct SerdeBridge;
+
+/// The bridge is generic, so its part holds the instances that a defect may replace.
+#[derive(Clone)]
+pub(crate) struct Bridge {
+    pub write_document: fn(&Document) -> Result<Graph>,
+    pub write_web: fn(&Web) -> Result<Graph>,
+    pub read_u8: fn(View<'_>) -> Result<u8>,
+}
+
+impl Default for Bridge {
+    fn default() -> Self {
+        Self {
+            write_document: truecopy::to_graph,
+            write_web: truecopy::to_graph,
+            read_u8: |view| truecopy::from_graph(view),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Case {
+    /// A value of derived types, shaped after the plan.
+    Document {
+        value: Plan,
+        carrier: usize,
+    },
+    Web(webs::Case),
+    /// Each value in any graph, read as types that it may not fit.
+    Reads(Plan),
+    Bounds(bounds::Case),
+}
+
+impl Property for SerdeBridge {
+    const NAME: &str = "serde_bridge";
+    const ABOUT: &str = "Rust types come back with their types and pointers, and a misfit is refused";
+    type Case = Case;
+
+    fn generate(source: &mut Source<'_>) -> Case {
+        match source.below(8) {
+            0 | 1 => Case::Document { carrier: source.below(Carrier::ALL.len()), value: source.tree() },
+            2 | 3 => Case::Web(webs::Case::generate(source)),
+            4 => Case::Bounds(bounds::Case::generate(source)),
+            5 => Case::Reads(reads::near_miss(source)),
+            _ => Case::Reads(source.small_graph()),
+        }
+    }
+
+    fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
+        let bridge: Bridge = parts::of(&*make());
+        match case {
+            Case::Document { value, carrier } => {
+                documents::check(&bridge, value, Carrier::ALL[carrier % Carrier::ALL.len()])?;
+                Ok(Shape::of([value]))
+            }
+            Case::Web(web) => web.check(&bridge),
+            Case::Reads(value) => reads::check(&bridge, &value.to_graph()).map(|()| Shape::of([value])),
+            Case::Bounds(bounds) => bounds.check().map(|()| Shape::default()),
+        }
+    }
+
+    fn describe(case: &Case) -> Vec<String> {
+        vec![match case {
+            Case::Document { value, .. } => {
+                format!("Rust value: {}", documents::shaped_after(value, false).1)
+            }
+            Case::Web(web) => format!("pointers: {web:?}"),
+            Case::Reads(value) => format!("read as many types: {value}"),
+            Case::Bounds(bounds) => format!("limits: {bounds:?}"),
+        }]
+    }
+}
+
+fn succeeds<T>(
+    what: &str,
+    result: Result<T, impl Into<Box<dyn std::error::Error + Send + Sync>>>,
+) -> Result<T, Finding> {
+    truecopy_harness::internals::oracle::calls::succeeds(Oracle::RoundTrip, what, result.map_err(Into::into))
+}
+
+fn holds(sound: bool, kind: FindingKind, message: impl std::fmt::Display) -> Result<(), Finding> {
+    if sound { Ok(()) } else { Err(Finding::new(Oracle::RoundTrip, kind, message)) }
+}
+
+/// Checks that a call was refused for the right reason, or succeeded if it was `allowed` to.
+fn refused_unless<T>(
+    allowed: bool,
+    what: &str,
+    result: Result<T>,
+    right: impl Fn(&Error) -> bool,
+) -> Result<(), Finding> {
+    match result {
+        Ok(_) => holds(allowed, FindingKind::Accepted, format_args!("{what} succeeded")),
+        Err(error) => {
+            holds(!allowed && right(&error), FindingKind::Refused, format_args!("{what} failed: {error}"))
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! Any graph read as many types, against a model of what fits that uses the public accessors alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+use std::rc::Rc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_bytes::ByteBuf;
+use truecopy::sharing::{Shared, WeakRef};
+use truecopy::{ErrorKind, Graph, Kind, Limits, Value, View, from_graph, from_graph_with};
+use truecopy_harness::internals::generate::Source;
+use truecopy_harness::internals::plan::{Body, Plan};
+use truecopy_harness::{Finding, FindingKind};
+
+use super::{Bridge, Document, holds, refused_unless};
+
+/// How many of a graph's values are read.
+const MAX_VALUES: usize = 8;
+
+/// The start of the path to what does not fit. The model spells only steps into sequences.
+type Modelled<T> = Result<T, String>;
+
+trait Model: DeserializeOwned + Debug {
+    fn of(view: View<'_>) -> Modelled<Self>;
+}
+
+/// The digits of an integer of any width.
+fn digits(view: View<'_>) -> Option<String> {
+    let kind = view.kind().to_string();
+    let is_integer = kind.starts_with(['i', 'u']) && kind[1..].parse::<u8>().is_ok();
+    is_integer.then(|| view.to_string().replace(&kind, ""))
+}
+
+fn float(view: View<'_>) -> Option<f64> {
+    match view.value() {
+        Value::F64(x) => Some(x),
+        Value::F32(x) if !x.is_nan() => Some(x.into()),
+        _ => digits(view).and_then(|digits| digits.parse().ok().filter(|x| format!("{x:.0}") == digits)),
+    }
+}
+
+fn text(view: View<'_>) -> Option<String> {
+    match view.value() {
+        Value::Char(character) => Some(character.into()),
+        Value::Char16(unit) => String::from_utf16(&[unit]).ok(),
+        _ => view.as_str().map(str::to_owned),
+    }
+}
+
+macro_rules! leaves {
+    ($($($type:ty),+ => |$view:ident| $model:expr;)*) => {$($(
+        impl Model for $type {
+            fn of($view: View<'_>) -> Modelled<Self> {
+                Option::ok_or_else($model, String::new)
+            }
+        }
+    )+)*};
+}
+
+leaves! {
+    i8, i16, i32, i64, i128, u8, u16, u32, u64, u128 => |view| digits(view).and_then(|digits| digits.parse().ok());
+    bool => |view| [false, true].into_iter().find(|&value| view.value() == value.into());
+    () => |view| (matches!(view.kind(), Kind::Null | Kind::Unit | Kind::Newtype) && view.is_empty()).then_some(());
+    String => |view| text(view);
+    char => |view| text(view).and_then(|text| text.parse().ok());
+    f64 => |view| float(view);
+    f32 => |view| match view.value() {
+        Value::F32(x) => Some(x),
+        Value::F64(x) if (x as f32).to_string().parse() == Ok(x) => Some(x as f32),
+        _ => float(view).filter(|&x| f64::from(x as f32) == x).map(|x| x as f32),
+    };
+}
+
+impl<T: Model> Model for Option<T> {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        match view.kind() {
+            Kind::Null | Kind::Optional => view.get(0).map(T::of).transpose(),
+            _ => T::of(view).map(Some),
+        }
+    }
+}
+
+fn items(view: View<'_>) -> Modelled<Vec<View<'_>>> {
+    // A scalar belongs to no graph in particular.
+    static SCALARS: std::sync::LazyLock<Graph> = std::sync::LazyLock::new(Graph::new);
+    if let Some(bytes) = view.as_bytes() {
+        return Ok(bytes.iter().filter_map(|&byte| SCALARS.view(byte.into()).ok()).collect());
+    }
+    let fits = view.kind().is_array() || matches!(view.kind(), Kind::List | Kind::Set | Kind::Tuple);
+    fits.then(|| (0..).map_while(|index| view.get(index)).collect()).ok_or_else(String::new)
+}
+
+fn item<T: Model>(items: &[View<'_>], index: usize) -> Modelled<T> {
+    T::of(*items.get(index).ok_or_else(String::new)?).map_err(|path| format!("[{index}]{path}"))
+}
+
+impl<T: Model> Model for Vec<T> {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        let items = items(view)?;
+        (0..items.len()).map(|index| item(&items, index)).collect()
+    }
+}
+
+impl Model for ByteBuf {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        Vec::of(view).map(ByteBuf::from)
+    }
+}
+
+impl Model for (u8, u8) {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        let items = items(view)?;
+        Some((item(&items, 0)?, item(&items, 1)?)).filter(|_| items.len() == 2).ok_or_else(String::new)
+    }
+}
+
+impl Model for Shared<Rc<u8>> {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        u8::of(view).map(|value| Shared(value.into()))
+    }
+}
+
+#[derive(Deserialize, Debug)]
+struct Id(#[expect(dead_code, reason = "compared as printed")] u8);
+
+impl Model for Id {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        u8::of(view.get(0).filter(|_| view.kind() == Kind::Newtype).unwrap_or(view)).map(Id)
+    }
+}
+
+impl Model for BTreeMap<u8, ()> {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        let key = |key: View<'_>| {
+            u8::of(key).ok().or_else(|| (0..=255).find(|n: &u8| key.as_str() == Some(&n.to_string())))
+        };
+        let fits = view.kind() == Kind::Map || (view.kind() == Kind::Record && view.is_empty());
+        let entries = view.entries().map(|(name, value)| key(name).zip(<()>::of(value).ok()));
+        entries.collect::<Option<_>>().filter(|_| fits).ok_or_else(String::new)
+    }
+}
+
+#[derive(Deserialize, Debug)]
+#[serde(deny_unknown_fields)]
+struct Strict {
+    #[expect(dead_code, reason = "compared as printed")]
+    a: u8,
+}
+
+impl Model for Strict {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        let field = view.field("a").filter(|_| view.len() == 1).and_then(|field| u8::of(field).ok());
+        field.map(|a| Strict { a }).ok_or_else(String::new)
+    }
+}
+
+#[derive(Deserialize, Debug)]
+#[serde(rename_all = "lowercase")]
+enum Choice {
+    A,
+    B(#[expect(dead_code, reason = "compared as printed")] u8),
+}
+
+impl Model for Choice {
+    fn of(view: View<'_>) -> Modelled<Self> {
+        let key = view.entries().next().filter(|_| view.len() == 1).and_then(|(key, _)| key.as_str());
+        let choice =
+            match (view.variant().map(|(_, name)| name).or(key).or(view.as_str()), view.children().last()) {
+                (Some("a"), payload) => payload.map_or(Ok(()), <()>::of).ok().map(|()| Choice::A),
+                (Some("b"), Some(payload)) => u8::of(payload).ok().map(Choice::B),
+                _ => None,
+            };
+        choice.ok_or_else(String::new)
+    }
+}
+
+/// A container that nearly fits one of the keyed types, as few generated graphs do.
+pub(super) fn near_miss(source: &mut Source<'_>) -> Plan {
+    let value = |source: &mut Source<'_>| source.pick(&[&Plan::Null, &Plan::I64(7), &Plan::I64(256)]).clone();
+    let entries =
+        source.several(0, 2, |source| (source.pick(&["a", "b", "1", "01"]).to_owned(), value(source)));
+    let (names, values): (Vec<String>, Vec<Plan>) = entries.iter().cloned().unzip();
+    match source.below(3) {
+        0 => Plan::node("", Body::Record(names), values),
+        1 => Plan::node("", Body::Variant(0, source.pick(&["a", "b"]).to_owned()), values),
+        _ => Plan::node(
+            "",
+            Body::Map,
+            entries.into_iter().flat_map(|(key, value)| [Plan::text(key), value]).collect(),
+        ),
+    }
+}
+
+fn agrees<T: Model>(view: View<'_>, read: truecopy::Result<T>) -> Result<(), Finding> {
+    let printed = |value: T| format!("{value:?}");
+    agrees_as_printed(view, std::any::type_name::<T>(), T::of(view).map(printed), read.map(printed))
+}
+
+fn agrees_as_printed(
+    view: View<'_>,
+    type_name: &str,
+    modelled: Modelled<String>,
+    read: truecopy::Result<String>,
+) -> Result<(), Finding> {
+    let verdict = match (modelled, read) {
+        (Ok(expected), Ok(actual)) => {
+            holds(expected == actual, FindingKind::ValueChanged, format_args!("{expected} became {actual}"))
+        }
+        (modelled, read) => {
+            refused_unless(modelled.is_ok(), "it", read, |error| match (error.kind(), &modelled) {
+                (ErrorKind::DoesNotFit { path, expected, found, .. }, Err(start)) => {
+                    let is_unspelled = view.kind().is_container() && path[1..].starts_with(start);
+                    let is_named = view.kind().is_node() || found.starts_with(&view.kind().to_string());
+                    (path[1..] == *start || is_unspelled) && !expected.is_empty() && is_named
+                }
+                _ => false,
+            })
+        }
+    };
+    verdict.map_err(|finding| finding.during(format_args!("reading as {type_name}")).with_value(view))
+}
+
+fn check_value(bridge: &Bridge, view: View<'_>) -> Result<(), Finding> {
+    macro_rules! each {
+        ($($type:ty),*) => { $(agrees::<$type>(view, from_graph(view))?;)* };
+    }
+    agrees(view, (bridge.read_u8)(view))?;
+    each!(i8, i16, i32, i64, i128, u16, u32, u64, u128, f32, f64, bool, (), char, String, ByteBuf);
+    each!(Option<Option<u8>>, Vec<Option<f64>>, (u8, u8), Shared<Rc<u8>>, Id, BTreeMap<u8, ()>, Choice);
+    // Serde takes a field's number or bytes for its name, which the model leaves out.
+    if view.entries().all(|(key, _)| key.kind() == Kind::Text) {
+        each!(Strict);
+    }
+    let can_dangle = view.kind().is_node() || view.kind() == Kind::Null;
+    refused_unless(
+        can_dangle,
+        "reading a weak pointer",
+        from_graph::<WeakRef<Rc<u8>>>(view),
+        |error| matches!(error.kind(), ErrorKind::DoesNotFit { expected, .. } if expected == "a weak pointer"),
+    )
+}
+
+pub(super) fn check(bridge: &Bridge, graph: &Graph) -> Result<(), Finding> {
+    let (mut values, mut met, mut next) = (vec![graph.root()], BTreeSet::new(), 0);
+    while let Some(&view) = values.get(next).filter(|_| next < MAX_VALUES) {
+        check_value(bridge, view)?;
+        if met.insert(view.node_id()) {
+            values.extend(view.children().take(MAX_VALUES));
+        }
+        next += 1;
+    }
+    // These types take any depth, so on a cyclic graph only the limits make them return.
+    let limits = Limits::default().with_max_depth(40).with_max_expansion(1024);
+    let errors = [
+        from_graph_with::<serde_json::Value>(graph, limits).err(),
+        from_graph_with::<super::documents::Flat<super::documents::Key>>(graph, limits).err(),
+        from_graph_with::<Document>(graph, limits).err(),
+    ];
+    let raw = errors.iter().flatten().find(|error| error.to_string().contains(char::is_control));
+    holds(raw.is_none(), FindingKind::Refused, "a message holds a control character")
+}

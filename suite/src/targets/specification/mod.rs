@@ -1,0 +1,147 @@
+//! The stored formats against their documents: the same bytes as a second writer, and for each flaw
+//! the documented error at the right byte.
+
+mod flaws;
+mod snapshots;
+
+use serde::{Deserialize, Serialize};
+use truecopy::{Carrier, Envelope, PayloadFormat};
+use truecopy_harness::internals::generate::Source;
+use truecopy_harness::internals::oracle::calls;
+use truecopy_harness::internals::plan::{Plan, Table};
+use truecopy_harness::internals::{Maker, Oracle, Wire};
+use truecopy_harness::{Finding, Subject};
+
+use crate::Shape;
+use crate::oracle::refusal::{Refusal, refusal};
+use crate::oracle::specified::Record;
+use crate::target::Property;
+
+pub(crate) struct Specification;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Case {
+    registered: bool,
+    trial: Trial,
+    value: Plan,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Trial {
+    Sound,
+    /// A flawed record, which is inside a JSON envelope if `enveloped`.
+    Flawed {
+        flaw: flaws::Flaw,
+        enveloped: bool,
+    },
+    /// A message that ends early, or with `None` has a byte too many.
+    Resized {
+        wire: Wire,
+        cut: Option<u16>,
+    },
+    Snapshot(Option<snapshots::Flaw>),
+}
+
+impl Property for Specification {
+    const NAME: &str = "specification";
+    const ABOUT: &str =
+        "the bytes are those of a second writer, and each flaw gets its documented error and offset";
+    type Case = Case;
+
+    fn generate(source: &mut Source<'_>) -> Case {
+        let registered = source.one_in(2);
+        let (trial, value) = match source.below(8) {
+            0 | 1 => (Trial::Sound, source.graph()),
+            2..5 => (
+                Trial::Flawed { flaw: flaws::Flaw::generate(source), enveloped: source.one_in(4) },
+                source.small_graph(),
+            ),
+            5 => {
+                let (wire, cut) = (source.wire(), (!source.one_in(4)).then(|| source.byte().into()));
+                (Trial::Resized { wire, cut }, source.small_graph())
+            }
+            _ => (
+                Trial::Snapshot(source.one_in(3).then(|| snapshots::Flaw::generate(source))),
+                snapshots::generate_state(source),
+            ),
+        };
+        Case { registered, trial, value }
+    }
+
+    fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
+        let (subject, graph) = (&mut *calls::subject(make, case.registered)?, case.value.to_graph());
+        let (value, bare) = (graph.root(), Wire::default());
+        let record = || {
+            let (table, root) = Table::of(&case.value);
+            Record::of(&table, root, case.registered)
+        };
+        match case.trial {
+            Trial::Sound => {
+                let (specified, written) =
+                    (record().bytes(), calls::encode(Oracle::RoundTrip, subject, value, bare)?);
+                calls::same_bytes(
+                    Oracle::Specified,
+                    "by the subject and not as specified",
+                    value,
+                    &specified,
+                    &written,
+                )?;
+                calls::decodes_to(Oracle::Specified, subject, (&specified, bare), value).map(drop)
+            }
+            Trial::Flawed { flaw, enveloped } => flaw
+                .spoil(record(), case.registered)
+                .map_or(Ok(()), |(bytes, refusal)| refuses_record(subject, &bytes, refusal, enveloped)),
+            Trial::Resized { wire, cut } => {
+                let message = calls::encode(Oracle::RoundTrip, subject, value, wire)?;
+                refuses_resized(subject, message, wire, cut)
+            }
+            Trial::Snapshot(flaw) => snapshots::check(subject, &case.value, flaw, case.registered),
+        }
+        .map_err(|finding| finding.with_value(value))?;
+        Ok(Shape::of([&case.value]))
+    }
+
+    fn describe(case: &Case) -> Vec<String> {
+        vec![
+            format!("value: {}", case.value),
+            calls::describe_registry(case.registered),
+            format!("trial: {:?}", case.trial),
+        ]
+    }
+}
+
+fn refuses_record(
+    subject: &mut dyn Subject,
+    record: &[u8],
+    due: Refusal,
+    enveloped: bool,
+) -> Result<(), Finding> {
+    if !enveloped {
+        return due.check(Oracle::Specified, subject.decode(Wire::default(), &mut &*record));
+    }
+    let (wire, mut wrapped) = (Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json), Vec::new());
+    Envelope::new(wire.format, record).wrap(Carrier::Json, &mut wrapped);
+    Refusal { in_payload: true, ..due }.check(Oracle::Specified, subject.decode(wire, &mut &wrapped[..]))
+}
+
+fn refuses_resized(
+    subject: &mut dyn Subject,
+    mut message: Vec<u8>,
+    wire: Wire,
+    cut: Option<u16>,
+) -> Result<(), Finding> {
+    let len = message.len();
+    if let Some(cut) = cut {
+        // With nothing left, a stream has merely ended.
+        message.truncate(1 + usize::from(cut) % (len - 1));
+        return refusal!(Truncated, message.len())
+            .check(Oracle::Specified, subject.decode(wire, &mut &message[..]));
+    }
+    message.push(b'x');
+    // In a stream, the extra byte would be the next record's.
+    if wire.is_stream() {
+        return refuses_record(subject, &message, refusal!(TrailingBytes, len), true);
+    }
+    refusal!(TrailingBytes, len).check(Oracle::Specified, subject.decode(wire, &mut &message[..]))
+}
