@@ -35,6 +35,13 @@ impl<T: Copy + Default> Column<T> {
         &mut self.room[..end]
     }
 
+    /// As [`Column::with_spare`], with any further room that there is.
+    #[inline(always)]
+    pub fn with_all_spare(&mut self, len: usize) -> &mut [T] {
+        self.with_spare(len);
+        &mut self.room
+    }
+
     /// Only the spare places.
     #[inline(always)]
     pub fn spare(&mut self, len: usize) -> &mut [T] {
@@ -53,6 +60,29 @@ impl<T: Copy + Default> Column<T> {
         self.len += len;
     }
 
+    /// What lies below `len` must have been written.
+    #[inline(always)]
+    pub fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, item: T) {
+        self.spare(1)[0] = item;
+        self.keep(1);
+    }
+
+    #[inline(always)]
+    pub fn last_mut(&mut self) -> Option<&mut T> {
+        self.room.get_mut(self.len.wrapping_sub(1))
+    }
+
+    #[inline(always)]
+    pub fn drop_last(&mut self) {
+        self.len -= 1;
+    }
+
+    #[inline]
     pub fn extend(&mut self, items: &[T]) {
         self.spare(items.len()).copy_from_slice(items);
         self.keep(items.len());

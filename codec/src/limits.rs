@@ -32,12 +32,14 @@ impl Default for Limits {
 impl Limits {
     /// Sets the most bytes in one record, up to 2^32 - 1.
     #[must_use]
+    #[inline]
     pub fn with_max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes: max_bytes.min(CEILING), ..self }
     }
 
     /// Sets the most values in one record, up to 2^32 - 1. Nodes, scalars and references all count.
     #[must_use]
+    #[inline]
     pub fn with_max_values(self, max_values: usize) -> Self {
         Self { max_values: max_values.min(CEILING), ..self }
     }

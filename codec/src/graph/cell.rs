@@ -73,6 +73,12 @@ impl Cell {
         tag::meaning(self.tag()).kind
     }
 
+    /// As comparing [`Cell::kind`], with no table to look in.
+    #[inline(always)]
+    pub fn is(self, kind: Kind) -> bool {
+        tag::family(kind).has(self.tag())
+    }
+
     /// Only meaningful for a value, which a run's header is not.
     #[inline]
     pub fn is_link(self) -> bool {

@@ -121,18 +121,17 @@ pub(crate) struct Draft<'a> {
 }
 
 impl Labels {
-    /// These labels, in order. They must differ, and come from one other set of labels.
+    /// Gives an empty set these labels, in order. They must differ, and come from one other set of labels.
     #[inline]
-    pub fn of_distinct<'a>(labels: impl ExactSizeIterator<Item = Label<'a>> + Clone) -> Self {
-        let mut all = Self::default();
+    pub fn fill<'a>(&mut self, labels: impl ExactSizeIterator<Item = Label<'a>> + Clone) {
         let (text, names) = (labels.clone())
             .fold((0, 0), |(text, names), label| (text + label.text.len(), names + label.lengths.len()));
-        all.store = Store {
+        self.store = Store {
             text: String::with_capacity(text),
             lengths: Vec::with_capacity(names),
             entries: Vec::with_capacity(labels.len()),
         };
-        let Store { text, lengths, entries } = &mut all.store;
+        let Store { text, lengths, entries } = &mut self.store;
         for label in labels {
             let starts = (text.len() as u32, lengths.len() as u32);
             text.push_str(label.text);
@@ -140,7 +139,6 @@ impl Labels {
             let (text, lengths) = ((starts.0, text.len() as u32), (starts.1, lengths.len() as u32));
             entries.push(Entry { kind: label.kind, variant_index: label.variant_index, text, lengths });
         }
-        all
     }
 
     #[inline]

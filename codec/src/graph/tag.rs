@@ -26,6 +26,11 @@ impl Family {
         self.first + self.small + self.widest
     }
 
+    #[inline(always)]
+    pub const fn has(self, tag: u8) -> bool {
+        self.first <= tag && tag < self.end()
+    }
+
     /// The only tag that may stand before `number`.
     #[inline]
     pub const fn tag(self, number: u64) -> u8 {

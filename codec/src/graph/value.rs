@@ -5,6 +5,13 @@ use std::hash::{Hash, Hasher};
 use super::Kind;
 
 /// The identity of a node. It is valid only with the graph that gave it out.
+///
+/// ```
+/// let mut graph = truecopy::Graph::new();
+/// let (one, other) = (graph.text("alike")?, graph.text("alike")?);
+/// assert_ne!(one.node_id(), other.node_id());
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId {
     pub(crate) graph: u64,
@@ -15,6 +22,14 @@ pub struct NodeId {
 ///
 /// Equality is exact: `I32(7)` is not `I64(7)`, floats compare by their bits, and two handles are
 /// equal only if they are the same node. Use [`compare`](crate::compare) for contents.
+///
+/// ```
+/// use truecopy::Value;
+///
+/// assert_ne!(Value::from(7_i32), Value::from(7_i64));
+/// assert_ne!(Value::F64(0.0), Value::F64(-0.0));
+/// assert_eq!(Value::F64(f64::NAN), Value::F64(f64::NAN));
+/// ```
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the scalar variants are the kinds of the same name")]
@@ -63,7 +78,7 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn bits(self) -> Bits {
-        let signed = |kind, n: i64| Bits::Scalar(kind, ((n << 1) ^ (n >> 63)) as u64);
+        let signed = |kind, n: i64| Bits::Scalar(kind, zigzag(n));
         match self {
             Value::Node(id) => Bits::Node(id),
             Value::Null => Bits::Scalar(Kind::Null, 0),
@@ -90,7 +105,7 @@ impl Value {
     #[inline(always)]
     pub(crate) fn from_bits(kind: Kind, bits: u128) -> Value {
         let word = bits as u64;
-        let signed = (word >> 1) as i64 ^ -((word & 1) as i64);
+        let signed = unzigzag(word);
         match kind {
             Kind::Unit => Value::Unit,
             Kind::Bool => Value::Bool(word == 1),
@@ -125,6 +140,16 @@ impl Value {
     pub(crate) fn from_unchecked_bits(kind: Kind, bits: u128) -> Option<Value> {
         Some(Value::from_bits(kind, bits)).filter(|value| value.scalar_bits() == Ok((kind, bits)))
     }
+}
+
+#[inline(always)]
+pub(crate) fn zigzag(number: i64) -> u64 {
+    ((number << 1) ^ (number >> 63)) as u64
+}
+
+#[inline(always)]
+pub(crate) fn unzigzag(bits: u64) -> i64 {
+    (bits >> 1) as i64 ^ -((bits & 1) as i64)
 }
 
 /// How many little-endian bytes of `bits` matter.

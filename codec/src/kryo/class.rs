@@ -109,6 +109,12 @@ impl Container {
         self.with_comparator != NO_LABEL
     }
 
+    /// Whether it is written as `ArrayList` or `HashMap` is, and takes whatever they do.
+    #[inline]
+    pub fn is_ordinary(self) -> bool {
+        matches!(self.layout, Layout::Ordinary) && self.holds_null && !self.is_sorted()
+    }
+
     pub fn holds(self, size: u32) -> bool {
         (self.sizes.0..=self.sizes.1).contains(&size)
     }
@@ -165,13 +171,11 @@ impl Table {
 
     /// Adds a class that is known by name only, so far.
     pub fn declare(&mut self, name: &str, is_final: bool) -> ClassId {
-        let (class, mut spelling) = (self.classes.len() as ClassId, Vec::new());
-        super::write::put_class_name(&mut spelling, name);
+        let (class, spelling) = (self.classes.len() as ClassId, super::write::spell_class_name(name));
         self.by_name.insert(name.into(), class);
-        self.by_spelling.insert(spelling[..].into(), class);
-        let (name, spelling) = (name.into(), spelling.into());
+        self.by_spelling.insert(spelling.clone(), class);
         self.classes.push(Class {
-            name,
+            name: name.into(),
             spelling,
             body: Body::Undescribed,
             is_final,

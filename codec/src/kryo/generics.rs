@@ -25,9 +25,12 @@ pub(super) enum Head {
 }
 
 /// What stands before a value's body.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+// A slot with padding would be copied in overlapping pieces, which stalls the loads that follow.
+#[repr(u32)]
 pub(super) enum Form {
     /// Its class, and a marker if that is tracked.
+    #[default]
     Any,
     /// A marker.
     Nullable,
@@ -41,7 +44,7 @@ pub(super) enum Form {
     Contents,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Slot {
     pub form: Form,
     /// Unused if the form is `Any` or `Variable`.
@@ -67,28 +70,35 @@ impl Slot {
 }
 
 /// The children of one container: their cells, and the slot of each.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Run {
     pub start: u32,
     pub next: u32,
     pub end: u32,
-    slots: Slots,
+    pub slots: Slots,
+    /// For the children at even positions, and at odd ones.
+    pair: [Slot; 2],
+    /// For an object: the first of its fields, and how many bindings there were before its own.
+    first_field: u32,
+    bindings: u32,
 }
 
-#[derive(Clone, Copy)]
-enum Slots {
-    Alternating([Slot; 2]),
-    /// The first of an object's fields, and how many bindings there were before its own.
-    Fields {
-        first: u32,
-        bindings: u32,
-    },
+/// Where a run's slots come from.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub(super) enum Slots {
+    /// Each is [`Slot::ANY`].
+    #[default]
+    Untyped,
+    Pair,
+    Fields,
 }
 
 impl Run {
-    #[inline]
-    pub fn new(start: u32, len: u32, slots: [Slot; 2]) -> Run {
-        Run { start, next: start, end: start + len, slots: Slots::Alternating(slots) }
+    #[inline(always)]
+    pub fn new(start: u32, len: u32, pair: [Slot; 2]) -> Run {
+        let slots = if pair[0] == Slot::ANY && pair[1] == Slot::ANY { Slots::Untyped } else { Slots::Pair };
+        Run { start, next: start, end: start + len, slots, pair, first_field: 0, bindings: 0 }
     }
 
     /// The next child's cell and slot.
@@ -97,18 +107,24 @@ impl Run {
         if self.next == self.end {
             return None;
         }
-        let (cell, position) = (self.next, self.next - self.start);
+        let cell = self.next;
         self.next += 1;
-        let slot = match &self.slots {
-            Slots::Alternating(slots) => slots[position as usize % 2],
-            Slots::Fields { first, .. } => match table.fields[(first + position) as usize] {
-                Slot { form: Form::Variable, hint, .. } => {
-                    Slot::of(scope.final_class(table, hint), Form::Nullable, hint)
-                }
-                slot => slot,
-            },
-        };
-        Some((cell, slot))
+        match *self.declared(cell, table) {
+            Slot { form: Form::Variable, hint, .. } => {
+                Some((cell, Slot::of(scope.final_class(table, hint), Form::Nullable, hint)))
+            }
+            slot => Some((cell, slot)),
+        }
+    }
+
+    /// The slot of the child in `cell`, before any type variable is resolved.
+    #[inline(always)]
+    pub fn declared<'a>(&'a self, cell: u32, table: &'a Table) -> &'a Slot {
+        let position = cell - self.start;
+        match self.slots {
+            Slots::Fields => &table.fields[(self.first_field + position) as usize],
+            _ => &self.pair[position as usize % 2],
+        }
     }
 }
 
@@ -146,7 +162,7 @@ impl Scope {
     }
 
     /// The class of a collection's items if `hint` fixes it, and the hint that they get.
-    #[inline]
+    #[inline(always)]
     pub fn items(&self, table: &Table, hint: TypeId) -> (Option<ClassId>, TypeId) {
         match table.types[hint as usize].arguments {
             Stretch { len: 0, .. } => (None, NO_HINT),
@@ -154,8 +170,14 @@ impl Scope {
         }
     }
 
+    /// Whether `hint` fixes the class of a collection's items.
+    #[inline(always)]
+    pub fn is_hinted(&self, table: &Table, hint: TypeId) -> bool {
+        self.items(table, hint).0.is_some()
+    }
+
     /// The slots of a map's keys and of its values.
-    #[inline]
+    #[inline(always)]
     pub fn entries(&self, table: &Table, hint: TypeId, layout: Layout) -> [Slot; 2] {
         let Stretch { start, len: len @ 2.. } = table.types[hint as usize].arguments else {
             return [Slot::ANY; 2];
@@ -173,11 +195,13 @@ impl Scope {
     }
 
     /// Binds an object's type variables until its run is [left](Scope::leave).
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, table: &Table, object: Object, hint: TypeId, start: u32) -> Run {
-        let slots = Slots::Fields { first: object.fields.start, bindings: self.hidden.len() as u32 };
+        let (first_field, bindings) = (object.fields.start, self.hidden.len() as u32);
         let arguments = table.types[hint as usize].arguments;
-        if (object.variables.len..=object.variables.len + object.inherited).contains(&arguments.len) {
+        if arguments.len != 0
+            && (object.variables.len..=object.variables.len + object.inherited).contains(&arguments.len)
+        {
             // Kryo skips an argument that it cannot resolve, but not its parameter.
             let mut variables = object.variables.range();
             for argument in arguments.range() {
@@ -189,13 +213,18 @@ impl Scope {
                 self.hidden.push((variable as u32, std::mem::replace(&mut self.bound[variable], head)));
             }
         }
-        Run { start, next: start, end: start + object.fields.len, slots }
+        Run {
+            slots: Slots::Fields,
+            first_field,
+            bindings,
+            ..Run::new(start, object.fields.len, [Slot::ANY; 2])
+        }
     }
 
     #[inline]
     pub fn leave(&mut self, run: &Run) {
-        if let Slots::Fields { bindings, .. } = run.slots {
-            self.unbind(bindings as usize);
+        if run.slots == Slots::Fields {
+            self.unbind(run.bindings as usize);
         }
     }
 

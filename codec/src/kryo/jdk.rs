@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::class::{Body, ClassId, Container, DECIMAL_FIELDS, Layout, Object, Table};
 use super::moment::Moment;
+use crate::graph::tag::{LABELLED, MEANINGS};
 use crate::json::BIG_INTEGER;
 use crate::{Kind, Result};
 
@@ -62,8 +63,8 @@ const REGISTERED: [&str; 14] = [
 ];
 
 /// The class of a value of this kind that has no name.
-#[inline]
-pub(super) fn natural(kind: Kind) -> Option<ClassId> {
+#[inline(always)]
+pub(super) const fn natural(kind: Kind) -> Option<ClassId> {
     const BY_KIND: [Option<ClassId>; Kind::ALL.len()] = {
         let (mut classes, mut class) = ([None; Kind::ALL.len()], 0);
         while class < NATURAL.len() {
@@ -74,6 +75,23 @@ pub(super) fn natural(kind: Kind) -> Option<ClassId> {
         classes
     };
     (&BY_KIND)[kind as usize]
+}
+
+/// As [`natural`], straight from a cell's tag.
+#[inline(always)]
+pub(super) fn natural_by_tag(tag: u8) -> Option<ClassId> {
+    const NONE: u8 = u8::MAX;
+    static BY_TAG: [u8; 256] = {
+        let (mut classes, mut tag) = ([NONE; 256], 0);
+        while tag < LABELLED.first as usize {
+            if let Some(class) = natural(MEANINGS[tag].kind) {
+                classes[tag] = class as u8;
+            }
+            tag += 1;
+        }
+        classes
+    };
+    Some(BY_TAG[usize::from(tag)]).filter(|&class| class != NONE).map(ClassId::from)
 }
 
 /// The box of the primitive type called `name`.

@@ -7,11 +7,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::graph::cell::{Cell, LABEL_BITS};
+use crate::graph::tag::FIRST_WIDE;
 use crate::hash::Hasher;
 use crate::{Graph, Kind};
 
 /// Up to this many keys, a small filter and a rare search are quicker than a hash table.
-const FILTERED: usize = 48;
+const FILTERED: usize = 32;
 
 /// The storage of a graph, which may still be under construction.
 #[derive(Clone, Copy)]
@@ -28,22 +29,6 @@ struct Key<'a> {
     contents: &'a [u8],
 }
 
-impl Key<'_> {
-    #[inline]
-    fn fingerprint(&self) -> u8 {
-        let ends = match self.contents {
-            [] => 0,
-            all @ [first, .., before, last] => {
-                u32::from_le_bytes([*first, all[all.len() / 2], *before, *last])
-            }
-            [first, last] => u32::from_le_bytes([*first, *last, 0, 0]),
-            [only] => u32::from(*only),
-        };
-        let mixed = self.bits ^ (u64::from(ends) << 32 | u64::from(self.head));
-        (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
-    }
-}
-
 impl<'a> Storage<'a> {
     #[inline]
     pub fn of(graph: &'a Graph) -> Self {
@@ -53,24 +38,52 @@ impl<'a> Storage<'a> {
     /// The first cell of a set's or map's `run` that equals an earlier member or key.
     #[inline]
     pub fn first_repeat(self, kind: Kind, run: Range<usize>) -> Option<usize> {
-        let keys = run.step_by(kind.stride() as usize);
+        let shift = u32::from(kind == Kind::Map);
+        let keys = (0..run.len() >> shift).map(move |position| run.start + (position << shift));
         if keys.len() > FILTERED {
-            let mut seen = HashSet::with_capacity_and_hasher(keys.len(), Hasher::default());
-            return keys.into_iter().find(|&index| self.key(index).is_some_and(|key| !seen.insert(key)));
+            return self.first_repeat_of_many(keys);
         }
-        let mut filter = [0_u64; 4];
+        let mut filter = 0_u128;
         for (position, index) in keys.clone().enumerate() {
-            let Some(key) = self.key(index) else { continue };
-            let print = key.fingerprint();
-            let (word, bit) = (&mut filter[usize::from(print / 64)], 1 << (print % 64));
-            if *word & bit != 0
-                && keys.clone().take(position).any(|other| self.key(other).as_ref() == Some(&key))
-            {
+            let bit = 1 << self.fingerprint(self.cells[index]);
+            if filter & bit != 0 && self.is_among(index, keys.clone().take(position)) {
                 return Some(index);
             }
-            *word |= bit;
+            filter |= bit;
         }
         None
+    }
+
+    #[inline(never)]
+    fn first_repeat_of_many(self, mut keys: impl ExactSizeIterator<Item = usize> + Clone) -> Option<usize> {
+        // Numbers that only grow, as counters and times do, need no table.
+        let cells = keys.clone().map(|index| self.cells[index]);
+        if cells.clone().all(|cell| cell.tag() < FIRST_WIDE)
+            && cells.is_sorted_by(|one, next| one.word < next.word)
+        {
+            return None;
+        }
+        let mut seen = HashSet::with_capacity_and_hasher(keys.len(), Hasher::default());
+        keys.find(|&index| self.key(index).is_some_and(|key| !seen.insert(key)))
+    }
+
+    #[inline(never)]
+    fn is_among(self, index: usize, mut others: impl Iterator<Item = usize>) -> bool {
+        self.key(index).is_some_and(|key| others.any(|other| self.key(other).as_ref() == Some(&key)))
+    }
+
+    /// Seven bits that equal keys have in common.
+    #[inline(always)]
+    fn fingerprint(self, cell: Cell) -> u32 {
+        let cell = if cell.is_link() { self.cells[cell.target() as usize] } else { cell };
+        let bits = match cell.is(Kind::Text).then(|| &self.text[cell.range()]) {
+            Some(text @ [first, .., last]) => {
+                u32::from_le_bytes([*first, text[text.len() / 2], *last, text.len() as u8])
+            }
+            _ if cell.is_node() => cell.label() ^ cell.extent(),
+            _ => cell.start() ^ cell.extent(),
+        };
+        bits.wrapping_mul(0x9e37_79b9) >> 25
     }
 
     #[inline(always)]

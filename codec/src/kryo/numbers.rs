@@ -2,16 +2,6 @@
 
 use crate::Kind;
 
-#[inline(always)]
-pub(super) fn zigzag(number: i64) -> u64 {
-    ((number << 1) ^ (number >> 63)) as u64
-}
-
-#[inline(always)]
-pub(super) fn unzigzag(bits: u64) -> i64 {
-    (bits >> 1) as i64 ^ -((bits & 1) as i64)
-}
-
 /// The bits of the only NaNs that Kryo writes.
 pub(super) const NAN_32: u32 = 0x7fc0_0000;
 pub(super) const NAN_64: u64 = 0x7ff8_0000_0000_0000;

@@ -6,7 +6,7 @@
 use super::Reader;
 use super::input::Input;
 use crate::error::excerpt;
-use crate::graph::cell::{Cell, NO_LABEL};
+use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::kryo::MAX_IMPLIED_NULLS;
 use crate::kryo::class::{Body, ClassId, Container, Layout};
 use crate::kryo::generics::{Form, Run, Slot};
@@ -20,6 +20,7 @@ const ONE_CLASS: u8 = 2;
 const ANOTHER_CLASS: u8 = 4;
 
 /// A container whose children are being read.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
     pub run: Run,
     /// Where its body starts.
@@ -66,51 +67,57 @@ fn header(input: &mut Input<'_>, container: Container, is_hinted: bool) -> Resul
 }
 
 impl Reader<'_> {
-    /// Reads up to the first child of the value in `cell`. Its holder's body starts at `outer`.
+    /// Reads up to the first child of the value in `cell`, and fills in its `frame`. Its holder's body starts at `outer`.
     #[inline(always)]
-    pub(super) fn open(&mut self, slot: Slot, cell: u32, outer: u32) -> Result<Frame> {
+    pub(super) fn open(&mut self, slot: Slot, cell: u32, outer: u32, frame: &mut Frame) -> Result<()> {
         let (offset, class) = (self.input.at as u32, self.table.class(slot.class));
-        let (frame, kind, label) = match (class.body, class.label) {
+        let (kind, label) = match (class.body, class.label) {
             (Body::Object(object), label) => {
                 let start = self.reserve(object.fields.len.into())?;
-                (
-                    Frame::new(self.memory.scope.enter(self.table, object, slot.hint, start), offset),
-                    Kind::Record,
-                    label,
-                )
+                *frame = Frame::new(self.memory.scope.enter(self.table, object, slot.hint, start), offset);
+                (Kind::Record, label)
+            }
+            (Body::Container(container), label) if container.is_sorted() => {
+                self.open_sorted(slot, (container, label), outer, frame)?
             }
             (Body::Container(container), label) => {
-                let is_hinted = self.memory.scope.items(self.table, slot.hint).0.is_some();
-                if slot.form == Form::Contents {
-                    let header =
-                        header(&mut Input::new(self.input.record(), outer as usize), container, is_hinted)?;
-                    let container = Container { distinct: false, ..container };
-                    (self.contents(slot, container, header, outer)?, container.kind, NO_LABEL)
-                } else {
-                    let header = header(&mut self.input, container, is_hinted)?;
-                    if container.is_sorted() && self.input.peek()? != 0 {
-                        let has_members = header.1 != 0 && container.kind != Kind::Map;
-                        let slots = self.memory.scope.sorted(
-                            self.table,
-                            Slot { form: Form::Contents, ..slot },
-                            has_members,
-                        );
-                        (
-                            Frame::new(Run::new(self.reserve(2)?, 2, slots), offset),
-                            Kind::Record,
-                            container.with_comparator,
-                        )
-                    } else {
-                        self.input.at += usize::from(container.is_sorted());
-                        (self.contents(slot, container, header, offset)?, container.kind, label)
-                    }
-                }
+                let header =
+                    header(&mut self.input, container, self.memory.scope.is_hinted(self.table, slot.hint))?;
+                self.contents(slot, container, header, offset, frame)?;
+                (container.kind, label)
             }
             _ => unreachable!("nothing else is opened"),
         };
-        let Run { start, end, .. } = frame.run;
+        let (start, end) = (frame.run.start, frame.run.end);
         self.memory.cells[cell as usize] = self.node(Cell::spanning(kind, start, end - start), label);
-        Ok(frame)
+        Ok(())
+    }
+
+    /// Gives the kind and the label of the node. With a comparator that is a record, whose second field is opened
+    /// here again as the contents.
+    #[inline(never)]
+    fn open_sorted(
+        &mut self,
+        slot: Slot,
+        (container, label): (Container, LabelId),
+        outer: u32,
+        frame: &mut Frame,
+    ) -> Result<(Kind, LabelId)> {
+        let (offset, is_hinted) = (self.input.at as u32, self.memory.scope.is_hinted(self.table, slot.hint));
+        if slot.form == Form::Contents {
+            let header = header(&mut Input::new(self.input.record(), outer as usize), container, is_hinted)?;
+            self.contents(slot, Container { distinct: false, ..container }, header, outer, frame)?;
+            return Ok((container.kind, NO_LABEL));
+        }
+        let header = header(&mut self.input, container, is_hinted)?;
+        if self.input.peek()? == 0 {
+            self.input.at += 1;
+            return self.contents(slot, container, header, offset, frame).map(|()| (container.kind, label));
+        }
+        let has_members = header.1 != 0 && container.kind != Kind::Map;
+        let slots = self.memory.scope.sorted(self.table, Slot { form: Form::Contents, ..slot }, has_members);
+        *frame = Frame::new(Run::new(self.reserve(2)?, 2, slots), offset);
+        Ok((Kind::Record, container.with_comparator))
     }
 
     #[inline(always)]
@@ -120,12 +127,13 @@ impl Reader<'_> {
         container: Container,
         (flag, len): (bool, u32),
         offset: u32,
-    ) -> Result<Frame> {
+        frame: &mut Frame,
+    ) -> Result<()> {
         if !container.holds(len) || (flag && len == 0) {
             let name = excerpt(&self.table.class(slot.class).name);
             return Err(Error::malformed(format!("Kryo gives no {name:?} this header")).at(offset as usize));
         }
-        let mut frame = Frame::new(Run::new(0, 0, [Slot::ANY; 2]), offset);
+        *frame = Frame::new(Run::default(), offset);
         frame.distinct = (container.distinct && len > 1).then_some(container.kind);
         if !container.holds_null {
             frame.expect(SOME_NULL, false);
@@ -135,14 +143,14 @@ impl Reader<'_> {
             Layout::Fixed => [Slot::ANY; 2],
             Layout::Array(form, class) => [Slot { form, class, ..Slot::ANY }; 2],
             layout if container.kind == Kind::Map => self.memory.scope.entries(self.table, slot.hint, layout),
-            layout => match self.items(slot, layout, flag, &mut frame)? {
+            layout => match self.items(slot, layout, flag, frame)? {
                 Some(items) => [items; 2],
                 None => return self.only_nulls(len, frame),
             },
         };
-        let cells = u64::from(len) * u64::from(container.kind.stride());
+        let cells = u64::from(len) << u32::from(container.kind == Kind::Map);
         frame.run = Run::new(self.reserve(cells)?, cells as u32, slots);
-        Ok(frame)
+        Ok(())
     }
 
     /// The slot of a collection's items, or `None` if they are all null and take no bytes.
@@ -169,7 +177,7 @@ impl Reader<'_> {
     }
 
     #[cold]
-    fn only_nulls(&mut self, len: u32, mut frame: Frame) -> Result<Frame> {
+    fn only_nulls(&mut self, len: u32, frame: &mut Frame) -> Result<()> {
         if len as usize > MAX_IMPLIED_NULLS - self.implied_nulls {
             return Err(ErrorKind::TooManyValues { limit: MAX_IMPLIED_NULLS }.at(frame.offset as usize));
         }
@@ -177,7 +185,7 @@ impl Reader<'_> {
         frame.run = Run::new(self.reserve(len.into())?, len, [Slot::ANY; 2]);
         frame.run.next = frame.run.end;
         frame.note(NULL);
-        Ok(frame)
+        Ok(())
     }
 
     #[inline(always)]

@@ -71,27 +71,18 @@ impl<'a> Input<'a> {
     /// As LEB128, but the ninth byte is the last and has eight bits.
     #[inline(always)]
     pub fn uv64(&mut self) -> Result<u64> {
-        match self.byte()? {
-            byte @ ..0x80 => Ok(byte.into()),
-            byte => self.long_number(byte),
+        if let byte @ ..0x80 = self.peek()? {
+            self.at += 1;
+            return Ok(byte.into());
         }
-    }
-
-    #[inline]
-    fn long_number(&mut self, first: u8) -> Result<u64> {
-        let (at, mut number, mut shift) = (self.at - 1, u64::from(first & 0x7f), 7);
-        loop {
-            let byte = self.byte()?;
-            if byte < 0x80 || shift == 56 {
-                return if byte == 0 {
-                    Err(misspelled_number(at))
-                } else {
-                    Ok(number | u64::from(byte) << shift)
-                };
-            }
-            number |= u64::from(byte & 0x7f) << shift;
-            shift += 7;
+        let Some((number, len)) = long_number(&self.record[self.at..]) else {
+            return Err(self.truncated());
+        };
+        if self.record[self.at + len - 1] == 0 {
+            return Err(misspelled_number(self.at));
         }
+        self.at += len;
+        Ok(number)
     }
 
     /// A length, which is written plus one.
@@ -173,6 +164,27 @@ impl<'a> Input<'a> {
     pub fn truncated(&self) -> Error {
         ErrorKind::Truncated.at(self.record.len())
     }
+}
+
+/// The number that `bytes` begin with, and how many of them spell it.
+#[inline(always)]
+fn long_number(bytes: &[u8]) -> Option<(u64, usize)> {
+    let word = bytes.first_chunk().map_or_else(|| padded(bytes), |word| u64::from_le_bytes(*word));
+    let ends = !word & 0x8080_8080_8080_8080;
+    let len = ends.trailing_zeros() as usize / 8 + 1;
+    let last = *bytes.get(len - 1)?;
+    // Seven bits from each byte up to the first end, by halves.
+    let bits = word & (ends ^ ends.wrapping_sub(1)) & 0x7f7f_7f7f_7f7f_7f7f;
+    let bits = bits & 0x007f_007f_007f_007f | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+    let bits = bits & 0x0000_3fff_0000_3fff | (bits & 0x3fff_0000_3fff_0000) >> 2;
+    let bits = bits & 0x0fff_ffff | (bits >> 32) << 28;
+    Some((if ends == 0 { bits | u64::from(last) << 56 } else { bits }, len))
+}
+
+/// Fewer than eight bytes, and then zeros.
+#[cold]
+fn padded(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// How many bytes there are up to the first with its top bit set, and with it.

@@ -1,30 +1,29 @@
 //! Reading the values that hold no others.
 
-use super::Reader;
 use super::input::{Chars, Input, LONGEST_UNCOUNTED};
+use super::{Reader, held};
 use crate::error::excerpt;
 use crate::graph::cell::Cell;
 use crate::graph::span;
+use crate::graph::value::{unzigzag, zigzag};
 use crate::kryo::class::{Body, ClassId, Stretch};
 use crate::kryo::jdk::BIG_INTEGER_CLASS;
 use crate::kryo::moment::{FIRST_TIMESTAMP, Moment, Parts};
-use crate::kryo::numbers::{
-    first_odd_nan, is_java_float, is_shortest, small_integer, unzigzag, uuid_text, zigzag,
-};
+use crate::kryo::numbers::{first_odd_nan, is_java_float, is_shortest, small_integer, uuid_text};
 use crate::{Error, Kind, Result};
 
-/// A cell keeps a signed number zigzagged, as Kryo writes an `int` or a `long`.
+/// The bits for a cell, which keeps a signed number zigzagged, as Kryo writes an `int` or a `long`.
 #[inline(always)]
-pub(super) fn boxed(input: &mut Input<'_>, kind: Kind) -> Result<Cell> {
+pub(super) fn boxed(input: &mut Input<'_>, kind: Kind) -> Result<u64> {
     Ok(match kind {
-        Kind::I64 => Cell::scalar(Kind::I64, input.uv64()?),
-        Kind::I32 => Cell::scalar(Kind::I32, input.uv32()?.into()),
-        Kind::Bool => Cell::scalar(Kind::Bool, input.flag()?.into()),
-        Kind::F64 => Cell::scalar(Kind::F64, float::<8>(input)?),
-        Kind::F32 => Cell::scalar(Kind::F32, float::<4>(input)?),
-        Kind::I8 => Cell::scalar(Kind::I8, zigzag((input.byte()? as i8).into())),
-        Kind::I16 => Cell::scalar(Kind::I16, zigzag(i16::from_le_bytes(input.array()?).into())),
-        _ => Cell::scalar(Kind::Char16, u16::from_le_bytes(input.array()?).into()),
+        Kind::I64 => input.uv64()?,
+        Kind::I32 => input.uv32()?.into(),
+        Kind::Bool => input.flag()?.into(),
+        Kind::F64 => float::<8>(input)?,
+        Kind::F32 => float::<4>(input)?,
+        Kind::I8 => zigzag((input.byte()? as i8).into()),
+        Kind::I16 => zigzag(i16::from_le_bytes(input.array()?).into()),
+        _ => u16::from_le_bytes(input.array()?).into(),
     })
 }
 
@@ -42,7 +41,7 @@ fn odd_nan(at: usize) -> Error {
 
 impl<'a> Reader<'a> {
     #[inline(always)]
-    pub(super) fn string(&mut self) -> Result<Cell> {
+    pub(super) fn string(&mut self, cell: u32) -> Result<()> {
         let (at, start) = (self.input.at, self.memory.text.len());
         let text = &mut self.memory.text;
         match self.input.string(LONGEST_UNCOUNTED, &mut self.memory.units)? {
@@ -53,12 +52,16 @@ impl<'a> Reader<'a> {
                     None => text.extend_from_slice(bytes),
                 }
                 text.truncate(start + bytes.len());
-                text[start + bytes.len() - 1] &= 0x7f;
+                text[start + bytes.len() - 1] = bytes[bytes.len() - 1] & 0x7f;
             }
             Chars::Utf8(bytes) => text.extend_from_slice(bytes),
-            Chars::Units => return self.with_surrogates(),
+            Chars::Units => {
+                return self.with_surrogates().map(|text| self.memory.cells[cell as usize] = held(text));
+            }
         }
-        Ok(Cell::spanning(Kind::Text, start as u32, (text.len() - start) as u32))
+        self.memory.cells[cell as usize] =
+            held(Cell::spanning(Kind::Text, start as u32, (text.len() - start) as u32));
+        Ok(())
     }
 
     #[cold]
@@ -197,7 +200,7 @@ impl<'a> Reader<'a> {
                 self.node(big, self.table.class(BIG_INTEGER_CLASS).label)
             }
         };
-        let scale = boxed(&mut self.input, Kind::I32)?;
+        let scale = Cell::scalar(Kind::I32, boxed(&mut self.input, Kind::I32)?);
         self.fields([unscaled, scale].into_iter())
     }
 }

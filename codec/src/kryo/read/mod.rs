@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 pub(super) use input::LONGEST_UNCOUNTED;
 
-use super::class::{Body, ClassId, Table};
+use super::class::{Body, ClassId, Object, Table};
 use super::generics::{Form, Run, Scope, Slot};
-use super::jdk::{LAST_BASIC, NULL};
+use super::jdk::{LAST_BASIC, NULL, natural};
 use super::numbering::Numbering;
+use crate::column::Column;
 use crate::error::excerpt;
 use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL};
-use crate::graph::label::Labels;
-use crate::{Error, ErrorKind, Graph, Limits, Result, Value, syntax};
+use crate::{Error, ErrorKind, Graph, Kind, Limits, Result, Value, syntax};
 use containers::Frame;
 use input::{Chars, Input};
 
@@ -34,7 +34,7 @@ pub(super) struct Reading {
     /// The table's labels that the graph will have.
     labels: Numbering,
     scope: Scope,
-    stack: Vec<Frame>,
+    stack: Column<Frame>,
 }
 
 struct Reader<'a> {
@@ -64,33 +64,38 @@ impl Reading {
         self.names.clear();
         self.labels.clear();
         self.scope.reset(table);
-        self.stack.clear();
+        let mut stack = std::mem::take(&mut self.stack);
         let input = Input::new(record, 0);
         let mut reader = Reader { input, table, limits, memory: self, blobs: Vec::new(), implied_nulls: 0 };
-        reader.record()?;
+        let read = reader.record(&mut stack);
+        reader.memory.stack = stack;
+        read?;
         syntax::end(record, reader.input.at)?;
         Ok(reader.finish())
     }
 }
 
 impl Reader<'_> {
-    fn record(&mut self) -> Result<()> {
-        let mut frame = Frame::new(Run::new(self.reserve(1)?, 1, [Slot::ANY; 2]), 0);
-        loop {
+    /// Frames are filled in where they lie, since copying one that was just written stalls the processor.
+    fn record(&mut self, stack: &mut Column<Frame>) -> Result<()> {
+        stack.clear();
+        stack.push(Frame::new(Run::new(self.reserve(1)?, 1, [Slot::ANY; 2]), 0));
+        'containers: while let Some([frame, inner]) = stack.with_spare(1).last_chunk_mut() {
             while let Some((cell, slot)) = frame.run.advance(self.table, &self.memory.scope) {
                 match self.value(slot, cell)? {
                     Step::Whole(class) => frame.note(class),
                     Step::Opened(class) => {
                         frame.note(class);
-                        let inner = self.open(Slot { class, ..slot }, cell, frame.offset)?;
-                        self.memory.stack.push(std::mem::replace(&mut frame, inner));
+                        self.open(Slot { class, ..slot }, cell, frame.offset, inner)?;
+                        stack.keep(1);
+                        continue 'containers;
                     }
                 }
             }
-            self.close(&frame)?;
-            let Some(outer) = self.memory.stack.pop() else { return Ok(()) };
-            frame = outer;
+            self.close(frame)?;
+            stack.drop_last();
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -100,7 +105,30 @@ impl Reader<'_> {
             Form::Contents => return Ok(Step::Opened(slot.class)),
             _ => slot.class,
         };
-        let body = &self.table.class(class).body;
+        // The commonest classes have the same steps compiled apart, each with its body known.
+        if Some(class) == natural(Kind::Text) {
+            self.instance(slot, cell, class, Body::String)
+        } else if Some(class) == natural(Kind::I64) {
+            self.instance(slot, cell, class, Body::Boxed(Kind::I64))
+        } else if Some(class) == natural(Kind::I32) {
+            self.instance(slot, cell, class, Body::Boxed(Kind::I32))
+        } else if Some(class) == natural(Kind::F64) {
+            self.instance(slot, cell, class, Body::Boxed(Kind::F64))
+        } else if matches!(self.table.class(class).body, Body::Object(_) | Body::Container(_)) {
+            self.instance(slot, cell, class, Body::Object(Object::default()))
+        } else {
+            self.rare_instance(slot, cell, class)
+        }
+    }
+
+    #[inline(never)]
+    fn rare_instance(&mut self, slot: Slot, cell: u32, class: ClassId) -> Result<Step> {
+        self.instance(slot, cell, class, self.table.class(class).body)
+    }
+
+    /// What follows the class. A container is only begun, so any `body` of one will do for another.
+    #[inline(always)]
+    fn instance(&mut self, slot: Slot, cell: u32, class: ClassId, body: Body) -> Result<Step> {
         let is_tracked = !matches!(body, Body::Null | Body::Boxed(_) | Body::Enum { .. });
         let is_nullable = matches!(slot.form, Form::Nullable | Form::Row);
         if is_tracked || is_nullable {
@@ -113,10 +141,10 @@ impl Reader<'_> {
                 marker => return self.reference(marker - 2, Slot { class, ..slot }, cell, at),
             }
         }
-        let (value, class) = match *body {
+        let (value, class) = match body {
             Body::Null => return Ok(Step::Whole(NULL)),
-            Body::Boxed(kind) => (leaves::boxed(&mut self.input, kind)?, class),
-            Body::String => (held(self.string()?), class),
+            Body::Boxed(kind) => (Cell::scalar(kind, leaves::boxed(&mut self.input, kind)?), class),
+            Body::String => return self.string(cell).map(|()| Step::Whole(class)),
             Body::Object(_) | Body::Container(_) => return Ok(Step::Opened(class)),
             Body::Enum { family, constants } => self.constant(class, family, constants)?,
             _ => (self.leaf(class)?, class),
@@ -125,18 +153,26 @@ impl Reader<'_> {
         Ok(Step::Whole(class))
     }
 
-    #[inline]
+    #[inline(always)]
     fn reference(&mut self, id: u32, slot: Slot, cell: u32, at: usize) -> Result<Step> {
-        let Reading { objects, cells, .. } = self.memory;
         let &(target, class) =
-            objects.get(id as usize).ok_or_else(|| ErrorKind::BadReference(id.into()).at(at))?;
-        if class != slot.class && !slot.takes_narrower(self.table, class) {
-            let [wanted, found] = [slot.class, class].map(|class| excerpt(&self.table.class(class).name));
-            return Err(Error::malformed(format!("a reference to a {wanted:?} points at a {found:?}")).at(at));
+            self.memory.objects.get(id as usize).ok_or_else(|| ErrorKind::BadReference(id.into()).at(at))?;
+        if class != slot.class {
+            self.check_narrower(slot, class, at)?;
         }
+        let cells = &mut self.memory.cells;
         cells[target as usize] = cells[target as usize].held_again();
         cells[cell as usize] = Cell::link(target);
         Ok(Step::Whole(class))
+    }
+
+    #[cold]
+    fn check_narrower(&self, slot: Slot, class: ClassId, at: usize) -> Result<()> {
+        if slot.takes_narrower(self.table, class) {
+            return Ok(());
+        }
+        let [wanted, found] = [slot.class, class].map(|class| excerpt(&self.table.class(class).name));
+        Err(Error::malformed(format!("a reference to a {wanted:?} points at a {found:?}")).at(at))
     }
 
     #[inline(always)]
@@ -193,7 +229,7 @@ impl Reader<'_> {
     }
 
     /// Sets aside `len` cells, all null.
-    #[inline]
+    #[inline(always)]
     fn reserve(&mut self, len: u64) -> Result<u32> {
         let start = self.memory.cells.len();
         let end = self.limits.check_values(start as u64 + len).map_err(|error| error.at(self.input.at))?;
@@ -216,7 +252,7 @@ impl Reader<'_> {
         graph.cells = cells.clone();
         graph.text = simdutf8::basic::from_utf8(text).expect("each string was checked").to_owned();
         graph.blobs = self.blobs;
-        graph.labels = Labels::of_distinct(labels.keys().iter().map(|&label| self.table.labels.get(label)));
+        graph.labels.fill(labels.keys().iter().map(|&label| self.table.labels.get(label)));
         graph.root_at(0);
         graph
     }
@@ -230,7 +266,7 @@ fn lone_scalar(record: &[u8], table: &Table, limits: Limits) -> Result<Option<Gr
         0 => Cell::NULL,
         tag if tag - 1 > LAST_BASIC => return Ok(None),
         tag => match table.class(tag - 1).body {
-            Body::Boxed(kind) => leaves::boxed(&mut input, kind)?,
+            Body::Boxed(kind) => Cell::scalar(kind, leaves::boxed(&mut input, kind)?),
             _ => return Ok(None),
         },
     };

@@ -47,7 +47,7 @@ impl Writer<'_> {
                 let items = self.survey(slot.hint, container, cell);
                 self.header(container, cell, items);
                 if container.is_sorted() {
-                    self.out.push(0);
+                    self.memory.out.push(0);
                 }
                 self.contents(slot, container, cell, items)?
             }
@@ -106,10 +106,10 @@ impl Writer<'_> {
         match (container.layout, items) {
             (Layout::Fixed, _) => {}
             (_, Items::Unsurveyed) | (Layout::Immutable, Items::Hinted { .. }) => {
-                put_length(&mut self.out, len)
+                put_length(&mut self.memory.out, len)
             }
-            (_, Items::Hinted { has_null, .. }) => put_flagged_length(&mut self.out, has_null, len),
-            _ => put_flagged_length(&mut self.out, matches!(items, Items::Alike { .. }), len),
+            (_, Items::Hinted { has_null, .. }) => put_flagged_length(&mut self.memory.out, has_null, len),
+            _ => put_flagged_length(&mut self.memory.out, matches!(items, Items::Alike { .. }), len),
         }
     }
 
@@ -133,7 +133,7 @@ impl Writer<'_> {
                 }
                 if matches!(items, Items::Alike { .. }) {
                     self.put_class(class);
-                    self.out.extend(can_say_null.then_some(u8::from(has_null)));
+                    self.memory.out.extend(can_say_null.then_some(u8::from(has_null)).as_slice());
                 }
                 [Slot { form: if has_null { Form::Nullable } else { Form::Plain }, class, hint }; 2]
             }

@@ -1,33 +1,32 @@
 //! Writing the values that hold no others.
 
-use super::output::{put_length, put_number, put_text, put_units};
+use super::output::{Out, put_length, put_number, put_text, put_units};
 use super::{Place, Writer, misfit};
 use crate::graph::cell::Cell;
+use crate::graph::value::{unzigzag, zigzag};
 use crate::kryo::class::{Body, ClassId};
 use crate::kryo::jdk::BIG_INTEGER_CLASS;
 use crate::kryo::moment::Moment;
-use crate::kryo::numbers::{
-    first_odd_nan, is_java_float, is_shortest, shortest, small_integer, unzigzag, uuid_halves, zigzag,
-};
+use crate::kryo::numbers::{first_odd_nan, is_java_float, is_shortest, shortest, small_integer, uuid_halves};
 use crate::{Error, Kind, Result};
 
 /// A cell keeps a signed number zigzagged, as Kryo writes an `int` or a `long`.
 #[inline(always)]
-pub(super) fn boxed(out: &mut Vec<u8>, kind: Kind, bits: u64) -> Result<()> {
+pub(super) fn boxed(out: &mut Out, kind: Kind, bits: u64) -> Result<()> {
     match kind {
         Kind::I32 | Kind::I64 | Kind::Bool => put_number(out, bits),
         Kind::F64 => return float(out, bits.to_le_bytes()),
         Kind::F32 => return float(out, (bits as u32).to_le_bytes()),
         Kind::I8 => out.push(unzigzag(bits) as u8),
-        Kind::I16 => out.extend((unzigzag(bits) as i16).to_le_bytes()),
-        _ => out.extend((bits as u16).to_le_bytes()),
+        Kind::I16 => out.extend(&(unzigzag(bits) as i16).to_le_bytes()),
+        _ => out.extend(&(bits as u16).to_le_bytes()),
     }
     Ok(())
 }
 
 #[inline(always)]
-fn float<const WIDTH: usize>(out: &mut Vec<u8>, bytes: [u8; WIDTH]) -> Result<()> {
-    out.extend_from_slice(&bytes);
+fn float<const WIDTH: usize>(out: &mut Out, bytes: [u8; WIDTH]) -> Result<()> {
+    out.extend(&bytes);
     if is_java_float(&bytes) { Ok(()) } else { Err(odd_nan()) }
 }
 
@@ -40,10 +39,10 @@ impl Writer<'_> {
     #[inline(always)]
     pub(super) fn string(&mut self, cell: Cell) {
         if cell.kind() == Kind::Text {
-            return put_text(&mut self.out, &self.graph.text[cell.range()]);
+            return put_text(&mut self.memory.out, &self.graph.text[cell.range()]);
         }
         let units = self.graph.blobs[cell.range()].as_chunks().0;
-        put_units(&mut self.out, units.len(), units.iter().copied().map(u16::from_le_bytes));
+        put_units(&mut self.memory.out, units.iter().copied().map(u16::from_le_bytes));
     }
 
     #[inline]
@@ -51,7 +50,7 @@ impl Writer<'_> {
         if place.cell.extent() != 0 {
             return Err(misfit("an enum constant with a payload"));
         }
-        put_length(&mut self.out, self.graph.labels.get(place.cell.label()).variant_index as usize);
+        put_length(&mut self.memory.out, self.graph.labels.get(place.cell.label()).variant_index as usize);
         self.absorb(place)
     }
 
@@ -62,7 +61,7 @@ impl Writer<'_> {
         }
         let (graph, cell) = (self.graph, place.cell);
         match self.table.class(class).body {
-            Body::Packed(kind) => packed(&mut self.out, kind, &graph.blobs[cell.range()]),
+            Body::Packed(kind) => packed(&mut self.memory.out, kind, &graph.blobs[cell.range()]),
             Body::BigInteger => self.big_integer(&graph.blobs[cell.range()]),
             Body::BigDecimal => self.big_decimal(class, cell),
             Body::Moment(moment) => self.moment(class, moment, cell),
@@ -70,7 +69,7 @@ impl Writer<'_> {
                 let halves = uuid_halves(graph.text[cell.range()].as_bytes());
                 let halves =
                     halves.ok_or_else(|| self.not_a(class, "must be 36 characters, in lower case"))?;
-                self.out.extend_from_slice(halves.map(u64::to_le_bytes).as_flattened());
+                self.memory.out.extend(halves.map(u64::to_le_bytes).as_flattened());
                 Ok(())
             }
         }
@@ -80,7 +79,7 @@ impl Writer<'_> {
         if !is_shortest(bytes) {
             return Err(self.not_a(BIG_INTEGER_CLASS, "cannot be empty or padded"));
         }
-        packed(&mut self.out, Kind::Bytes, bytes)
+        packed(&mut self.memory.out, Kind::Bytes, bytes)
     }
 
     fn big_decimal(&mut self, class: ClassId, record: Cell) -> Result<()> {
@@ -98,7 +97,7 @@ impl Writer<'_> {
             self.big_integer(shortest(&unzigzag(unscaled.cell.word).to_be_bytes()))?;
         }
         self.values += 2;
-        boxed(&mut self.out, Kind::I32, scale.word)
+        boxed(&mut self.memory.out, Kind::I32, scale.word)
     }
 
     fn moment(&mut self, class: ClassId, moment: Moment, record: Cell) -> Result<()> {
@@ -115,23 +114,23 @@ impl Writer<'_> {
             return Err(self.not_a(class, "is out of range"));
         }
         self.values += u64::from(record.extent());
-        let ([first, second, third], out) = (parts, &mut self.out);
+        let ([first, second, third], out) = (parts, &mut self.memory.out);
         match moment {
             Moment::Date | Moment::Instant => put_number(out, first as u64),
             Moment::Timestamp => put_number(out, first.wrapping_mul(1000) as u64),
-            Moment::Duration => out.extend(first.to_le_bytes()),
+            Moment::Duration => out.extend(&first.to_le_bytes()),
             Moment::LocalDate => put_number(out, first as u32),
         }
         match moment {
             Moment::Date => {}
-            Moment::LocalDate => out.extend([second as u8, third as u8]),
+            Moment::LocalDate => out.extend(&[second as u8, third as u8]),
             _ => put_number(out, second as u32),
         }
         Ok(())
     }
 }
 
-fn packed(out: &mut Vec<u8>, kind: Kind, elements: &[u8]) -> Result<()> {
+fn packed(out: &mut Out, kind: Kind, elements: &[u8]) -> Result<()> {
     put_length(out, elements.len() / kind.stride() as usize);
     match kind {
         Kind::I32Array => {
@@ -143,7 +142,7 @@ fn packed(out: &mut Vec<u8>, kind: Kind, elements: &[u8]) -> Result<()> {
                 .for_each(|&long| put_number(out, zigzag(i64::from_le_bytes(long))));
         }
         _ if first_odd_nan(kind, elements).is_some() => return Err(odd_nan()),
-        _ => out.extend_from_slice(elements),
+        _ => out.extend(elements),
     }
     Ok(())
 }

@@ -4,27 +4,31 @@
 
 mod classify;
 mod containers;
+mod express;
 mod leaves;
 mod output;
 
 use std::sync::Arc;
 
 pub(super) use classify::class_named;
-pub(super) use output::put_class_name;
+pub(super) use output::spell_class_name;
 
 use super::class::{Body, ClassId, Table};
 use super::generics::{Form, Run, Scope, Slot};
 use super::jdk::{LAST_BASIC, NULL};
 use super::numbering::Numbering;
+use crate::column::Column;
 use crate::error::excerpt;
 use crate::graph::cell::Cell;
 use crate::graph::value::Bits;
 use crate::memo::Memo;
 use crate::{Error, ErrorKind, Graph, Kind, Limits, Result, View, path};
-use output::put_number;
+use output::{MARKER_NEW, Out, basic_tag, put_number};
 
 /// In place of an id: a node that Java writes as part of another value, so that nothing can refer to it.
 const NO_IDENTITY: u32 = u32::MAX;
+/// The record is handed on in pieces of about this size, while they are still in the nearest cache.
+const CHUNK_BYTES: usize = 8 << 10;
 
 #[derive(Default)]
 pub(super) struct Writing {
@@ -34,14 +38,14 @@ pub(super) struct Writing {
     classes: Memo,
     names: Numbering,
     scope: Scope,
-    /// The containers around the current one.
-    stack: Vec<Frame>,
-    /// The last record's length, which is a guess at the next one's.
-    last_len: usize,
+    /// The containers that are open. The first is no container, and holds the root.
+    stack: Column<Frame>,
+    /// The end of the record so far.
+    out: Out,
 }
 
 /// A container whose children are being written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Frame {
     node: u32,
     run: Run,
@@ -52,7 +56,6 @@ struct Writer<'a> {
     root: u32,
     table: &'a mut Arc<Table>,
     memory: &'a mut Writing,
-    out: Vec<u8>,
     objects: u32,
     values: u64,
     implied_nulls: usize,
@@ -63,6 +66,22 @@ struct Writer<'a> {
 struct Place {
     index: u32,
     cell: Cell,
+}
+
+impl Place {
+    #[inline(always)]
+    fn of(cells: &[Cell], index: u32) -> Place {
+        let cell = cells[index as usize];
+        if cell.is_link() {
+            return Place { index: cell.target(), cell: cells[cell.target() as usize] };
+        }
+        Place { index, cell }
+    }
+
+    #[inline(always)]
+    fn may_repeat(self, root: u32) -> bool {
+        self.cell.is_shared() || self.index == root
+    }
 }
 
 /// A refusal of the root, until a [longer path](Writer::with_path) is filled in.
@@ -82,11 +101,13 @@ impl Writing {
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let start = out.len();
+        self.out.clear();
         let values = match value.value().bits() {
             Bits::Node(node) => self.graph(value.graph, node.index, table, out),
-            Bits::Scalar(kind, bits) => lone_scalar(kind, bits, out),
-            Bits::Wide(kind, _) => lone_scalar(kind, 0, out),
+            Bits::Scalar(kind, bits) => lone_scalar(kind, bits, &mut self.out),
+            Bits::Wide(kind, _) => lone_scalar(kind, 0, &mut self.out),
         };
+        out.extend_from_slice(self.out.as_slice());
         let checked = values.and_then(|values| limits.check_values(values));
         checked
             .and_then(|_| limits.check_bytes((out.len() - start) as u64))
@@ -101,35 +122,16 @@ impl Writing {
         self.names.clear();
         self.scope.reset(table);
         self.stack.clear();
-        let start = out.len();
-        if start == 0 {
-            out.reserve(self.last_len.min(graph.footprint() + 64) + 16);
-        }
-        let mut writer = Writer {
-            graph,
-            root,
-            table,
-            memory: self,
-            out: std::mem::take(out),
-            objects: 0,
-            values: 1,
-            implied_nulls: 0,
-        };
-        let values = writer
-            .record(writer.place(root))
-            .map(|()| writer.values)
-            .map_err(|error| writer.with_path(error));
-        *out = writer.out;
-        self.last_len = out.len() - start;
-        values
+        self.stack.push(Frame { node: root, run: Run::new(root, 1, [Slot::ANY; 2]) });
+        let mut writer = Writer { graph, root, table, memory: self, objects: 0, values: 1, implied_nulls: 0 };
+        writer.record(out).map(|()| writer.values).map_err(|error| writer.with_path(error))
     }
 }
 
 /// A null or a boxed primitive needs no working memory.
 #[inline(always)]
-fn lone_scalar(kind: Kind, bits: u64, out: &mut Vec<u8>) -> Result<u64> {
+fn lone_scalar(kind: Kind, bits: u64, out: &mut Out) -> Result<u64> {
     let class = classify::natural(kind)?;
-    out.reserve(16);
     out.push(basic_tag(class));
     if class != NULL {
         leaves::boxed(out, kind, bits)?;
@@ -137,44 +139,33 @@ fn lone_scalar(kind: Kind, bits: u64, out: &mut Vec<u8>) -> Result<u64> {
     Ok(1)
 }
 
-#[inline(always)]
-fn basic_tag(class: ClassId) -> u8 {
-    class as u8 + u8::from(class != NULL)
-}
-
 impl Writer<'_> {
     /// On an error, the stack is left holding every container around the value at fault.
-    fn record(&mut self, root: Place) -> Result<()> {
-        let Some(class) = self.value(Slot::ANY, root)? else { return Ok(()) };
-        let mut frame = self.open(Slot { class, ..Slot::ANY }, root)?;
+    fn record(&mut self, out: &mut Vec<u8>) -> Result<()> {
         loop {
-            while let Some((index, slot)) = frame.run.advance(self.table, &self.memory.scope) {
-                let place = self.place(index);
-                match self.value(slot, place) {
-                    Ok(None) => {}
-                    Ok(Some(class)) => {
-                        self.memory.stack.push(frame);
-                        frame = self.open(Slot { class, ..slot }, place)?;
-                    }
-                    Err(error) => {
-                        self.memory.stack.push(frame);
-                        return Err(error);
-                    }
-                }
+            if self.memory.out.len() >= CHUNK_BYTES {
+                out.extend_from_slice(self.memory.out.as_slice());
+                self.memory.out.clear();
             }
-            self.memory.scope.leave(&frame.run);
-            let Some(outer) = self.memory.stack.pop() else { return Ok(()) };
-            frame = outer;
+            self.express();
+            let Writing { stack, scope, .. } = self.memory;
+            let Some(Frame { run, .. }) = stack.last_mut() else { return Ok(()) };
+            let Some((index, slot)) = run.advance(self.table, scope) else {
+                scope.leave(run);
+                stack.drop_last();
+                continue;
+            };
+            let place = self.place(index);
+            if let Some(class) = self.value(slot, place)? {
+                let inner = self.open(Slot { class, ..slot }, place)?;
+                self.memory.stack.push(inner);
+            }
         }
     }
 
     #[inline(always)]
     fn place(&self, index: u32) -> Place {
-        let cell = self.graph.cells[index as usize];
-        if cell.is_link() {
-            return Place { index: cell.target(), cell: self.graph.cells[cell.target() as usize] };
-        }
-        Place { index, cell }
+        Place::of(&self.graph.cells, index)
     }
 
     /// Writes all of a value; or else what stands before a container's body, and gives its class.
@@ -184,7 +175,7 @@ impl Writer<'_> {
         match slot.form {
             Form::Any => self.put_class(class),
             Form::Contents => return Ok(Some(slot.class)),
-            Form::Nullable | Form::Row if class == NULL => self.out.push(0),
+            Form::Nullable | Form::Row if class == NULL => self.memory.out.push(0),
             _ if class == slot.class => {}
             _ => self.check_narrower(slot, class, place)?,
         }
@@ -194,13 +185,13 @@ impl Writer<'_> {
             Body::Null => {}
             Body::Boxed(kind) => {
                 if is_nullable {
-                    self.out.push(1);
+                    self.memory.out.push(1);
                 }
-                leaves::boxed(&mut self.out, kind, place.cell.word)?;
+                leaves::boxed(&mut self.memory.out, kind, place.cell.word)?;
             }
             Body::Enum { .. } => {
                 if is_nullable {
-                    self.out.push(1);
+                    self.memory.out.push(1);
                 }
                 self.constant(place)?;
             }
@@ -227,17 +218,17 @@ impl Writer<'_> {
     #[inline(always)]
     fn put_class(&mut self, class: ClassId) {
         if class <= LAST_BASIC {
-            return self.out.push(basic_tag(class));
+            return self.memory.out.push(basic_tag(class));
         }
         let known = self.table.class(class);
         if let Some(id) = known.id {
-            return put_number(&mut self.out, id + 2);
+            return put_number(&mut self.memory.out, id + 2);
         }
         let (number, is_first) = self.memory.names.number(class);
-        self.out.push(1);
-        put_number(&mut self.out, number);
+        self.memory.out.push(1);
+        put_number(&mut self.memory.out, number);
         if is_first {
-            self.out.extend_from_slice(&known.spelling);
+            self.memory.out.extend(&known.spelling);
         }
     }
 
@@ -247,12 +238,12 @@ impl Writer<'_> {
         match self.earlier_id(place, self.objects) {
             None => {
                 self.objects += 1;
-                self.out.push(1);
+                self.memory.out.push(MARKER_NEW);
                 Ok(true)
             }
             Some(NO_IDENTITY) => Err(lost_sharing()),
             Some(id) => {
-                put_number(&mut self.out, u64::from(id) + 2);
+                put_number(&mut self.memory.out, u64::from(id) + 2);
                 Ok(false)
             }
         }
@@ -267,7 +258,7 @@ impl Writer<'_> {
     /// The id that a node was given when it was met before; or else `None`, and it now has `id`.
     #[inline(always)]
     fn earlier_id(&mut self, place: Place, id: u32) -> Option<u32> {
-        if !place.cell.is_shared() && place.index != self.root {
+        if !place.may_repeat(self.root) {
             return None;
         }
         self.memory.ids.allocate();
@@ -281,9 +272,7 @@ impl Writer<'_> {
     #[cold]
     fn with_path(&self, error: Error) -> Error {
         let ErrorKind::Unrepresentable { reason, .. } = error.kind() else { return error };
-        let steps = self
-            .memory
-            .stack
+        let steps = self.memory.stack.as_slice()[1..]
             .iter()
             .map(|Frame { node, run }| (self.view(*node), (run.next - run.start - 1) as usize));
         ErrorKind::Unrepresentable { path: path::spell(steps), reason: reason.clone() }.into()
