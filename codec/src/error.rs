@@ -10,6 +10,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A refusal, with its [kind](Error::kind) and, when input was being read, its [offset](Error::offset).
+///
+/// ```
+/// let record = truecopy::to_record("cut short")?;
+/// let error = truecopy::Codec::new().decode(&record[..5]).unwrap_err();
+/// assert_eq!((error.kind(), error.offset()), (&truecopy::ErrorKind::Truncated, Some(5)));
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 
@@ -145,6 +152,12 @@ impl Error {
     /// Whether an envelope was sound and the problem lies in the payload it holds.
     pub fn in_payload(&self) -> bool {
         self.0.in_payload
+    }
+
+    /// The error of the reader, writer or handler that failed. This error's message includes its own, so it is not
+    /// also the [`source`](std::error::Error::source).
+    pub fn get_ref(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        self.0.cause.as_deref()
     }
 
     #[cold]

@@ -1,5 +1,7 @@
 //! Custom bodies for registered types in the native format.
 
+use std::fmt;
+
 use crate::graph::tag;
 use crate::graph::value;
 use crate::native::cursor::{Cursor, put_bytes, put_varint};
@@ -148,5 +150,17 @@ impl<'a> BodyReader<'a> {
     /// The graph being read, in which to build the node.
     pub fn graph(&mut self) -> &mut Graph {
         self.graph
+    }
+}
+
+impl fmt::Debug for BodyWriter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BodyWriter").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for BodyReader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BodyReader").finish_non_exhaustive()
     }
 }

@@ -25,6 +25,7 @@
 //! here recurses, so a graph's depth is bounded by the [`Limits`] on size alone.
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations)]
 
 mod binary;
 mod bridge;

@@ -50,6 +50,7 @@ impl fmt::Debug for Graph {
 
 /// A value for a message: its kind, then a short form of it. A precision sets how short, and `{:#}`
 /// shows all of it.
+#[derive(Debug)]
 pub struct Described<'g>(pub View<'g>);
 
 impl fmt::Display for Described<'_> {
@@ -81,6 +82,7 @@ fn big_integer(view: View<'_>) -> Option<BigInt> {
 /// A type, field or variant name, in quotes if it needs them.
 ///
 /// A name is stored once but shown for every node, so a long one is cut to keep the output linear.
+#[derive(Debug)]
 pub struct Name<'a>(pub &'a str);
 
 impl fmt::Display for Name<'_> {

@@ -52,7 +52,7 @@ struct Frame {
 impl<'g> Trail<'g> {
     /// How the current value was reached, unless it is the root.
     pub fn edge(&self) -> Option<Edge> {
-        self.frames.last().map(|frame| (frame.node, frame.begun - 1))
+        self.frames.last().map(|frame| (frame.node, frame.begun))
     }
 
     pub fn path(&self) -> String {

@@ -4,8 +4,10 @@
 use num_bigint::BigInt;
 
 use crate::graph::cell::Cell;
-use crate::json::BIG_INTEGER;
 use crate::{Graph, Kind, Result, Value, View};
+
+/// The type name of an integer too wide for 128 bits: its shortest big-endian two's complement, as bytes.
+pub const BIG_INTEGER: &str = "java.math.BigInteger";
 
 #[inline]
 pub(crate) fn narrowest(number: i128) -> Value {

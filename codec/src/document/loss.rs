@@ -79,7 +79,8 @@ impl fmt::Display for Loss {
     }
 }
 
-/// All that writing a value as [JSON](crate::json) or [CBOR](crate::cbor) would lose. It prints on one line.
+/// All that writing a value as [JSON](crate::json), [CBOR](crate::cbor) or [Kryo](crate::kryo) would lose. It prints
+/// on one line.
 ///
 /// ```
 /// use truecopy::{Graph, LossKind, json};
@@ -119,6 +120,15 @@ impl Losses {
         if loss.paths.len() < PATHS_KEPT {
             loss.paths.push(path());
         }
+    }
+}
+
+impl<'a> IntoIterator for &'a Losses {
+    type Item = &'a Loss;
+    type IntoIter = std::slice::Iter<'a, Loss>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
     }
 }
 

@@ -14,6 +14,14 @@ fn is_sequence(kind: Kind) -> bool {
 
 impl Graph {
     /// Appends to a list, set or tuple, in amortised constant time.
+    ///
+    /// ```
+    /// let mut graph = truecopy::Graph::new();
+    /// let list = graph.list([1_u8])?;
+    /// graph.push(list, list)?;
+    /// assert_eq!(graph.view(list)?.to_string(), "&1 [1u8, *1]");
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn push(&mut self, sequence: Value, item: impl Into<Value>) -> Result<()> {
         let (node, cell) = self.expect(sequence, SEQUENCE, is_sequence)?;
         self.insert_cells(node, cell.extent(), [item.into()])
@@ -48,6 +56,14 @@ impl Graph {
     /// Sets a record's field, adding it at the end if it is new.
     ///
     /// This takes time in proportion to the number of fields. For keys that are data, use a map.
+    ///
+    /// ```
+    /// let mut graph = truecopy::Graph::new();
+    /// let point = graph.record("Point", [("x", 1_u8.into())])?;
+    /// graph.set_field(point, "y", 2_u8)?;
+    /// assert_eq!(graph.view(point)?.to_string(), "Point{x: 1u8, y: 2u8}");
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn set_field(&mut self, record: Value, name: &str, value: impl Into<Value>) -> Result<()> {
         let (node, cell) = self.expect(record, "a record", |kind| kind == Kind::Record)?;
         if let Some(at) = self.labels.get(cell.label()).members().position(|field| field == name) {

@@ -7,6 +7,14 @@ use crate::{Error, Result};
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $name:literal,)*) => {
         /// The exact type of a value. Kinds from [`Text`](Kind::Text) on are nodes, and have identity.
+        ///
+        /// ```
+        /// use truecopy::Kind;
+        ///
+        /// let graph = truecopy::to_graph(&(1_u8, "two"))?;
+        /// assert!(graph.root().children().map(|item| item.kind()).eq([Kind::U8, Kind::Text]));
+        /// # Ok::<(), truecopy::Error>(())
+        /// ```
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum Kind {

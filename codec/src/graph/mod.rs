@@ -100,6 +100,16 @@ impl Graph {
     /// Frees everything that neither the root nor `keep` reaches.
     ///
     /// The handles in `keep` are updated in place. Every other handle becomes foreign, and is refused.
+    ///
+    /// ```
+    /// let mut graph = truecopy::Graph::new();
+    /// let mut keep = [graph.text("wanted")?];
+    /// let forgotten = graph.text("not wanted")?;
+    /// graph.compact(&mut keep)?;
+    /// assert_eq!(graph.view(keep[0])?.as_str(), Some("wanted"));
+    /// assert!(graph.view(forgotten).is_err());
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
     pub fn compact(&mut self, keep: &mut [Value]) -> Result<()> {
         let roots = self.list(std::iter::once(self.root).chain(keep.iter().copied()))?;
         let mut compacted = crate::copy::structural(self.view(roots)?)?;

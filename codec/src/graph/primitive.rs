@@ -4,6 +4,13 @@ use super::{Kind, Value};
 
 /// A type that [`Graph::array`](crate::Graph::array) can pack: `bool`, the floats, and the integers
 /// up to 64 bits. Use [`Graph::bytes`](crate::Graph::bytes) for `u8`.
+///
+/// ```
+/// let mut graph = truecopy::Graph::new();
+/// let embedding = graph.array(&[0.5_f32, 0.25])?;
+/// assert_eq!(graph.view(embedding)?.to_array::<f32>(), Some(vec![0.5, 0.25]));
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 pub trait Primitive: Copy + Into<Value> + Packed {}
 
 /// Seals [`Primitive`]: this trait cannot be named outside the crate.

@@ -12,6 +12,15 @@ use super::{Graph, Kind, NodeId, Primitive, Value};
 ///
 /// Accessors give `None`, or nothing, when the value is of another kind. `{}` prints the value on
 /// one line, `{:#}` over several, and `{:.80}` stops after 80 characters.
+///
+/// ```
+/// let graph = truecopy::json::read(br#"{"name": "Ada", "scores": [90, 85]}"#, Default::default())?;
+/// let user = graph.root();
+/// assert_eq!(user.field("name").and_then(|name| name.as_str()), Some("Ada"));
+/// assert_eq!(user.field("scores").map(|scores| scores.len()), Some(2));
+/// assert_eq!(user.as_bytes(), None);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'g> {
     pub(crate) graph: &'g Graph,

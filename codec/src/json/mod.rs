@@ -22,14 +22,12 @@ mod write;
 
 use std::io;
 
+pub use crate::document::integer::BIG_INTEGER;
 pub(crate) use encoding::with_utf8;
 
 use crate::document::{self, assemble::Assembler};
 use crate::{Graph, Limits, Losses, Result, View};
 use write::Json;
-
-/// The type name of an integer too wide for 128 bits: its shortest big-endian two's complement, as bytes.
-pub const BIG_INTEGER: &str = "java.math.BigInteger";
 
 /// Reads one JSON document, in UTF-8 or UTF-16, with or without a byte-order mark.
 ///

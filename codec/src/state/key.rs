@@ -13,6 +13,14 @@ const MAX_NAME_BYTES: usize = 1024;
 ///
 /// Keys are equal when [`compare`](crate::compare) finds no difference, so the i64 1, the i32 1 and
 /// the text "1" are three keys.
+///
+/// ```
+/// use truecopy::Key;
+///
+/// assert_ne!(Key::scalar(1_i64)?, Key::scalar(1_i32)?);
+/// assert_eq!(Key::text("ada")?, Key::new(&truecopy::to_graph("ada")?)?);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key(
     /// The native record, which is canonical.

@@ -41,6 +41,7 @@ pub fn scalars() -> Vec<Value> {
 }
 
 /// Every kind, with and without a type name, each node held twice, inside a cycle.
+/// The golden files hold this value and [`tangled_pairs`], so leave both as they are.
 pub fn every_kind() -> Graph {
     build(|graph| {
         let mut items = scalars();

@@ -10,6 +10,7 @@ mod documents;
 mod editing;
 mod envelopes;
 mod field;
+mod golden;
 mod handlers;
 mod json;
 mod kryo;
