@@ -21,6 +21,17 @@ jobs:
       - uses: ./.github/actions/prepare
       - run: .ci/run
 
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: ci/install-check
+
   benchmarks:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
