@@ -76,8 +76,9 @@ jobs:
 
   # The only job that can write, and it builds nothing.
   propose:
-    needs: merge
-    if: ${{ !cancelled() && needs.merge.result == 'success' && (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch) }}
+    # A shard that lost its runner leaves nothing for the merge to notice.
+    needs: [fuzz, merge]
+    if: ${{ !cancelled() && needs.fuzz.result == 'success' && needs.merge.result == 'success' && (github.event_name == 'schedule' || github.ref_name == github.event.repository.default_branch) }}
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:

@@ -63,12 +63,12 @@ fn count(dataset: &Dataset, is_chosen: fn(&Contender) -> bool) -> Fallible {
     Ok(())
 }
 
-#[cfg(feature = "report")]
+#[cfg(feature = "comparison")]
 fn warm_peak(trial: &mut Trial, operation: Operation) -> Result<String, truecopy_benches::Error> {
     Ok(trial.usage(operation)?.map_or("-".into(), |usage| usage.peak_bytes.to_string()))
 }
 
-#[cfg(not(feature = "report"))]
+#[cfg(not(feature = "comparison"))]
 fn warm_peak(trial: &mut Trial, operation: Operation) -> Result<String, truecopy_benches::Error> {
     trial.time(operation, 1).map(|_| "-".into())
 }

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use truecopy_benches::Allocator;
-use truecopy_benches::report::{self, Options};
+use truecopy_benches::comparison::{self, Options};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -16,7 +16,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match report::run(&Arguments::parse().options, |_, _, _| ()) {
+    match comparison::run(&Arguments::parse().options, |_, _, _| ()) {
         Ok(report) => {
             print!("{report}");
             ExitCode::SUCCESS

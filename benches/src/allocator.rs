@@ -9,16 +9,16 @@ use std::alloc::System as Chosen;
 pub const ALLOCATOR_NAME: &str = if cfg!(feature = "mimalloc") { "mimalloc" } else { "system" };
 
 /// The chosen allocator, behind the meter that counts allocations on request.
-#[cfg(feature = "report")]
+#[cfg(feature = "comparison")]
 pub type Allocator = truecopy_harness::internals::meter::Meter<Chosen>;
 /// The chosen allocator.
-#[cfg(not(feature = "report"))]
+#[cfg(not(feature = "comparison"))]
 pub type Allocator = Chosen;
 
 /// The value for a `#[global_allocator]` static.
 pub const fn allocator() -> Allocator {
-    #[cfg(feature = "report")]
+    #[cfg(feature = "comparison")]
     return Allocator::new(Chosen);
-    #[cfg(not(feature = "report"))]
+    #[cfg(not(feature = "comparison"))]
     return Chosen;
 }

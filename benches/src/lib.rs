@@ -5,12 +5,12 @@
 //! outside the compatibility promise.
 
 mod allocator;
+#[cfg(feature = "comparison")]
+pub mod comparison;
 mod contenders;
 pub mod datasets;
 mod error;
 mod models;
-#[cfg(feature = "report")]
-pub mod report;
 mod trial;
 
 pub use allocator::{ALLOCATOR_NAME, Allocator, allocator};

@@ -171,7 +171,7 @@ impl Trial {
     }
 
     /// The allocations of one warm run, or `None` if they happen on other threads or nothing counts them.
-    #[cfg(feature = "report")]
+    #[cfg(feature = "comparison")]
     pub fn usage(
         &mut self,
         operation: Operation,

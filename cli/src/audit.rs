@@ -6,11 +6,11 @@ mod graphs;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
+use truecopy_engine::{GraphAudit, GraphCodec, audit_graph_codec};
 use truecopy_formats::{BuiltInFormat, FORMATS};
 use truecopy_harness::DEFAULT_AUDIT_SEED;
 use truecopy_report::Job;
 
-use self::graphs::GraphCodec;
 use crate::flink::Flink;
 use crate::saving::Saving;
 use crate::{Outcome, output};
@@ -68,19 +68,18 @@ fn subject() -> impl TypedValueParser<Value = Subject> {
 #[derive(Default, Serialize)]
 struct Report {
     formats: Vec<formats::Audited>,
-    graph_codecs: Vec<graphs::Audited>,
+    graph_codecs: Vec<GraphAudit>,
 }
 
 impl Report {
     fn is_clean(&self) -> bool {
         self.formats.iter().all(formats::Audited::is_clean)
-            && self.graph_codecs.iter().all(graphs::Audited::is_clean)
+            && self.graph_codecs.iter().all(GraphAudit::is_clean)
     }
 
     fn text(&self) -> String {
-        let texts = [formats::text(&self.formats)]
-            .into_iter()
-            .chain(self.graph_codecs.iter().map(graphs::Audited::text));
+        let texts =
+            [formats::text(&self.formats)].into_iter().chain(self.graph_codecs.iter().map(graphs::text));
         Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n")
     }
 }
@@ -100,7 +99,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         match subject {
             Subject::Format(format) => report.formats.push(formats::audit(format, arguments.seed)?),
             Subject::Graph(codec) => {
-                report.graph_codecs.extend(graphs::audit(codec, arguments.seed, arguments.flink.jar())?)
+                report.graph_codecs.extend(audit_graph_codec(codec, arguments.seed, arguments.flink.jar())?)
             }
         }
     }

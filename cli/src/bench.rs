@@ -2,7 +2,7 @@
 
 use clap::Args;
 use truecopy_benches::Error;
-use truecopy_benches::report::{self, Options, Report};
+use truecopy_benches::comparison::{self, Options, Report};
 use truecopy_report::Job;
 
 use crate::saving::Saving;
@@ -28,7 +28,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let record = arguments.saving.begin(Job::Bench);
     let progress = |dataset: &str, number, count| output::note(&format!("{number}/{count} {dataset}"));
-    match report::run(&arguments.options, progress) {
+    match comparison::run(&arguments.options, progress) {
         Ok(report) => {
             record.save(&report);
             output::result(&report, arguments.json, Report::to_string)?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use truecopy_engine as engine;
-use truecopy_engine::{Checkout, Nightly, NightlyReport, Shard, Status, Step};
+use truecopy_engine::{Checkout, Nightly, Shard, Status, Step};
 use truecopy_suite::{Defect, Target};
 
 use crate::progress::Progress;
@@ -83,7 +83,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     let progress = Progress::default();
     let report = engine::nightly(&job, &|event| progress.show(event))?;
-    output::result(&report, json, NightlyReport::summary)?;
+    output::result(&report.document(), json, |_| report.summary())?;
     match report.status {
         Status::Passed => Ok(true),
         Status::Failed => Ok(false),

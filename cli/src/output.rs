@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use shell_quote::{Bash, Sh};
-use truecopy_harness::internals::{self, is_hidden};
+use truecopy_harness::internals::is_hidden;
+pub use truecopy_harness::internals::printable_lines as printable;
 use truecopy_payload::counted;
 pub use truecopy_payload::number as count;
 
@@ -28,11 +29,6 @@ pub fn result<T: Serialize>(result: &T, json: bool, text: impl FnOnce(&T) -> Str
 pub fn note(line: &str) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{}", printable(line));
-}
-
-/// Each line of `text`, with every character escaped that could act on a terminal.
-pub fn printable(text: &str) -> String {
-    Vec::from_iter(text.split('\n').map(internals::printable)).join("\n")
 }
 
 /// As [`printable`], in escapes that leave JSON meaning the same.
@@ -75,7 +71,7 @@ pub fn cell<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
     figure.map_or(ABSENT.to_owned(), show)
 }
 
-/// Such as `512 bytes` or `1.50 MiB`.
+/// Such as `512 bytes` or `1.50 MB`.
 pub fn size(bytes: u64) -> String {
-    if bytes < 10_000 { counted(bytes, "byte") } else { indicatif::HumanBytes(bytes).to_string() }
+    if bytes < 10_000 { counted(bytes, "byte") } else { truecopy_payload::size(bytes) }
 }

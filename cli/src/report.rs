@@ -43,6 +43,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err("--json prints on standard output, so name a file for the page with -o".into());
     }
     let results = saving.results();
+    if saving.is_named() && !results.folder().exists() {
+        return Err(format!("there is no folder {}", results.folder().display()).into());
+    }
     let page = truecopy_engine::page(&results)?;
     let contents = Contents {
         shown: page.shown.clone(),

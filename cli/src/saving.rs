@@ -36,6 +36,10 @@ impl Saving {
         Results::at(self.results.clone().unwrap_or_else(usual))
     }
 
+    pub fn is_named(&self) -> bool {
+        self.results.is_some()
+    }
+
     /// Call it before the work, which may take long and change the working tree.
     pub fn begin(&self, job: Job) -> Record {
         Record { job, origin: Origin::now(checkout().as_ref().map(Checkout::root)), results: self.results() }

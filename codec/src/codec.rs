@@ -24,6 +24,9 @@ use crate::{
 ///
 /// Methods that take a value accept a `&Graph`, meaning its root, or a [`View`] of any part of one.
 ///
+/// Leave the type parameter at its default, here and in [`SharedCodec`](crate::SharedCodec) and
+/// [`State`](crate::State). It is for truecopy's own tests.
+///
 /// ```
 /// use truecopy::{Codec, Graph};
 ///

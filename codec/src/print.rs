@@ -10,7 +10,7 @@ use num_bigint::BigInt;
 use crate::error::excerpt;
 use crate::graph::label::Names;
 use crate::hash::HashMap;
-use crate::{Graph, Kind, NodeId, Value, View, json, path};
+use crate::{Graph, Kind, NodeId, Value, View, path};
 
 /// Deeper levels are not indented further, which keeps the output linear in the size of the value.
 const DEEPEST_INDENT: usize = 32;
@@ -74,7 +74,7 @@ impl fmt::Display for Described<'_> {
 
 /// Only the shortest spelling of a number is shown as one, so that unlike bytes never look alike.
 fn big_integer(view: View<'_>) -> Option<BigInt> {
-    let bytes = view.as_bytes().filter(|_| view.type_name() == Some(json::BIG_INTEGER))?;
+    let bytes = view.as_bytes().filter(|_| view.type_name() == Some(crate::BIG_INTEGER))?;
     let number = BigInt::from_signed_bytes_be(bytes.get(..LONGEST_DECIMAL_BYTES).unwrap_or(bytes));
     (number.to_signed_bytes_be() == bytes).then_some(number)
 }

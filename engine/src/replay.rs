@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use truecopy_harness::Finding;
 use truecopy_suite::{Case, Defect, Target};
 
-use super::saved::FORMAT;
+use super::saved::STORED;
 use super::setup::Setup;
 use super::supervisor::{Supervisor, Verdict};
 use super::worker::Request;
@@ -96,7 +96,9 @@ fn is_meant_as_json(file: &Path, bytes: &[u8]) -> bool {
     let visible: String =
         bytes.iter().filter(|byte| byte.is_ascii_graphic()).map(|&byte| byte as char).collect();
     file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-        || [FORMAT, r#"{"format""#, r#""target":"#, r#""body":"#].iter().any(|mark| visible.contains(mark))
+        || [STORED.format, r#"{"format""#, r#""target":"#, r#""body":"#]
+            .iter()
+            .any(|mark| visible.contains(mark))
 }
 
 /// The case, and the defect that it was found with.
@@ -116,5 +118,5 @@ fn parse(bytes: &[u8]) -> Result<(Case, Option<String>), String> {
         let case = serde_json::from_str(&json).map_err(|error| format!("it is a damaged case: {error}"))?;
         return Ok((case, None));
     }
-    SavedFinding::parse(&json).map(|saved| (saved.case, saved.defect))
+    STORED.read::<SavedFinding>(bytes).map(|saved| (saved.case, saved.defect))
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use truecopy_harness::Finding;
 use truecopy_payload::Destination;
+use truecopy_report::Stored;
 use truecopy_suite::Case;
 
 use super::{EngineError, Result};
 
-pub(crate) const FORMAT: &str = "truecopy-finding";
-const VERSION: u32 = 1;
+pub(crate) const STORED: Stored = Stored { format: "truecopy-finding", version: 1 };
 
 /// A finding, and all that is needed to see it again.
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,38 +27,9 @@ pub struct SavedFinding {
     pub case: Case,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
-}
-
-#[derive(Serialize)]
-struct Document<'a> {
-    #[serde(flatten)]
-    header: Header,
-    #[serde(flatten)]
-    saved: &'a SavedFinding,
-}
-
 impl SavedFinding {
-    /// The header is read first, so that a later version is refused for its version and not for its fields.
-    pub(crate) fn parse(json: &str) -> Result<Self, String> {
-        let damaged = |error| format!("it is a damaged finding: {error}");
-        match serde_json::from_str(json).map_err(damaged)? {
-            Header { format, .. } if format != FORMAT => {
-                Err(format!("its format is {format:?}, not {FORMAT:?}"))
-            }
-            Header { version: VERSION, .. } => serde_json::from_str(json).map_err(damaged),
-            Header { version, .. } => {
-                Err(format!("it is a finding of version {version}, and this program reads version {VERSION}"))
-            }
-        }
-    }
-
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let header = Header { format: FORMAT.to_owned(), version: VERSION };
-        let json = serde_json::to_string_pretty(&Document { header, saved: self });
+        let json = serde_json::to_string_pretty(&STORED.around(self));
         let json = json.map_err(|error| EngineError::io("write", path)(error.into()))?;
         write_whole(path, (json + "\n").as_bytes())
     }

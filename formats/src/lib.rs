@@ -7,7 +7,7 @@
 pub mod fory;
 
 use truecopy_harness::internals::audit::{self, Format};
-use truecopy_harness::{Audit, AuditError};
+use truecopy_harness::{AuditError, FormatReport};
 
 /// Declares the file's `FORMAT`. The two expressions are both run and quoted in its tests, so those cannot drift.
 macro_rules! format_of {
@@ -69,7 +69,7 @@ pub struct BuiltInFormat {
 
 impl BuiltInFormat {
     /// As [`truecopy_harness::try_audit`].
-    pub fn audit(&self, seed: u64) -> Result<Audit, AuditError> {
+    pub fn audit(&self, seed: u64) -> Result<FormatReport, AuditError> {
         audit::run(&self.format, seed)
     }
 }

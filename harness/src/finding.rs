@@ -10,12 +10,12 @@ use crate::printable::printable;
 
 /// Declares an enum whose variants each have a stored name and a sentence.
 macro_rules! vocabulary {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident $word:literal $about:literal,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$mark:meta])* $variant:ident $word:literal $about:literal,)* }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum $name {
-            $(#[doc = $about] #[serde(rename = $word)] $variant,)*
+            $($(#[$mark])* #[doc = $about] #[serde(rename = $word)] $variant,)*
         }
 
         impl $name {
@@ -75,25 +75,25 @@ vocabulary! {
         StackOverflow "stack-overflow" "The subject overflowed its stack.",
         OutOfMemory "out-of-memory" "The subject asked for more memory than a case may use.",
         Crash "crash" "The process died.",
-        OverBudget "over-budget" "The subject reserved far more memory than its input could need.",
+        #[doc(hidden)] OverBudget "over-budget" "The subject reserved far more memory than its input could need.",
         TypeChanged "type-changed" "A value came back as another type.",
         ValueChanged "value-changed" "A value came back with other contents.",
         SharingChanged "sharing-changed" "One node became two, or two became one.",
         BytesChanged "bytes-changed" "The same value was written as other bytes.",
         Aliased "aliased" "A copy holds a node of its source.",
-        Misreported "misreported" "An error named the wrong cause or place.",
+        #[doc(hidden)] Misreported "misreported" "An error named the wrong cause or place.",
         Refused "refused" "A sound call failed.",
         Accepted "accepted" "A call that had to fail succeeded.",
-        Lost "lost" "A record never arrived.",
-        Duplicated "duplicated" "A record arrived twice.",
-        Reordered "reordered" "A record arrived after a later one.",
-        Garbled "garbled" "A channel delivered bytes that were not a record with its header.",
-        Miscounted "miscounted" "A job ended with the wrong number of failures, or too few checkpoints.",
-        Stalled "stalled" "A job did not end, though every part of it had its turns.",
+        #[doc(hidden)] Lost "lost" "A record never arrived.",
+        #[doc(hidden)] Duplicated "duplicated" "A record arrived twice.",
+        #[doc(hidden)] Reordered "reordered" "A record arrived after a later one.",
+        #[doc(hidden)] Garbled "garbled" "A channel delivered bytes that were not a record with its header.",
+        #[doc(hidden)] Miscounted "miscounted" "A job ended with the wrong number of failures, or too few checkpoints.",
+        #[doc(hidden)] Stalled "stalled" "A job did not end, though every part of it had its turns.",
     }
 }
 
-/// A property that did not hold. All its text is safe to print to a terminal.
+/// A property that did not hold. All the text of one that an audit made is safe to print to a terminal.
 ///
 /// ```
 /// # use std::io::{Read, Write};
@@ -122,6 +122,7 @@ vocabulary! {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding(Box<Details>);
 
+/// Saved findings and results hold this, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct Details {
     oracle: Oracle,

@@ -1,7 +1,7 @@
 //! What truecopy's other crates build on. It is outside the compatibility promise.
 
 pub use crate::finding::{Oracle, SHOWN};
-pub use crate::printable::{is_hidden, printable};
+pub use crate::printable::{is_hidden, printable, printable_lines};
 pub use crate::shrink::shrink;
 pub use crate::subject::{Maker, Wire};
 

@@ -40,14 +40,15 @@ mod streams;
 mod subject;
 
 pub use audit::{
-    Audit, AuditError, AuditFinding, DEFAULT_AUDIT_SEED, Example, Feature, Harm, Loss, SerdeFormat, audit,
-    fuzz_format, try_audit,
+    AuditError, DEFAULT_AUDIT_SEED, Feature, FormatExample, FormatFinding, FormatReport, Harm, Loss,
+    SerdeFormat, audit, fuzz_format, try_audit,
 };
 use finding::Oracle;
 pub use finding::{Finding, FindingKind};
 pub use graph_audit::{
     Check, GraphExample, GraphFinding, GraphLoss, GraphReport, SubjectAudit, audit_subject, fuzz_subject,
 };
-pub use schedule::Timeline;
+pub use schedule::{Step, Timeline};
 pub use subject::{Abilities, Failure, Outcome, Subject, reference, scheduling_point};
 use subject::{Maker, Wire};
+pub use truecopy;

@@ -13,6 +13,11 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// As [`printable`], but line breaks stay.
+pub fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.split('\n').map(printable)).join("\n")
+}
+
 /// Controls, and all else that Rust does not count as printable, such as the marks that reverse text.
 pub fn is_hidden(character: char) -> bool {
     if character.is_ascii() {

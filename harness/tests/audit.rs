@@ -8,7 +8,7 @@ use std::panic::catch_unwind;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use truecopy_harness::{
-    Audit, AuditFinding, Feature, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
+    Feature, FormatFinding, FormatReport, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
 };
 
 type Attempt<T> = Result<T, Box<dyn Error>>;
@@ -26,12 +26,12 @@ fn holds(bytes: &[u8], part: &[u8]) -> bool {
     bytes.len() < 64 && bytes.windows(part.len()).any(|window| window == part)
 }
 
-fn losses(audit: &Audit) -> Vec<Loss> {
-    audit.findings().iter().map(AuditFinding::loss).collect()
+fn losses(audit: &FormatReport) -> Vec<Loss> {
+    audit.findings().iter().map(FormatFinding::loss).collect()
 }
 
 #[track_caller]
-fn message(audit: &Audit, harm: Harm) -> &str {
+fn message(audit: &FormatReport, harm: Harm) -> &str {
     let finding = audit.findings().iter().find(|finding| finding.harm() == harm);
     finding.unwrap_or_else(|| panic!("nothing {harm} in {audit}")).examples()[0].message().unwrap()
 }
@@ -64,9 +64,9 @@ fn only_an_undeclared_loss_fails_and_a_stale_declaration_is_pointed_out() {
     let audit = audit::<Framed>();
     assert_eq!(audit.stale_declarations(), [Loss::any(Feature::NestedOption)]);
     let found = |loss| audit.findings().iter().find(|finding| finding.loss() == loss).unwrap();
-    assert!(found(Framed::KNOWN_LOSSES[0]).is_declared());
+    assert!(found(Framed::KNOWN_LOSSES[0]).is_known());
     let long = found(Loss::new(Harm::Refused, Feature::Long));
-    assert!(!long.is_declared());
+    assert!(!long.is_known());
     assert_eq!(long.examples()[0].message(), Some("the frame is full"));
     assert!(long.examples()[0].test().contains("<Framed as truecopy_harness::SerdeFormat>::encode(value)"));
 

@@ -67,10 +67,10 @@ impl Origin {
         format!("{} UTC", self.date.get(..16).unwrap_or(&self.date).replace('T', " "))
     }
 
-    /// The commit or, outside a checkout, the release.
+    /// The release and any commit. That is the checkout's, which an installed program was not built from.
     pub fn source(&self) -> String {
-        let Some(commit) = &self.commit else { return format!("truecopy {}", self.release) };
         let changes = if self.modified { " with changes" } else { "" };
-        format!("commit {}{changes}", commit.get(..12).unwrap_or(commit))
+        let checkout = |commit: &String| format!(" in a checkout at commit {commit:.12}{changes}");
+        format!("truecopy {}{}", self.release, self.commit.as_ref().map(checkout).unwrap_or_default())
     }
 }

@@ -13,10 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use truecopy_payload::Destination;
 
-use crate::Origin;
+use crate::{Origin, Stored};
 
-const FORMAT: &str = "truecopy-results";
-const VERSION: u32 = 1;
+const STORED: Stored = Stored { format: "truecopy-results", version: 1 };
 /// The largest, an audit of every format, is under 1 MiB.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -47,7 +46,7 @@ impl Job {
     /// The names of what `result` covers.
     fn subjects(self, result: &Value) -> BTreeSet<String> {
         let lists: &[_] = match self {
-            Self::Bench => &[("rows", "dataset")],
+            Self::Bench => &[("rows", "dataset"), ("rows", "contender"), ("rows", "operation")],
             Self::Score => &[("defects", "name")],
             Self::Audit => &[("formats", "format"), ("graph_codecs", "name")],
             Self::Hunt | Self::Minimise => &[("targets", "target")],
@@ -76,16 +75,8 @@ impl ResultsError {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
-}
-
 #[derive(Serialize)]
 struct Document<'a> {
-    #[serde(flatten)]
-    header: Header,
     job: &'static str,
     origin: &'a Origin,
     result: &'a Value,
@@ -117,22 +108,21 @@ impl Results {
 
     /// Saves `result`, whole or not at all, in place of any earlier one that covered the same.
     pub fn save(&self, job: Job, origin: &Origin, result: &impl Serialize) -> Result<(), ResultsError> {
-        self.save_share(job, 0, origin, result)
+        self.save_share(job, (0, 0), origin, result)
     }
 
     /// As [`save`](Results::save), for one of several results that belong together and have one date.
     pub fn save_share(
         &self,
         job: Job,
-        share: usize,
+        share: (usize, usize),
         origin: &Origin,
         result: &impl Serialize,
     ) -> Result<(), ResultsError> {
         let write = || -> io::Result<()> {
             let result = &serde_json::to_value(result)?;
             let covered = crc32fast::hash(&serde_json::to_vec(&(share, job.subjects(result)))?);
-            let header = Header { format: FORMAT.to_owned(), version: VERSION };
-            let json = serde_json::to_vec(&Document { header, job: job.name(), origin, result })?;
+            let json = serde_json::to_vec(&STORED.around(&Document { job: job.name(), origin, result }))?;
             if !self.folder.exists() {
                 // The folder may be in someone's repository, where they did not ask for it.
                 Destination::write_whole(&self.folder.join(".gitignore"), b"*\n")?;
@@ -188,15 +178,5 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Run<T>, String> {
     if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let (json, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if is_malformed {
-        return Err(format!("it is not valid {}", encoding.name()));
-    }
-    let damaged = |error| format!("it is damaged: {error}");
-    // The header is read first, so that a later version is refused for its version and not for its fields.
-    match serde_json::from_str(&json).map_err(damaged)? {
-        Header { format, .. } if format != FORMAT => Err(format!("its format is not {FORMAT:?}")),
-        Header { version: VERSION, .. } => serde_json::from_str(&json).map_err(damaged),
-        Header { version, .. } => Err(format!("it has version {version}, and this program reads {VERSION}")),
-    }
+    STORED.read(&bytes)
 }

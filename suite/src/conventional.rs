@@ -84,7 +84,7 @@ fn write_read_and_copy(
     wire: Wire,
 ) -> Result<(), Finding> {
     let message = calls::encode(oracle, subject, value.root(), wire)?;
-    let mut back = calls::succeeds(oracle, "decoding", subject.decode(wire, &mut &message[..]))?;
+    let mut back = calls::succeeds(oracle, "decoding", subject.read_on(wire, &mut &message[..]))?;
     equals(oracle, value.root(), back.root())?;
     let root = back.root().value();
     let Some(copy) = subject.copy(&mut back, root) else { return Ok(()) };
@@ -101,13 +101,13 @@ fn as_one_stream(subject: &mut dyn Subject, values: &[Graph]) -> Result<(), Find
         calls::succeeds(
             Oracle::Framing,
             "encoding",
-            subject.encode(value.root(), Wire::default(), &mut stream),
+            subject.write_on(value.root(), Wire::default(), &mut stream),
         )?;
     }
     let mut unread = &stream[..];
     values.iter().try_for_each(|value| {
         let back =
-            calls::succeeds(Oracle::Framing, "decoding", subject.decode(Wire::default(), &mut unread))?;
+            calls::succeeds(Oracle::Framing, "decoding", subject.read_on(Wire::default(), &mut unread))?;
         equals(Oracle::Framing, value.root(), back.root())
     })
 }

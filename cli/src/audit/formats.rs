@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use truecopy_formats::BuiltInFormat;
-use truecopy_harness::{Audit, AuditError, Feature, Harm};
+use truecopy_harness::{AuditError, Feature, FormatReport, Harm};
 
 use crate::output;
 
@@ -12,7 +12,7 @@ pub struct Audited {
     name: &'static str,
     version: &'static str,
     #[serde(flatten)]
-    audit: Audit,
+    audit: FormatReport,
 }
 
 pub fn audit(format: &BuiltInFormat, seed: u64) -> Result<Audited, AuditError> {

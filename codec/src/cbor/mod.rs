@@ -3,7 +3,7 @@
 //! | CBOR | Value |
 //! |---|---|
 //! | map, array, text, bytes, of definite or indefinite length | map (in order, repeated keys kept), list, text, bytes |
-//! | integer or bignum | the first of i64, u64, i128, u128 and [`BIG_INTEGER`](crate::json::BIG_INTEGER) that holds it |
+//! | integer or bignum | the first of i64, u64, i128, u128 and [`BIG_INTEGER`](crate::BIG_INTEGER) that holds it |
 //! | float of any width | the f64 of the same value, or of the same sign and payload for a NaN |
 //! | `undefined` | unit |
 //! | other simple value, such as 16 | an empty newtype named `cbor.simple16` |

@@ -97,7 +97,7 @@ pub(crate) fn common<'g>(view: View<'g>, mut lose: impl FnMut(LossKind)) -> Form
     })
 }
 
-/// The form of a [`BIG_INTEGER`](crate::json::BIG_INTEGER) node, if this is one and the format `holds` its number.
+/// The form of a [`BIG_INTEGER`](crate::BIG_INTEGER) node, if this is one and the format `holds` its number.
 pub(crate) fn big_integer<'g>(
     view: View<'g>,
     holds: fn(&BigInt) -> bool,

@@ -15,8 +15,11 @@ pub trait Primitive: Copy + Into<Value> + Packed {}
 
 /// Seals [`Primitive`]: this trait cannot be named outside the crate.
 pub trait Packed: Sized {
+    #[doc(hidden)]
     const ARRAY: Kind;
+    #[doc(hidden)]
     fn pack(self, out: &mut Vec<u8>);
+    #[doc(hidden)]
     fn unpack(bytes: &[u8]) -> Self;
 }
 

@@ -6,7 +6,7 @@
 //! | array | list |
 //! | string | text, or text16 if it escapes a lone surrogate |
 //! | integer | the first of i64, u64, i128 and u128 that holds it |
-//! | larger integer, up to 10,000 digits | bytes named [`BIG_INTEGER`] |
+//! | larger integer, up to 10,000 digits | bytes named [`BIG_INTEGER`](crate::BIG_INTEGER) |
 //! | `-0`, or a number with a fraction or exponent | the nearest f64; refused if that is infinite |
 //!
 //! Those values are written exactly, if no node is shared. [`LossKind`](crate::LossKind) lists what becomes
@@ -22,7 +22,6 @@ mod write;
 
 use std::io;
 
-pub use crate::document::integer::BIG_INTEGER;
 pub(crate) use encoding::with_utf8;
 
 use crate::document::{self, assemble::Assembler};

@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use super::class::{Body, ClassId, Container, DECIMAL_FIELDS, Layout, Object, Table};
 use super::moment::Moment;
+use crate::BIG_INTEGER;
 use crate::graph::tag::{LABELLED, MEANINGS};
-use crate::json::BIG_INTEGER;
 use crate::{Kind, Result};
 
 pub(super) static TABLE: LazyLock<Arc<Table>> =

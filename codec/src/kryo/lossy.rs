@@ -7,13 +7,13 @@ use std::collections::HashSet;
 
 use super::Kryo;
 use super::class::{Body, Container, Layout};
-use super::keys::Storage;
+use super::keys::{LongTexts, Storage};
 use super::numbers::{NAN_32, NAN_64, first_odd_nan, is_java_float, shortest};
 use super::write::class_named;
+use crate::BIG_INTEGER;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::span;
 use crate::hash::{HashMap, Hasher};
-use crate::json::BIG_INTEGER;
 use crate::{Graph, Kind, Limits, LossKind, Losses, Result, Value, View, path};
 
 /// A container of the source, and the one that its children's stand-ins go into.
@@ -34,11 +34,13 @@ struct Fitter<'a, 'g> {
     absorbed: HashSet<Value, Hasher>,
     stack: Vec<Frame<'g>>,
     losses: Losses,
+    long_texts: [LongTexts; 2],
 }
 
 pub(super) fn fit(kryo: &mut Kryo, value: View<'_>) -> Result<(Graph, Losses)> {
-    let (stand_ins, absorbed, stack, losses) = Default::default();
-    let mut fitter = Fitter { kryo, target: value.graph.clone(), stand_ins, absorbed, stack, losses };
+    let (stand_ins, absorbed, stack, losses, long_texts) = Default::default();
+    let mut fitter =
+        Fitter { kryo, target: value.graph.clone(), stand_ins, absorbed, stack, losses, long_texts };
     let root = fitter.visit(value)?;
     while let Some(frame) = fitter.stack.last_mut() {
         let (source, position) = (frame.source, frame.visited);
@@ -266,7 +268,11 @@ impl<'g> Fitter<'_, 'g> {
             self.lose(LossKind::TypeName);
             (cell, demands) = (cell.with_label(NO_LABEL), Container::new(demands.kind));
         }
-        if demands.distinct && Storage::of(&self.target).first_repeat(demands.kind, cell.range()).is_some() {
+        if demands.distinct
+            && Storage::of(&self.target, &mut self.long_texts)
+                .first_repeat(demands.kind, cell.range())
+                .is_some()
+        {
             self.lose(if demands.kind == Kind::Map { LossKind::MapKey } else { LossKind::Collection });
             let (mut start, mut extent) = (cell.start(), cell.extent());
             if demands.kind == Kind::Map {

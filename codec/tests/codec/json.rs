@@ -20,7 +20,7 @@ fn numbers_and_strings_are_read_exactly() {
         assert_eq!(from_json(document).to_string(), expected);
     }
     let big = from_json("340282366920938463463374607431768211456");
-    assert_eq!(big.root().type_name(), Some(truecopy::json::BIG_INTEGER));
+    assert_eq!(big.root().type_name(), Some(truecopy::BIG_INTEGER));
     assert_eq!(big.root().as_bytes().unwrap(), [&[1][..], &[0; 16]].concat());
 }
 

@@ -1,4 +1,4 @@
-//! The Kryo format, against records that Flink 2.3.0 wrote. The harness checks their values.
+//! The Kryo format, against records that Flink 2.3.0 wrote. The suite checks their values.
 
 use truecopy::kryo::{self, Classes, MAX_IMPLIED_NULLS};
 use truecopy::{Carrier, Codec, ErrorKind, Graph, Limits, PayloadFormat, SharedCodec, Value, compare, json};
@@ -267,4 +267,53 @@ fn limits_hold_both_ways_and_lengths_are_not_believed() {
         refusal(b"\x4b\x01\xff\xff\xff\x7f\x00"),
         ErrorKind::TooManyValues { limit: MAX_IMPLIED_NULLS, .. }
     ));
+}
+
+/// Comparing the texts again for each set would take minutes, with few members or with many.
+#[test]
+fn long_keys_are_looked_at_once_however_many_sets_hold_them() {
+    for (members, text16) in [(32, false), (33, false), (3, true)] {
+        let mut graph = Graph::new();
+        let mut long = |number: usize| {
+            let text = format!("{}{number:03}.", "x".repeat(100_000));
+            graph.utf16(&Vec::from_iter(text.encode_utf16().chain(text16.then_some(0xd800)))).unwrap()
+        };
+        let (texts, twin) = (Vec::from_iter((0..members).map(&mut long)), long(1));
+        let sets = Vec::from_iter((0..20_000).map(|_| graph.set_of(texts.iter().copied()).unwrap()));
+        let root = graph.list(sets.iter().copied()).unwrap();
+        graph.set_root(root).unwrap();
+        let mut codec = Codec::new();
+        let record = codec.encode_as(&graph, KRYO).unwrap();
+        assert_eq!(codec.decode_as(&record, KRYO).unwrap().root().len(), sets.len());
+
+        graph.set(sets[9], 0, twin).unwrap();
+        let error = refused!(codec.encode_as(&graph, KRYO), ErrorKind::Unrepresentable { .. });
+        assert!(error.to_string().contains("$[9]") && error.to_string().contains("twice"), "{error}");
+    }
+}
+
+/// The writer's quick loop checks for room once for each value, and a collection may spell two class names.
+#[test]
+fn the_longest_header_fits_wherever_a_piece_of_the_record_ends() {
+    for name_len in [200, 201] {
+        let [bag, item] = ["b", "i"].map(|letter| letter.repeat(name_len));
+        let descriptor = format!(
+            r#"{{"{bag}": {{"kind": "collection", "final": false}}, "{item}": {{"kind": "pojo", "final": false, "fields": []}}}}"#
+        );
+        let mut codec = codec_with(Classes::from_json(descriptor.as_bytes()).unwrap());
+        for padding in 3700..4200 {
+            let mut graph = Graph::new();
+            let items = [graph.record(&item, []).unwrap(), graph.record(&item, []).unwrap()];
+            let inner = graph.list(items).unwrap();
+            graph.set_type_name(inner, &bag).unwrap();
+            // Surveying these lists makes both classes known to the quick loop, with neither spelled yet.
+            let mut padded = graph.list([Value::I32(1)].repeat(padding).into_iter().chain([inner])).unwrap();
+            for later in [inner, items[0]] {
+                padded = graph.list([padded, later]).unwrap();
+            }
+            graph.set_root(padded).unwrap();
+            let record = codec.encode_as(&graph, KRYO).unwrap();
+            assert_eq!(compare(&graph, &codec.decode_as(&record, KRYO).unwrap()), None, "{padding}");
+        }
+    }
 }

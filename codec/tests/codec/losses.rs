@@ -63,7 +63,9 @@ fn what_cbor_would_misread_is_a_loss() {
     let named = |name, content| build(|graph| graph.newtype(name, content));
     let big = |bytes: &[u8]| {
         build(|graph| {
-            graph.bytes(bytes).and_then(|node| graph.set_type_name(node, json::BIG_INTEGER).map(|()| node))
+            graph
+                .bytes(bytes)
+                .and_then(|node| graph.set_type_name(node, truecopy::BIG_INTEGER).map(|()| node))
         })
     };
     let holds_itself = build(|graph| {

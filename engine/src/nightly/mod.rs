@@ -7,7 +7,7 @@ mod steps;
 mod summary;
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
@@ -17,7 +17,8 @@ use truecopy_report::Results;
 use truecopy_suite::{Defect, Target};
 
 use self::steps::{Done, Steps};
-use super::{Checkout, EngineError, Event, Observer, Result, page};
+use super::{Checkout, EngineError, Event, Observer, Result, inputs, page};
+use crate::saved::write_whole;
 
 const FINDINGS: &str = "findings";
 const PAGE: &str = "report.html";
@@ -91,15 +92,19 @@ pub fn nightly(job: &Nightly, observer: Observer<'_>) -> Result<NightlyReport> {
     let started = Instant::now();
     let chosen =
         Vec::from_iter(Step::ALL.into_iter().filter(|step| job.steps.is_empty() || job.steps.contains(step)));
-    clear(job)?;
+    clear(job, &chosen)?;
     let mut report = NightlyReport::begin(job.checkout.root(), job.budget.as_secs());
     let shard = job.shard.map(|shard| shard.to_string());
     report.steps.extend(chosen.iter().map(|&step| unfinished(step, shard.clone())));
+    // The page is a by-product, and must not cost a night.
+    let tell =
+        |outcome: Result<()>| outcome.unwrap_or_else(|error| observer(Event::Notice(&error.to_string())));
     let mut merged = Vec::new();
-    for (share, folder) in (1..).zip(&job.merge) {
+    for (run, folder) in (1..).zip(&job.merge) {
         match NightlyReport::read(folder) {
             Ok(shard) => {
-                shard.publish(&job.results, share, &report.origin.date)?;
+                tell(shard.publish(&job.results, run, &report.origin.date));
+                tell(copy_findings(folder, &job.out));
                 merged.extend(shard.steps);
             }
             // A shard that left no results fails the night, and the others are still merged.
@@ -107,11 +112,11 @@ pub fn nightly(job: &Nightly, observer: Observer<'_>) -> Result<NightlyReport> {
         }
     }
     let save = |own: &NightlyReport| -> Result<NightlyReport> {
-        own.publish(&job.results, 0, &own.origin.date)?;
         let mut whole = own.clone();
         whole.steps.extend(merged.iter().cloned());
         whole.save(&job.out)?;
-        page(&job.results)?.write_to(&job.out.join(PAGE))?;
+        tell(own.publish(&job.results, 0, &own.origin.date));
+        tell(page(&job.results).and_then(|page| Ok(page.write_to(&job.out.join(PAGE))?)));
         Ok(whole)
     };
     let mut saved = save(&report)?;
@@ -151,14 +156,20 @@ impl StepReport {
     }
 }
 
+fn copy_findings(run: &Path, out: &Path) -> Result<()> {
+    let (from, to) = (run.join(FINDINGS), out.join(FINDINGS));
+    let names = if from.exists() { inputs::list(&from)? } else { Vec::new() };
+    names.iter().try_for_each(|name| write_whole(&to.join(name), &inputs::read(&from.join(name))?))
+}
+
 fn lost(error: EngineError) -> StepReport {
     let mut lost = unfinished(Step::Fuzz, None);
     lost.finish(Err(error));
     lost
 }
 
-/// Removes what an earlier night left, and nothing that was not a night's.
-fn clear(job: &Nightly) -> Result<()> {
+/// Removes what an earlier night left, if this one is to fuzz, and nothing that was not a night's.
+fn clear(job: &Nightly, chosen: &[Step]) -> Result<()> {
     let Ok(out) = fs::canonicalize(&job.out) else { return Ok(()) };
     if job.merge.iter().any(|folder| fs::canonicalize(folder).is_ok_and(|folder| folder == out)) {
         return Err(EngineError::unusable(&job.out, "it is also to be merged; choose another with --out"));
@@ -170,7 +181,9 @@ fn clear(job: &Nightly) -> Result<()> {
                 "it is not from an earlier night, and would be replaced",
             ));
         }
-        fs::remove_dir_all(folder).map_err(EngineError::io("remove", folder))?;
+        if chosen.contains(&Step::Fuzz) {
+            fs::remove_dir_all(folder).map_err(EngineError::io("remove", folder))?;
+        }
     }
     Ok(())
 }

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use truecopy_report::{Job, Origin, Results};
+use truecopy_report::{Job, Origin, Results, Stored};
 
 use super::summary;
 use crate::saved::write_whole;
 use crate::{EngineError, Result, inputs};
 
-const FORMAT: &str = "truecopy-nightly";
-const VERSION: u32 = 1;
+const STORED: Stored = Stored { format: "truecopy-nightly", version: 1 };
 const RESULTS: &str = "results.json";
 const SUMMARY: &str = "summary.md";
 
@@ -100,8 +99,6 @@ pub struct StepReport {
 /// A night's results.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct NightlyReport {
-    format: String,
-    version: u32,
     /// The worst of the steps'.
     pub status: Status,
     pub(super) origin: Origin,
@@ -114,8 +111,6 @@ pub struct NightlyReport {
 impl NightlyReport {
     pub(super) fn begin(root: &Path, budget_seconds: u64) -> Self {
         Self {
-            format: FORMAT.to_owned(),
-            version: VERSION,
             status: Status::Unfinished,
             origin: Origin::now(Some(root)),
             budget_seconds,
@@ -127,12 +122,12 @@ impl NightlyReport {
     /// The results that a run left in `folder`.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(RESULTS);
-        let damaged = |error| EngineError::unusable(&path, format!("it is damaged: {error}"));
-        let json: serde_json::Value = serde_json::from_slice(&inputs::read(&path)?).map_err(damaged)?;
-        if json["format"] != FORMAT || json["version"] != VERSION {
-            return Err(EngineError::unusable(&path, format!("it is not version {VERSION} of {FORMAT}")));
-        }
-        serde_json::from_value(json).map_err(damaged)
+        STORED.read(&inputs::read(&path)?).map_err(|reason| EngineError::unusable(&path, reason))
+    }
+
+    /// As the file holds it.
+    pub fn document(&self) -> impl Serialize {
+        STORED.around(self)
     }
 
     /// A page of Markdown.
@@ -140,12 +135,14 @@ impl NightlyReport {
         summary::markdown(self)
     }
 
-    /// Saves what each step gave among `results`. Runs of one night have one date and differ in `share`, so that
+    /// Saves what each step gave among `results`. Runs of one night have one date and differ in `run`, so that
     /// none hides the findings of another.
-    pub(super) fn publish(&self, results: &Results, share: usize, date: &str) -> Result<()> {
+    pub(super) fn publish(&self, results: &Results, run: usize, date: &str) -> Result<()> {
         let origin = Origin { date: date.to_owned(), ..self.origin.clone() };
-        for step in self.steps.iter().filter(|step| !step.result.is_null()) {
-            step.name.job().map_or(Ok(()), |job| results.save_share(job, share, &origin, &step.result))?;
+        for (place, step) in self.steps.iter().enumerate().filter(|(_, step)| !step.result.is_null()) {
+            step.name
+                .job()
+                .map_or(Ok(()), |job| results.save_share(job, (run, place), &origin, &step.result))?;
         }
         Ok(())
     }
@@ -153,7 +150,7 @@ impl NightlyReport {
     pub(super) fn save(&mut self, folder: &Path) -> Result<()> {
         self.status = self.steps.iter().map(|step| step.status).max().unwrap_or(Status::Unfinished);
         let path = folder.join(RESULTS);
-        let json = serde_json::to_string_pretty(self)
+        let json = serde_json::to_string_pretty(&self.document())
             .map_err(|error| EngineError::io("write", &path)(error.into()))?;
         write_whole(&path, (json + "\n").as_bytes())?;
         write_whole(&folder.join(SUMMARY), self.summary().as_bytes())

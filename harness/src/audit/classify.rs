@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Feature;
 use super::model::{Form, Role, Sample, Type, Typed, Value};
 use super::reduce::PLAIN_TEXT;
+use super::{Feature, Loss};
 
 /// No format has a limit below this, so anything shorter fails for what it holds.
 const SHORTEST_LONG: usize = 13;
@@ -16,6 +16,19 @@ pub(super) fn features(sample: &Sample) -> Vec<Feature> {
     survey_value(sample.typed(), &mut found);
     let first = outermost_attribute(&sample.ty).or(found.first().copied()).unwrap_or(Feature::Plain);
     [first].into_iter().chain(found.into_iter().filter(|&feature| feature != first)).collect()
+}
+
+/// What needs two attributes in order to fail is no news if the format declares that it lacks either. Without
+/// this, it would be a new loss or an old one according to which of the two lies outside.
+pub(super) fn prefer_unsupported(features: &mut [Feature], known: &[Loss]) {
+    use Feature::{AdjacentlyTagged, Flatten, InternallyTagged, SkippedField, Untagged};
+    let is_unsupported = |feature: &Feature| {
+        matches!(feature, Untagged | InternallyTagged | AdjacentlyTagged | Flatten | SkippedField)
+            && known.contains(&Loss::any(*feature))
+    };
+    if let Some(at) = features.iter().position(is_unsupported) {
+        features[..=at].rotate_right(1);
+    }
 }
 
 fn attribute(ty: &Type) -> Option<Feature> {
@@ -107,4 +120,24 @@ fn survey_value(typed: Typed<'_>, found: &mut BTreeSet<Feature>) {
     ];
     found.extend(features.into_iter().filter_map(|(has_it, feature)| has_it.then_some(feature)));
     typed.children().for_each(|child| survey_value(child, found));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Feature::{Flatten, InternallyTagged, ScalarKey};
+    use super::*;
+    use crate::Harm;
+
+    /// rmp-serde cannot read a flattened map with the key 256 from inside a tagged enum.
+    #[test]
+    fn a_loss_of_two_attributes_is_filed_under_the_one_that_is_not_supported() {
+        let filed = |known: &[Loss]| {
+            let mut features = [InternallyTagged, Flatten, ScalarKey];
+            prefer_unsupported(&mut features, known);
+            features
+        };
+        assert_eq!(filed(&[Loss::any(Flatten)]), [Flatten, InternallyTagged, ScalarKey]);
+        assert_eq!(filed(&[Loss::any(Flatten), Loss::any(InternallyTagged)])[0], InternallyTagged);
+        assert_eq!(filed(&[Loss::new(Harm::Refused, Flatten), Loss::any(ScalarKey)])[0], InternallyTagged);
+    }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::format::Format;
 use super::model::Sample;
 use super::trial::{Blame, Trials};
-use super::{AuditFinding, Feature, Harm, Loss, classify, hostile, reproducer};
+use super::{Feature, FormatFinding, Harm, Loss, classify, hostile, reproducer};
 use crate::generate::Source;
 
 #[derive(Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl Case {
     }
 
     /// A loss that `format` does not declare.
-    pub fn new_loss(&self, format: &Format) -> Option<AuditFinding> {
+    pub fn new_loss(&self, format: &Format) -> Option<FormatFinding> {
         let (sample, trials) = (self.sample.clone().fitted()?, Trials::new(format, None));
         let mut features = classify::features(&sample);
         // A reader that has lost its place takes anything for a length.
@@ -39,7 +39,11 @@ impl Case {
             Some(lost) if lost.blame == Blame::Serde => return None,
             Some(lost) => {
                 let lost = trials.shrink(lost);
-                (lost.failure.harm, lost.features()[0], Box::new(move || reproducer::of_loss(format, &lost)))
+                (
+                    lost.failure.harm,
+                    lost.features(format)[0],
+                    Box::new(move || reproducer::of_loss(format, &lost)),
+                )
             }
             None => {
                 let attack = self.attack(&trials, &trials.presentable(&sample))?;
@@ -51,7 +55,7 @@ impl Case {
             }
         };
         let is_new = !format.declares(Loss::new(harm, feature));
-        is_new.then(|| AuditFinding { harm, feature, declared: false, examples: vec![example()] })
+        is_new.then(|| FormatFinding { harm, feature, declared: false, examples: vec![example()] })
     }
 
     fn attack(&self, trials: &Trials<'_>, sample: &Sample) -> Option<hostile::Attack> {

@@ -20,8 +20,9 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// What a loss happens to. A shrunk example that has several of these is filed under its outermost
-    /// serde attribute, or else under the first of them in this list.
+    /// What a loss happens to. A shrunk example that has several of these is filed under a serde
+    /// attribute that the format declares with [`Loss::any`], or else under its outermost attribute, or else
+    /// under the first of them in this list.
     Feature {
         TopLevel "top-level" "A value at the top level that survives inside a struct.",
         Untagged "untagged" "An enum with `untagged`.",

@@ -26,7 +26,7 @@ mod trial;
 pub use child::AuditError;
 pub use format::SerdeFormat;
 pub use loss::{Feature, Harm, Loss};
-pub use report::{Audit, AuditFinding, Example};
+pub use report::{FormatExample, FormatFinding, FormatReport};
 
 /// The seed of [`audit`].
 pub const DEFAULT_AUDIT_SEED: u64 = 1;
@@ -39,12 +39,12 @@ pub const DEFAULT_AUDIT_SEED: u64 = 1;
 /// # Panics
 ///
 /// If the child cannot be run. [`try_audit`] returns that as an error.
-pub fn audit<F: SerdeFormat>() -> Audit {
+pub fn audit<F: SerdeFormat>() -> FormatReport {
     try_audit::<F>(DEFAULT_AUDIT_SEED).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// As [`audit`], with a seed of your choice. The same seed gives the same samples.
-pub fn try_audit<F: SerdeFormat>(seed: u64) -> Result<Audit, AuditError> {
+pub fn try_audit<F: SerdeFormat>(seed: u64) -> Result<FormatReport, AuditError> {
     child::audit(&format::Format::of::<F>(), seed)
 }
 

@@ -8,31 +8,31 @@ use serde::{Deserialize, Serialize};
 use super::{Feature, Harm, Loss};
 
 /// What a format loses. `Display` gives a list of the findings, and then a test for each undeclared one.
+// Saved results hold this type, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use = "an audit fails no test until `assert_no_new_losses` is called"]
-pub struct Audit {
+pub struct FormatReport {
     pub(super) format: String,
     pub(super) seed: u64,
     pub(super) samples: usize,
-    /// Not run, because they were like one that killed or hung the format.
     pub(super) samples_left_out: usize,
-    pub(super) findings: Vec<AuditFinding>,
-    pub(super) caveats: Vec<AuditFinding>,
+    pub(super) findings: Vec<FormatFinding>,
+    pub(super) caveats: Vec<FormatFinding>,
     pub(super) stale: Vec<Loss>,
 }
 
 /// One kind of loss that was seen.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct AuditFinding {
+pub struct FormatFinding {
     pub(super) harm: Harm,
     pub(super) feature: Feature,
     pub(super) declared: bool,
-    pub(super) examples: Vec<Example>,
+    pub(super) examples: Vec<FormatExample>,
 }
 
 /// A small input that shows a loss. All its text is safe to print to a terminal.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Example {
+pub struct FormatExample {
     pub(super) input: String,
     pub(super) types: Option<String>,
     pub(super) came_back: Option<String>,
@@ -40,25 +40,35 @@ pub struct Example {
     pub(super) test: String,
 }
 
-impl Audit {
+impl FormatReport {
     /// The name of the format.
     pub fn format(&self) -> &str {
         &self.format
     }
 
+    /// How many samples were not run, because they were like one that killed or hung the format.
+    pub fn samples_left_out(&self) -> usize {
+        self.samples_left_out
+    }
+
     /// Every loss, declared or not, worst first.
-    pub fn findings(&self) -> &[AuditFinding] {
+    pub fn findings(&self) -> &[FormatFinding] {
         &self.findings
     }
 
     /// Changes that serde itself makes in any format that has byte strings. They are not held against this one.
-    pub fn caveats(&self) -> &[AuditFinding] {
+    pub fn caveats(&self) -> &[FormatFinding] {
         &self.caveats
     }
 
     /// The declared losses that did not occur.
     pub fn stale_declarations(&self) -> &[Loss] {
         &self.stale
+    }
+
+    /// Whether every finding is a known loss.
+    pub fn is_clean(&self) -> bool {
+        self.new_findings().next().is_none()
     }
 
     /// Makes the audit a test. Declared losses that did not occur are noted on standard error.
@@ -74,7 +84,7 @@ impl Audit {
         let _ = io::stderr().write_all(self.stale_notes().as_bytes());
     }
 
-    fn new_findings(&self) -> impl Iterator<Item = &AuditFinding> {
+    fn new_findings(&self) -> impl Iterator<Item = &FormatFinding> {
         self.findings.iter().filter(|finding| !finding.declared)
     }
 
@@ -85,7 +95,7 @@ impl Audit {
 }
 
 /// The alternate form, `{:#}`, has the tests of declared findings too.
-impl fmt::Display for Audit {
+impl fmt::Display for FormatReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let count = match (self.findings.len(), self.new_findings().count()) {
             (0, _) => "no findings".to_owned(),
@@ -105,18 +115,22 @@ impl fmt::Display for Audit {
         self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
         for caveat in self.caveats.iter().filter(|_| !self.findings.is_empty()) {
             writeln!(f, "\nNot counted, since serde does it in any format that has bytes:")?;
-            writeln!(f, "    untagged bytes read as text: {}", caveat.examples[0])?;
+            caveat
+                .examples
+                .iter()
+                .take(1)
+                .try_for_each(|it| writeln!(f, "    untagged bytes read as text: {it}"))?;
         }
         if !self.stale.is_empty() {
             write!(f, "\n{}", self.stale_notes())?;
         }
         let shows_all = f.alternate();
-        let mut tested = self.findings.iter().filter(|finding| shows_all || !finding.declared);
-        tested.try_for_each(|finding| write!(f, "\n{}", finding.examples[0].test))
+        let tested = self.findings.iter().filter(|finding| shows_all || !finding.declared);
+        tested.filter_map(|finding| finding.examples.first()).try_for_each(|it| write!(f, "\n{}", it.test))
     }
 }
 
-impl AuditFinding {
+impl FormatFinding {
     /// What happens.
     pub fn harm(&self) -> Harm {
         self.harm
@@ -132,18 +146,18 @@ impl AuditFinding {
         Loss::new(self.harm, self.feature)
     }
 
-    /// Whether the format declares it.
-    pub fn is_declared(&self) -> bool {
+    /// Whether the format declares it among its known losses.
+    pub fn is_known(&self) -> bool {
         self.declared
     }
 
     /// A few different examples, smallest first. There is at least one.
-    pub fn examples(&self) -> &[Example] {
+    pub fn examples(&self) -> &[FormatExample] {
         &self.examples
     }
 }
 
-impl fmt::Display for AuditFinding {
+impl fmt::Display for FormatFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}: {}{}", self.harm, self.feature, if self.declared { " (declared)" } else { "" })?;
         self.examples.iter().try_for_each(|example| {
@@ -153,13 +167,13 @@ impl fmt::Display for AuditFinding {
     }
 }
 
-impl Example {
+impl FormatExample {
     /// The value that was written or the bytes that were read, in Rust. A long one is cut short.
     pub fn input(&self) -> &str {
         &self.input
     }
 
-    /// The definitions that [`input`](Example::input) cannot be understood without.
+    /// The definitions that [`input`](FormatExample::input) cannot be understood without.
     pub fn types(&self) -> Option<&str> {
         self.types.as_deref()
     }
@@ -180,7 +194,7 @@ impl Example {
     }
 }
 
-impl fmt::Display for Example {
+impl fmt::Display for FormatExample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.input)?;
         self.came_back.iter().try_for_each(|value| write!(f, "  came back as  {value}"))?;

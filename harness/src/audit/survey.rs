@@ -6,7 +6,7 @@ use super::format::Format;
 use super::hostile::{self, Attack};
 use super::model::{GRID_LEN, Sample, grid};
 use super::trial::{Blame, Failure, Lost, Trials};
-use super::{Audit, AuditFinding, Example, Feature, Harm, Loss, reproducer};
+use super::{Feature, FormatExample, FormatFinding, FormatReport, Harm, Loss, reproducer};
 use crate::generate::Source;
 
 const RANDOM_SAMPLES: usize = 12_000;
@@ -64,7 +64,7 @@ struct Kept {
     kind: Kind,
     size: usize,
     arrivals: usize,
-    example: Example,
+    example: FormatExample,
 }
 
 impl Kept {
@@ -136,7 +136,7 @@ impl Survey {
         }
         self.samples_run += 1;
         let Some(lost) = trials.judge(&sample) else { return };
-        let features = lost.features();
+        let features = lost.features(trials.format);
         let explains = |kept: &Kept| {
             kept.kind.harm == lost.failure.harm && kept.arrivals >= FAMILIAR && kept.kind.is_within(&features)
         };
@@ -146,7 +146,7 @@ impl Survey {
     }
 
     fn keep_loss(&mut self, format: &Format, lost: &Lost) {
-        let kind = Kind::new(&lost.failure, lost.features(), lost.blame == Blame::Serde);
+        let kind = Kind::new(&lost.failure, lost.features(format), lost.blame == Blame::Serde);
         let size =
             lost.sample.size() + COST_OF_EMPTINESS * usize::from(kind.features.contains(&Feature::Empty));
         self.keep(kind, size, &|| reproducer::of_loss(format, lost));
@@ -157,7 +157,7 @@ impl Survey {
         self.keep(kind, attack.size(), &|| reproducer::of_attack(format, attack));
     }
 
-    fn keep(&mut self, kind: Kind, size: usize, example: &dyn Fn() -> Example) {
+    fn keep(&mut self, kind: Kind, size: usize, example: &dyn Fn() -> FormatExample) {
         let Some(kept) = self.kept.iter_mut().find(|kept| kept.kind == kind) else {
             return self.kept.push(Kept { kind, size, arrivals: 1, example: example() });
         };
@@ -167,7 +167,7 @@ impl Survey {
         }
     }
 
-    pub fn into_audit(mut self, format: &Format) -> Audit {
+    pub fn into_audit(mut self, format: &Format) -> FormatReport {
         let group = |kept: &Kept| (kept.kind.is_caveat, kept.kind.harm, kept.kind.features[0]);
         // The plain attack on a length comes before a round trip that stumbles on one.
         let is_roundabout =
@@ -180,10 +180,10 @@ impl Survey {
             let (is_caveat, harm, feature) = group(&alike[0]);
             let declared = format.declares(Loss::new(harm, feature));
             let list = if is_caveat { &mut caveats } else { &mut findings };
-            list.push(AuditFinding { harm, feature, declared, examples: varied(alike) });
+            list.push(FormatFinding { harm, feature, declared, examples: varied(alike) });
         }
         let is_absent = |known: &Loss| !findings.iter().any(|finding| known.covers(finding.loss()));
-        Audit {
+        FormatReport {
             format: format.name(),
             seed: self.seed,
             samples: self.samples_run,
@@ -196,7 +196,7 @@ impl Survey {
 }
 
 /// The smallest example of each wording, and then the next smallest if those are few.
-fn varied(alike: &[Kept]) -> Vec<Example> {
+fn varied(alike: &[Kept]) -> Vec<FormatExample> {
     let is_first = |at: &usize| alike[..*at].iter().all(|kept| kept.kind.wording != alike[*at].kind.wording);
     let (mut chosen, repeats): (Vec<_>, Vec<_>) = (0..alike.len()).partition(is_first);
     chosen.truncate(DISTINCT_EXAMPLES);

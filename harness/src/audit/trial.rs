@@ -66,8 +66,9 @@ pub(crate) enum Blame {
 
 impl Lost {
     /// What it is filed under, and then the rest of what it needs in order to fail.
-    pub fn features(&self) -> Vec<Feature> {
+    pub fn features(&self, format: &Format) -> Vec<Feature> {
         let mut features = classify::features(&self.sample);
+        classify::prefer_unsupported(&mut features, format.known_losses);
         if self.blame == Blame::TopLevel {
             features.insert(0, Feature::TopLevel);
         }

@@ -278,7 +278,7 @@ impl Judge<'_> {
     /// One for each thread, and how they were made.
     fn subjects(&self, through: Through, count: usize) -> (Vec<Box<dyn Subject>>, &'static str) {
         let original = (self.make)();
-        let shared = original.share().filter(|_| through == Through::Shared);
+        let shared = original.shared_handle().filter(|_| through == Through::Shared);
         let template = shared.as_ref().unwrap_or(&original);
         let duplicates =
             (0..count).map(|_| template.duplicate().filter(|_| through != Through::NewInstances));

@@ -50,9 +50,9 @@ vocabulary! {
 /// ```
 /// let report = truecopy_harness::audit_subject(truecopy_harness::reference);
 /// println!("{report}");
-/// report.assert_clean();
+/// report.assert_no_new_losses();
 /// ```
-#[must_use = "print the report, or call `assert_clean`"]
+#[must_use = "print the report, or call `assert_no_new_losses`"]
 pub fn audit_subject(make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
     SubjectAudit::new().run(make)
 }
@@ -83,7 +83,7 @@ pub fn fuzz_subject(make: impl Fn() -> Box<dyn Subject>, input: &[u8]) {
 /// ```
 /// use truecopy_harness::{SubjectAudit, reference};
 ///
-/// SubjectAudit::new().seed(7).cases(50).run(reference).assert_clean();
+/// SubjectAudit::new().seed(7).cases(50).run(reference).assert_no_new_losses();
 /// ```
 #[derive(Debug, Clone, Copy)]
 #[must_use]
@@ -115,7 +115,7 @@ impl SubjectAudit {
     }
 
     /// Runs the audit.
-    #[must_use = "print the report, or call `assert_clean`"]
+    #[must_use = "print the report, or call `assert_no_new_losses`"]
     pub fn run(self, make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
         self.run_with(&make, &make().abilities())
     }

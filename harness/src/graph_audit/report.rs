@@ -74,7 +74,7 @@ impl GraphReport {
     ///
     /// Unless the report [is clean](GraphReport::is_clean).
     #[track_caller]
-    pub fn assert_clean(&self) {
+    pub fn assert_no_new_losses(&self) {
         assert!(self.is_clean(), "the audit failed\n\n{self}");
         println!("{self}");
     }

@@ -50,7 +50,7 @@ pub fn encode(
     wire: Wire,
 ) -> Result<Vec<u8>, Finding> {
     let mut message = Vec::new();
-    succeeds(oracle, "encoding", subject.encode(value, wire, &mut message))
+    succeeds(oracle, "encoding", subject.write_on(value, wire, &mut message))
         .map_err(|finding| finding.with_value(value))?;
     Ok(message)
 }
@@ -62,7 +62,7 @@ pub fn decodes_to(
     (message, wire): (&[u8], Wire),
     value: View<'_>,
 ) -> Result<Graph, Finding> {
-    let back = succeeds(oracle, "decoding", subject.decode(wire, &mut &*message))
+    let back = succeeds(oracle, "decoding", subject.read_on(wire, &mut &*message))
         .map_err(|finding| finding.with_value(value))?;
     exact::same(oracle, value, back.root()).map(|()| back)
 }

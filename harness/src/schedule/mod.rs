@@ -18,5 +18,5 @@ mod turns;
 pub use lock::Lock;
 pub use stage::{Job, MAX_THREADS, locked, note, pause, run, wait_until, wake_waiters};
 pub use switches::{Schedule, Switch};
-pub use timeline::Timeline;
+pub use timeline::{Step, Timeline};
 pub use turns::Turns;

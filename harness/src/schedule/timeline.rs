@@ -29,10 +29,30 @@ pub struct Timeline {
     steps: Vec<Step>,
 }
 
+/// One line of a [`Timeline`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Step {
+pub struct Step {
     thread: usize,
     text: String,
+}
+
+const FAILS: &str = "FAILS";
+
+impl Step {
+    /// Which of the timeline's [threads](Timeline::threads) took it.
+    pub fn thread(&self) -> usize {
+        self.thread
+    }
+
+    /// What happened, in words.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the thread failed here.
+    pub fn is_failure(&self) -> bool {
+        self.text.starts_with(FAILS)
+    }
 }
 
 impl Timeline {
@@ -49,7 +69,7 @@ impl Timeline {
                 Happening::Interrupted => format!("  interrupted at point {points}"),
                 Happening::Waits => "  waits".to_owned(),
                 Happening::Ends => "ends".to_owned(),
-                Happening::Fails(kind) => format!("FAILS: {kind}"),
+                Happening::Fails(kind) => format!("{FAILS}: {kind}"),
             };
             steps.push(Step { thread, text });
         }
@@ -61,9 +81,9 @@ impl Timeline {
         self.threads.iter().map(String::as_str)
     }
 
-    /// Each step in turn: which of the [threads](Timeline::threads) took it, and what it did, in words.
-    pub fn steps(&self) -> impl ExactSizeIterator<Item = (usize, &str)> {
-        self.steps.iter().map(|step| (step.thread, step.text.as_str()))
+    /// Each step in turn.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
     }
 }
 

@@ -64,7 +64,7 @@ pub type Maker = fn() -> Box<dyn Subject>;
 /// }
 ///
 /// let report = audit_subject(|| Box::new(Plain));
-/// report.assert_clean();
+/// report.assert_no_new_losses();
 /// assert!(report.cases(Check::Values) > 0);
 /// assert_eq!(report.cases(Check::Cycles), 0);
 /// ```
@@ -99,26 +99,31 @@ pub trait Subject: Send {
 
     /// As `write_to`, for a codec with several wires.
     #[doc(hidden)]
-    fn encode(&mut self, value: View<'_>, _wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+    fn write_on(&mut self, value: View<'_>, _wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         self.write_to(value, out)
     }
 
     /// Reads one message: exactly its bytes if `wire` [is a stream](Wire::is_stream), else all of `input`.
     #[doc(hidden)]
-    fn decode(&mut self, _wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+    fn read_on(&mut self, _wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         self.read_from(input)
     }
 
     /// A handle to a thread-safe instance with the same types. Duplicates of the handle are further
     /// handles to that one instance, and a type registered through any is known to all.
     #[doc(hidden)]
-    fn share(&self) -> Option<Box<dyn Subject>> {
+    fn shared_handle(&self) -> Option<Box<dyn Subject>> {
         None
     }
 
     /// Gives a type name a compact id, and perhaps a handler. An id or name that is taken is an error.
     #[doc(hidden)]
-    fn register(&mut self, _id: u32, _name: &str, _handler: Option<Box<dyn Handler>>) -> Option<Outcome<()>> {
+    fn register_type(
+        &mut self,
+        _id: u32,
+        _name: &str,
+        _handler: Option<Box<dyn Handler>>,
+    ) -> Option<Outcome<()>> {
         None
     }
 
@@ -130,7 +135,7 @@ pub trait Subject: Send {
 
     /// The state in a written snapshot, as a map from names to lists and keyed maps.
     #[doc(hidden)]
-    fn restore(&mut self, _input: &mut dyn Read) -> Option<Outcome<Graph>> {
+    fn restore_state(&mut self, _input: &mut dyn Read) -> Option<Outcome<Graph>> {
         None
     }
 
@@ -141,17 +146,17 @@ pub trait Subject: Send {
     }
 }
 
-/// `write_to` and `read_from`, for a subject that implements `encode` and `decode`.
+/// `write_to` and `read_from`, for a subject that implements `write_on` and `read_on`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! on_the_default_wire {
     () => {
         fn write_to(&mut self, value: View<'_>, out: &mut dyn Write) -> Outcome<()> {
-            self.encode(value, Wire::default(), out)
+            self.write_on(value, Wire::default(), out)
         }
 
         fn read_from(&mut self, input: &mut dyn Read) -> Outcome<Graph> {
-            self.decode(Wire::default(), input)
+            self.read_on(Wire::default(), input)
         }
     };
 }

@@ -58,7 +58,7 @@ impl Subject for Reference {
         Abilities::all().canonical()
     }
 
-    fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+    fn write_on(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         let message = match wire.carrier {
             None if wire.is_stream() => return self.with(|codec| codec.write_to(value, out)),
             None => self.with(|codec| codec.encode_as(value, wire.format))?,
@@ -67,7 +67,7 @@ impl Subject for Reference {
         Ok(out.write_all(&message)?)
     }
 
-    fn decode(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+    fn read_on(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if wire.is_stream() {
             return self.with(|codec| codec.read_from(input))?.ok_or_else(|| "the stream is empty".into());
         }
@@ -90,11 +90,16 @@ impl Subject for Reference {
         })
     }
 
-    fn share(&self) -> Option<Box<dyn Subject>> {
+    fn shared_handle(&self) -> Option<Box<dyn Subject>> {
         self.around(Instance::Shared(Arc::new(SharedCodec::new(self.spare()))))
     }
 
-    fn register(&mut self, id: u32, name: &str, handler: Option<Box<dyn Handler>>) -> Option<Outcome<()>> {
+    fn register_type(
+        &mut self,
+        id: u32,
+        name: &str,
+        handler: Option<Box<dyn Handler>>,
+    ) -> Option<Outcome<()>> {
         let registered = match (&mut self.instance, handler.map(Boxed)) {
             (Instance::Own(codec), None) => codec.register(id, name),
             (Instance::Own(codec), Some(handler)) => codec.register_handler(id, name, handler),
@@ -108,7 +113,7 @@ impl Subject for Reference {
         Some((self.open_state)(self.spare()))
     }
 
-    fn restore(&mut self, input: &mut dyn Read) -> Option<Outcome<Graph>> {
+    fn restore_state(&mut self, input: &mut dyn Read) -> Option<Outcome<Graph>> {
         Some(State::restore(self.spare(), input).map(|state| state.graph().clone()).map_err(Into::into))
     }
 }

@@ -47,7 +47,7 @@ impl Type {
             Type::Tuple2 => Some(Box::new(AnyNode { can_copy: false, last: 0 })),
             Type::Trap => Some(Box::new(Trap)),
         };
-        subject.register(id, self.name(), handler)
+        subject.register_type(id, self.name(), handler)
     }
 }
 
@@ -154,7 +154,7 @@ impl Reentry {
 
     /// `None` if the subject has no registry.
     pub fn register(&self, subject: &mut dyn Subject) -> Option<Outcome<()>> {
-        subject.register(Self::ID, Self::NAME, Some(Box::new(Nested(Arc::downgrade(&self.0)))))
+        subject.register_type(Self::ID, Self::NAME, Some(Box::new(Nested(Arc::downgrade(&self.0)))))
     }
 }
 
@@ -173,13 +173,13 @@ impl Handler for Nested {
     fn write(&mut self, node: View<'_>, body: &mut BodyWriter<'_>) -> Result<()> {
         let (inner, mut message) =
             (node.get(0).ok_or_else(|| Error::handler("nothing is nested"))?, Vec::new());
-        self.subject()?.encode(inner, Wire::default(), &mut message).map_err(Error::handler)?;
+        self.subject()?.write_on(inner, Wire::default(), &mut message).map_err(Error::handler)?;
         body.bytes(&message);
         Ok(())
     }
 
     fn read(&mut self, body: &mut BodyReader<'_>) -> Result<Value> {
-        let inner = self.subject()?.decode(Wire::default(), &mut body.bytes()?).map_err(Error::handler)?;
+        let inner = self.subject()?.read_on(Wire::default(), &mut body.bytes()?).map_err(Error::handler)?;
         let inner = truecopy::Codec::new().copy_into(&inner, body.graph())?;
         body.graph().newtype("", Some(inner))
     }

@@ -25,7 +25,7 @@ fn audit_toy(flaw: Flaw, adjust: impl Fn(&mut Toy)) -> GraphReport {
 #[test]
 fn the_reference_codec_passes_every_check() {
     let report = audit(reference);
-    report.assert_clean();
+    report.assert_no_new_losses();
     assert!(Check::ALL.iter().all(|&check| report.cases(check) >= 20), "{report}");
     assert!(!report.to_string().to_lowercase().contains("not tested"), "{report}");
 }
@@ -33,7 +33,7 @@ fn the_reference_codec_passes_every_check() {
 #[test]
 fn a_sound_codec_that_holds_a_real_lock_while_it_writes_passes() {
     let report = audit_toy(Flaw::None, |_| {});
-    report.assert_clean();
+    report.assert_no_new_losses();
     assert!(
         Check::ALL.iter().all(|&check| (report.cases(check) >= 20) == (check != Check::Canonical)),
         "{report}"
@@ -99,7 +99,7 @@ fn the_report_says_what_was_not_tested() {
         toy.abilities =
             Abilities::holding(toy::KINDS).unordered().only_if(|value| !value.to_string().contains('-'));
     });
-    report.assert_clean();
+    report.assert_no_new_losses();
     for line in [
         "sharing       NOT TESTED",
         "cycles        NOT TESTED",
@@ -129,7 +129,7 @@ fn only_new_losses_fail_and_one_that_has_gone_is_pointed_out() {
     assert!(!report.to_string().contains("did not occur"));
 
     let report = audit_toy(Flaw::NarrowsNumbers, |toy| toy.known_losses = vec![narrows.at(Kind::Text)]);
-    assert!(catch_unwind(|| report.assert_clean()).is_err());
+    assert!(catch_unwind(|| report.assert_no_new_losses()).is_err());
     assert!(report.to_string().contains("did not occur:\n  values: type-changed at text"), "{report}");
 }
 

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use serde::Deserialize;
-use truecopy_harness::{Audit, AuditFinding, Feature, Harm};
+use truecopy_harness::{Feature, FormatFinding, FormatReport, Harm};
 use truecopy_payload::counted;
 
 use super::latest::Latest;
@@ -20,7 +20,7 @@ struct Audits {
 struct Audited {
     version: String,
     #[serde(flatten)]
-    audit: Audit,
+    audit: FormatReport,
 }
 
 pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
@@ -35,7 +35,7 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
         let harms = Harm::ALL.iter().filter(|&&harm| findings.iter().any(|finding| finding.harm() == harm));
         Shown {
             headline: format!("{} in {}", counted(findings.len() as u64, "finding"), counted(formats.len() as u64, "format")),
-            needs_attention: findings.iter().any(|finding| !finding.is_declared()),
+            needs_attention: findings.iter().any(|finding| !finding.is_known()),
             body: html! {
                 (latest.provenance(all))
                 @if !lost.is_empty() { (matrix(&formats, &lost)) }
@@ -49,7 +49,7 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
 }
 
 /// By position, since a format's name is not ours to trust.
-fn anchor(column: usize, finding: &AuditFinding) -> String {
+fn anchor(column: usize, finding: &FormatFinding) -> String {
     format!("format-{column}-{}-{}", finding.harm(), finding.feature())
 }
 
@@ -83,11 +83,17 @@ fn examples(column: usize, format: &Audited) -> Markup {
     html! {
         details {
             summary { (Text(audit.format())) ": " (counted(audit.findings().len() as u64, "finding")) }
+            @if audit.samples_left_out() > 0 {
+                p .notice { (counted(audit.samples_left_out() as u64, "sample")) " did not run, for fear of another abort or hang." }
+            }
+            @for caveat in audit.caveats().iter().filter_map(|caveat| caveat.examples().first()) {
+                p .quiet { "Not counted, since serde does it in any format that has bytes: " code { (Text(&caveat.to_string())) } }
+            }
             @for finding in audit.findings() {
                 article #(anchor(column, finding)) {
                     h3 {
                         (finding.harm()) ": " (finding.feature())
-                        @if !finding.is_declared() { " " span .bad { "not declared" } }
+                        @if !finding.is_known() { " " span .bad { "not declared" } }
                     }
                     p .quiet { (finding.feature().about()) }
                     @for example in finding.examples() {

@@ -23,6 +23,13 @@ struct Minimised {
 struct Corpus {
     target: String,
     after: Size,
+    failing: Vec<Failing>,
+}
+
+#[derive(Deserialize)]
+struct Failing {
+    path: String,
+    message: String,
 }
 
 #[derive(Deserialize)]
@@ -54,12 +61,15 @@ pub(super) fn size(shelf: &mut Shelf) -> Part {
         let total = |figure: fn(&Size) -> u64| latest.items().map(|it| figure(&it.after)).fold(0, u64::saturating_add);
         Shown {
             headline: format!("{}, {}", counted(total(|it| it.files), "file"), truecopy_payload::size(total(|it| it.bytes))),
-            needs_attention: false,
+            needs_attention: latest.items().any(|corpus| !corpus.failing.is_empty()),
             body: html! {
                 (latest.provenance(&[]))
+                @for input in latest.items().flat_map(|corpus| &corpus.failing) {
+                    p .notice { "This input fails: " (Text(&input.path)) ": " (Text(&input.message)) }
+                }
                 div .scroll tabindex="0" { table .figures {
                     tr { th { "Target" } th { "Files" } th { "Size" } th { "Features" } }
-                    @for Corpus { target, after } in latest.items() {
+                    @for Corpus { target, after, .. } in latest.items() {
                         tr {
                             th scope="row" { (Text(target)) }
                             td { (number(after.files)) } td { (truecopy_payload::size(after.bytes)) } td { (number(after.features)) }

@@ -1,5 +1,8 @@
 //! Throughput and size, from `truecopy bench`.
 
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
 use maud::{Markup, html};
 use serde::Deserialize;
 use truecopy_payload::{counted, scaled, size};
@@ -9,7 +12,7 @@ use super::latest::{Entry, Latest};
 use super::words::Text;
 use super::{Part, Shown};
 use crate::Job;
-use crate::results::Shelf;
+use crate::results::{Run, Shelf};
 
 #[derive(Deserialize)]
 struct Bench {
@@ -36,14 +39,24 @@ struct Refusal {
 
 pub(super) fn part(shelf: &mut Shelf) -> Part {
     let runs = shelf.runs::<Bench>(Job::Bench);
-    let latest = Latest::of(&runs, |bench| bench.rows.iter().map(|row| (row.dataset.clone(), row)));
+    // Only rows of one run can be compared, so a run of fewer rows stands beside a fuller one and does not hide it.
+    let latest = Latest::of(&runs, |bench| {
+        grouped(&bench.rows, |row| &row.dataset).into_iter().flat_map(|rows| {
+            let subject = format!("{:.80} ({})", rows[0].dataset, counted(rows.len() as u64, "timing"));
+            rows.into_iter().map(move |row| (subject.clone(), row))
+        })
+    });
+    let mut refusals = HashMap::<_, Vec<&str>>::new();
+    for Run { origin, result } in &runs {
+        for refusal in &result.refused {
+            refusals.entry((&origin.date, &refusal.dataset)).or_default().push(&refusal.contender);
+        }
+    }
     let refused = |entry: &Entry<'_, Row>| {
-        let refusals =
-            runs.iter().filter(|run| run.origin == *entry.origin).flat_map(|run| &run.result.refused);
-        Vec::from_iter(refusals.filter(|it| it.dataset == entry.subject).map(|it| it.contender.as_str()))
+        refusals.get(&(&entry.origin.date, &entry.item.dataset)).cloned().unwrap_or_default()
     };
     let shown = latest.map(|latest| Shown {
-        headline: counted(latest.by_subject().count() as u64, "data set"),
+        headline: counted(grouped(latest.items(), |row| &row.dataset).len() as u64, "data set"),
         needs_attention: false,
         body: html! {
             (latest.provenance(&[]))
@@ -71,16 +84,16 @@ fn dataset(entries: &[Entry<'_, Row>], refused: &[&str]) -> Markup {
         Some((bytes, _)) => (bytes as f64 * 1e9 / row.nanos, ["B/s", "kB/s", "MB/s", "GB/s"]),
         None => (1e9 / row.nanos, ["/s", "k/s", "M/s", "G/s"]),
     };
-    let speeds = |operation: &str| {
-        let timed = rows.iter().filter(|row| row.operation == operation).map(|row| (row, speed(row)));
-        Vec::from_iter(timed.map(|(row, (amount, units))| bar(row, amount, scaled(amount, units))))
+    let speeds = |rows: &Vec<&Row>| {
+        let timed = rows.iter().map(|row| (row, speed(row)));
+        let bars =
+            Vec::from_iter(timed.map(|(row, (amount, units))| bar(row, amount, scaled(amount, units))));
+        chart(&rows[0].operation, "longer is faster", &bars)
     };
-    let sized = first_of_each(&rows, |row| &row.contender).filter_map(|row| Some((row, row.bytes?)));
+    let contenders = grouped(rows.iter().copied(), |row| &row.contender);
+    let sized = contenders.iter().filter_map(|rows| Some((rows[0], rows[0].bytes?)));
     let sizes = Vec::from_iter(sized.map(|(row, bytes)| bar(row, bytes as f64, size(bytes))));
-    let mut charts = Vec::from_iter(
-        first_of_each(&rows, |row| &row.operation)
-            .map(|row| chart(&row.operation, "longer is faster", &speeds(&row.operation))),
-    );
+    let mut charts = Vec::from_iter(grouped(rows.iter().copied(), |row| &row.operation).iter().map(speeds));
     if !sizes.is_empty() {
         charts.insert(charts.len().min(2), chart("size", "shorter is smaller", &sizes));
     }
@@ -96,9 +109,11 @@ fn dataset(entries: &[Entry<'_, Row>], refused: &[&str]) -> Markup {
     }
 }
 
-fn first_of_each<'a>(rows: &[&'a Row], name: fn(&Row) -> &String) -> impl Iterator<Item = &'a Row> {
-    let mut seen = std::collections::HashSet::new();
-    rows.iter().copied().filter(move |row| seen.insert(name(row)))
+/// The rows that share a `name`, in the order that the names first come.
+fn grouped<'a>(rows: impl IntoIterator<Item = &'a Row>, name: fn(&Row) -> &String) -> Vec<Vec<&'a Row>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    rows.into_iter().for_each(|row| groups.entry(name(row)).or_default().push(row));
+    groups.into_values().collect()
 }
 
 fn bar(row: &Row, amount: f64, figure: String) -> Bar<'_> {

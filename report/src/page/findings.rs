@@ -27,25 +27,31 @@ struct Target {
 }
 
 #[derive(Deserialize)]
-struct Filed {
+pub(super) struct Filed {
     path: String,
     defect: Option<String>,
     reproduced: bool,
     occurrences: u64,
     description: String,
     finding: Finding,
+    case: Case,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    target: String,
 }
 
 pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
     let runs = shelf.runs::<Hunt>(Job::Hunt);
     // A hunt with a defect on says nothing of the clean codec, so neither replaces the other.
     let latest = Latest::of(&runs, |hunt| {
-        let suffix = hunt.defect.as_ref().map(|defect| format!(" with {defect}")).unwrap_or_default();
+        let suffix = hunt.defect.as_ref().map(|defect| format!(" with {defect:.80}")).unwrap_or_default();
         hunt.targets.iter().map(move |target| (target.target.clone() + &suffix, target))
     });
     let shown = latest.map(|latest| {
-        let findings = latest.items().flat_map(|target| target.findings.iter().map(move |filed| (target, filed)));
-        let (real, planted): (Vec<_>, Vec<_>) = findings.partition(|(_, filed)| filed.defect.is_none());
+        let findings = latest.items().flat_map(|target| &target.findings);
+        let (real, planted): (Vec<_>, Vec<_>) = findings.partition(|filed| filed.defect.is_none());
         let is_clean_run = runs.iter().any(|run| run.result.defect.is_none());
         let counts = [
             (is_clean_run || !real.is_empty()).then(|| format!("{} in the clean codec", real.len())),
@@ -56,7 +62,7 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
             needs_attention: !real.is_empty(),
             body: html! {
                 (latest.provenance(all))
-                @for (target, filed) in real.iter().chain(&planted) { (finding(target, filed)) }
+                @for filed in real.iter().chain(&planted) { (finding(filed)) }
                 div .scroll tabindex="0" { table .figures {
                     tr { th { "Target" } th { "Findings" } th { "Executions" } th { "Seconds" } th { "Edges" } }
                     @for entry in &latest.0 {
@@ -75,11 +81,11 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
     Part { title: "Findings", command: "truecopy hunt", shown }
 }
 
-fn finding(target: &Target, filed: &Filed) -> Markup {
+pub(super) fn finding(filed: &Filed) -> Markup {
     html! {
         article {
             h3 {
-                (filed.finding.kind()) " in " (Text(&target.target)) ", "
+                (filed.finding.kind()) " in " (Text(&filed.case.target)) ", "
                 @match &filed.defect {
                     Some(defect) => { "with the planted defect " (Text(defect)) },
                     None => span .bad { "on the clean codec" },
@@ -115,10 +121,10 @@ fn timeline(timeline: &Timeline) -> Markup {
     html! {
         div .scroll tabindex="0" { table .timeline {
             tr { @for thread in timeline.threads().take(threads) { th { (Text(thread)) } } }
-            @for (actor, step) in timeline.steps() {
+            @for step in timeline.steps() {
                 tr {
                     @for thread in 0..threads {
-                        @if thread == actor { td .acts .bad[step.starts_with("FAILS")] { (Text(step)) } } @else { td {} }
+                        @if thread == step.thread() { td .acts .bad[step.is_failure()] { (Text(step.text())) } } @else { td {} }
                     }
                 }
             }

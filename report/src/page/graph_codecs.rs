@@ -1,5 +1,7 @@
 //! What graph codecs lose, from `truecopy audit kryo`, `jackson` and `fory`.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 use serde::Deserialize;
 use truecopy_harness::Finding;
@@ -23,6 +25,7 @@ struct Codec {
     about: String,
     checks: Vec<Check>,
     findings: Vec<Group>,
+    not_tested: Vec<String>,
     checkpoint_crash: Option<Races>,
 }
 
@@ -43,6 +46,7 @@ struct Group {
 
 #[derive(Deserialize)]
 struct Example {
+    known: bool,
     steps: Vec<String>,
     finding: Finding,
 }
@@ -58,6 +62,16 @@ struct Race {
     trials: u64,
     crashes: u64,
     wrong_values: u64,
+    hung: bool,
+}
+
+impl Codec {
+    /// Sharing one serializer is the caller's fault, so only the race with a duplicate counts.
+    fn has_news(&self) -> bool {
+        let race = self.checkpoint_crash.as_ref().map(|races| &races.duplicated);
+        race.is_some_and(|race| race.crashes > 0 || race.wrong_values > 0 || race.hung)
+            || self.findings.iter().flat_map(|group| &group.examples).any(|example| !example.known)
+    }
 }
 
 pub(super) fn part(shelf: &mut Shelf) -> Part {
@@ -70,17 +84,19 @@ pub(super) fn part(shelf: &mut Shelf) -> Part {
             counted(latest.items().map(|codec| codec.findings.len() as u64).sum(), "finding"),
             counted(latest.by_subject().count() as u64, "codec")
         ),
-        needs_attention: false,
+        needs_attention: latest.items().any(Codec::has_news),
         body: html! { (latest.provenance(&[])) @for each in latest.items() { (codec(each)) } },
     });
     Part { title: "Graph codecs", command: "truecopy audit kryo jackson", shown }
 }
 
 fn codec(codec: &Codec) -> Markup {
-    let failed = |check: &Check| {
-        let groups = codec.findings.iter().filter(|group| group.check == check.check);
-        groups.map(|group| group.cases).fold(0, u64::saturating_add)
-    };
+    let mut failures = HashMap::<&str, u64>::new();
+    for group in &codec.findings {
+        let cases = failures.entry(&group.check).or_default();
+        *cases = cases.saturating_add(group.cases);
+    }
+    let failed = |check: &Check| failures.get(&*check.check).copied().unwrap_or(0);
     html! {
         h3 { (Text(&codec.name)) small .quiet { (Text(&codec.about)) } }
         dl {
@@ -93,12 +109,14 @@ fn codec(codec: &Codec) -> Markup {
                 }
             }
         }
+        @for what in &codec.not_tested { p .quiet { "Not tested: " (Text(what)) } }
         @if let Some(Races { shared, duplicated }) = &codec.checkpoint_crash {
             p {
                 "The checkpoint crash, whose counts vary from run to run. "
                 @for (serializer, race) in [("One shared serializer", shared), ("With a duplicate", duplicated)] {
                     (serializer) ": " (race.crashes) " of " (race.trials) " trials crashed, with "
                     (counted(race.wrong_values, "silent wrong value")) ". "
+                    @if race.hung { span .bad { "A thread hung. " } }
                 }
             }
         }

@@ -1,7 +1,6 @@
 //! The latest result for each subject, where those came from, and which subjects have none.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::words::Text;
@@ -28,18 +27,17 @@ impl<'a, T> Latest<'a, T> {
     where
         I: IntoIterator<Item = (String, &'a T)>,
     {
-        let (mut groups, mut places) = (Vec::<Vec<Entry<'a, T>>>::new(), HashMap::new());
+        let mut groups = IndexMap::<String, Vec<Entry<'a, T>>>::new();
         for Run { origin, result } in runs {
             for (subject, item) in items(result) {
-                let place = *places.entry(subject.clone()).or_insert(groups.len());
-                groups.resize_with(groups.len().max(place + 1), Vec::new);
-                if groups[place].first().is_some_and(|earlier| earlier.origin.date != origin.date) {
-                    groups[place].clear();
+                let group = groups.entry(subject.clone()).or_default();
+                if group.first().is_some_and(|earlier| earlier.origin.date != origin.date) {
+                    group.clear();
                 }
-                groups[place].push(Entry { subject, origin, item });
+                group.push(Entry { subject, origin, item });
             }
         }
-        (!groups.is_empty()).then(|| Self(groups.into_iter().flatten().collect()))
+        (!groups.is_empty()).then(|| Self(groups.into_values().flatten().collect()))
     }
 
     pub fn items(&self) -> impl Iterator<Item = &'a T> + Clone {

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use truecopy_payload::{counted, number};
 
+use super::findings::{Filed, finding};
 use super::latest::Latest;
 use super::words::Text;
 use super::{Part, Shown};
@@ -18,6 +19,7 @@ struct Board {
     engine: String,
     false_alarms: u64,
     defects: Vec<Defect>,
+    uncounted: Vec<Filed>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +63,7 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
     let shown = latest.map(|latest| {
         let boards = runs.iter().filter(|run| latest.0.iter().any(|entry| *entry.origin == run.origin));
         let alarms = boards.clone().map(|run| run.result.false_alarms).fold(0, u64::saturating_add);
-        let engines = std::collections::BTreeSet::from_iter(boards.map(|run| run.result.engine.as_str()));
+        let engines = std::collections::BTreeSet::from_iter(boards.clone().map(|run| run.result.engine.as_str()));
         let (found, missed): (Vec<_>, Vec<_>) = latest.items().partition(|defect| defect.tally.is_perfect());
         let mut slowest = found.clone();
         slowest.sort_by(|one, other| seconds(other).total_cmp(&seconds(one)));
@@ -74,9 +76,11 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
             }
             @let rows = [missed.clone(), slowest].concat();
             @let (first, rest) = rows.split_at(if rows.len() > UNFOLDED_ROWS { missed.len().max(8) } else { rows.len() });
+            @for filed in boards.flat_map(|run| &run.result.uncounted) { (finding(filed)) }
             (table(first))
             @if !rest.is_empty() { details { summary { "The other " (rest.len()) } (table(rest)) } }
         };
+        let headline = if alarms == 0 { headline } else { format!("{headline}, {}", counted(alarms, "false alarm")) };
         Shown { headline, needs_attention: alarms > 0 || !missed.is_empty(), body }
     });
     Part { title: "Scoreboard", command: "truecopy score", shown }

@@ -1,14 +1,14 @@
 //! Saved strings, as a reader should see them.
 
 use maud::{Markup, Render, html};
-use truecopy_harness::internals::printable;
+use truecopy_harness::internals::printable_lines;
 
 /// A string from a saved result, which a fuzzer or a user may have chosen.
 pub(super) struct Text<'a>(pub &'a str);
 
 impl Render for Text<'_> {
     fn render_to(&self, page: &mut String) {
-        Vec::from_iter(self.0.split('\n').map(printable)).join("\n").render_to(page);
+        printable_lines(self.0).render_to(page);
     }
 }
 

@@ -26,7 +26,7 @@ impl Record {
         let tuple = graph.tuple([i64::from(self.source), HEADER | self.value])?;
         frame.clear();
         frame.extend([0; PREFIX_BYTES]);
-        subject.encode(graph.view(tuple)?, Wire::default(), frame)?;
+        subject.write_on(graph.view(tuple)?, Wire::default(), frame)?;
         let length = u32::try_from(frame.len() - PREFIX_BYTES)?;
         frame[..PREFIX_BYTES].copy_from_slice(&length.to_be_bytes());
         Ok(())
@@ -38,7 +38,7 @@ impl Record {
         if payload.is_empty() {
             return Err(format!("its length prefix is {frame:02x?}").into());
         }
-        let graph = subject.decode(Wire::default(), &mut payload)?;
+        let graph = subject.read_on(Wire::default(), &mut payload)?;
         let root = graph.root();
         match (root.kind(), root.len(), root.get(0).map(View::value), root.get(1).map(View::value)) {
             _ if !payload.is_empty() => Err("it is shorter than its length prefix says".into()),

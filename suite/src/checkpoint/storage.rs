@@ -80,7 +80,7 @@ pub(super) fn write(mut snapshot: Box<dyn Pending>) -> Outcome<Vec<u8>> {
 }
 
 fn restore(subject: &mut dyn Subject, mut file: &[u8]) -> Outcome<Graph> {
-    subject.restore(&mut file).ok_or("the subject cannot restore")?
+    subject.restore_state(&mut file).ok_or("the subject cannot restore")?
 }
 
 fn named<'g>(state: &'g Graph, name: &str) -> impl Iterator<Item = View<'g>> {

@@ -211,7 +211,7 @@ fn the_failure_count_is_exact_and_the_checkpoint_count_a_minimum() {
 fn a_value_without_the_header_is_refused() {
     let (mut graph, mut frame) = (Graph::new(), vec![0; PREFIX_BYTES]);
     let bare = graph.tuple([0_i64, 7]).unwrap();
-    reference().encode(graph.view(bare).unwrap(), Wire::default(), &mut frame).unwrap();
+    reference().write_on(graph.view(bare).unwrap(), Wire::default(), &mut frame).unwrap();
     let refusal = Record::read(&mut *reference(), &frame).unwrap_err();
     assert_eq!(refusal.to_string(), "0x0000000000000007 lacks the header");
 }

@@ -52,7 +52,7 @@ impl Layer for Buffered {
         wire: Wire,
         out: &mut dyn Write,
     ) -> Outcome<()> {
-        inner.encode(value, wire, &mut self.0)?;
+        inner.write_on(value, wire, &mut self.0)?;
         out.write_all(&self.0)?;
         self.0.clear();
         Ok(())
@@ -73,7 +73,7 @@ impl Layer for InUse {
         if std::mem::replace(&mut self.0, true) {
             return Err("the codec is in use".into());
         }
-        let outcome = inner.encode(value, wire, out);
+        let outcome = inner.write_on(value, wire, out);
         self.0 = false;
         outcome
     }
@@ -86,7 +86,7 @@ struct Hints(Vec<Wire>);
 impl Layer for Hints {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         self.0.push(wire);
-        let graph = inner.decode(self.0[0], input)?;
+        let graph = inner.read_on(self.0[0], input)?;
         self.0.pop();
         Ok(graph)
     }

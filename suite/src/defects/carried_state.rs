@@ -126,7 +126,7 @@ impl Layer for ThreadScratch {
         out: &mut dyn Write,
     ) -> Outcome<()> {
         SCRATCH.with_borrow_mut(Vec::clear);
-        inner.encode(value, wire, self)?;
+        inner.write_on(value, wire, self)?;
         Ok(out.write_all(&SCRATCH.with_borrow(Vec::clone))?)
     }
 }
@@ -143,7 +143,7 @@ impl Layer for FirstUse {
         out: &mut dyn Write,
     ) -> Outcome<()> {
         const FIRST_ID: u32 = 1000;
-        inner.encode(value, wire, out)?;
+        inner.write_on(value, wire, out)?;
         Plan::capture(value).for_each(&mut |plan| {
             if let Plan::Node(node) = plan
                 && self.0.insert(node.name.clone())

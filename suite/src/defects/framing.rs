@@ -41,12 +41,12 @@ struct ShortRead;
 impl Layer for ShortRead {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if !wire.is_stream() {
-            return inner.decode(wire, input);
+            return inner.read_on(wire, input);
         }
         let (frame, length) = read_frame(input)?;
         let mut body = vec![0; length as usize];
         once(|| input.read(&mut body))?;
-        inner.decode(wire, &mut frame.chain(&body[..]))
+        inner.read_on(wire, &mut frame.chain(&body[..]))
     }
 }
 
@@ -71,6 +71,6 @@ struct ReadAhead;
 
 impl Layer for ReadAhead {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        inner.decode(wire, &mut BufReader::new(input))
+        inner.read_on(wire, &mut BufReader::new(input))
     }
 }

@@ -132,12 +132,12 @@ impl Pool {
 impl Subject for Pool {
     truecopy_harness::on_the_default_wire!();
 
-    fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
-        self.lend(|subject| subject.encode(value, wire, out))
+    fn write_on(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+        self.lend(|subject| subject.write_on(value, wire, out))
     }
 
-    fn decode(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        self.lend(|subject| subject.decode(wire, input))
+    fn read_on(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+        self.lend(|subject| subject.read_on(wire, input))
     }
 
     fn copy(&mut self, graph: &mut Graph, value: Value) -> Option<Outcome<Value>> {
@@ -148,7 +148,12 @@ impl Subject for Pool {
         Some(Box::new(self.clone()))
     }
 
-    fn register(&mut self, id: u32, name: &str, handler: Option<Box<dyn Handler>>) -> Option<Outcome<()>> {
+    fn register_type(
+        &mut self,
+        id: u32,
+        name: &str,
+        handler: Option<Box<dyn Handler>>,
+    ) -> Option<Outcome<()>> {
         Some(self.install(id, name, handler))
     }
 }

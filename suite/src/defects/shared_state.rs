@@ -103,7 +103,7 @@ impl Layer for StateKeepsOneCodec {
         handler: Option<Box<dyn Handler>>,
     ) -> Outcome<()> {
         let spare = handler.as_ref().map(|handler| handler.duplicate());
-        self.state.with(|state| state.register(id, name, spare));
+        self.state.with(|state| state.register_type(id, name, spare));
         sound_register(inner, id, name, handler)
     }
 

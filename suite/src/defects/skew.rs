@@ -65,11 +65,11 @@ struct LenientJson(fn(&mut serde_json::Map<String, Json>));
 impl Layer for LenientJson {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if wire.carrier != Some(Carrier::Json) {
-            return inner.decode(wire, input);
+            return inner.read_on(wire, input);
         }
         let mut fields = serde_json::from_slice(&read_all(input)?)?;
         self.0(&mut fields);
-        inner.decode(wire, &mut &serde_json::to_vec(&fields)?[..])
+        inner.read_on(wire, &mut &serde_json::to_vec(&fields)?[..])
     }
 }
 
@@ -103,7 +103,7 @@ impl Layer for FrozenByUse {
         out: &mut dyn Write,
     ) -> Outcome<()> {
         self.0 = true;
-        inner.encode(value, wire, out)
+        inner.write_on(value, wire, out)
     }
 
     fn register(
@@ -159,10 +159,10 @@ impl Layer for BigEndianArrays {
         wire: Wire,
         out: &mut dyn Write,
     ) -> Outcome<()> {
-        inner.encode(with_bytes_swapped(value).root(), wire, out)
+        inner.write_on(with_bytes_swapped(value).root(), wire, out)
     }
 
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        Ok(with_bytes_swapped(inner.decode(wire, input)?.root()))
+        Ok(with_bytes_swapped(inner.read_on(wire, input)?.root()))
     }
 }

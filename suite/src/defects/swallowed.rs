@@ -52,7 +52,7 @@ struct NullOnHandlerError;
 
 impl Layer for NullOnHandlerError {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        let outcome = inner.decode(wire, input);
+        let outcome = inner.read_on(wire, input);
         if kind(&outcome) == Some(&ErrorKind::Handler) { Ok(Graph::new()) } else { outcome }
     }
 }
@@ -77,7 +77,7 @@ impl Layer for FlushOnDrop {
         wire: Wire,
         out: &mut dyn Write,
     ) -> Outcome<()> {
-        inner.encode(value, wire, &mut BufWriter::new(out))
+        inner.write_on(value, wire, &mut BufWriter::new(out))
     }
 }
 
@@ -88,9 +88,9 @@ impl Layer for IgnoresChecksum {
     fn restore(&mut self, inner: &mut dyn Subject, input: &mut dyn Read) -> Option<Outcome<Graph>> {
         const HEADER_LEN: usize = 3;
         let stored = read_all(input).ok()?;
-        let outcome = inner.restore(&mut &stored[..])?;
+        let outcome = inner.restore_state(&mut &stored[..])?;
         let is_damaged = kind(&outcome) == Some(&ErrorKind::ChecksumMismatch);
-        Some(if is_damaged { inner.decode(Wire::default(), &mut &stored[HEADER_LEN..]) } else { outcome })
+        Some(if is_damaged { inner.read_on(Wire::default(), &mut &stored[HEADER_LEN..]) } else { outcome })
     }
 }
 
@@ -99,7 +99,7 @@ struct RebuildsErrors;
 
 impl Layer for RebuildsErrors {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        let outcome = inner.decode(wire, input);
+        let outcome = inner.read_on(wire, input);
         kind(&outcome).cloned().map_or(outcome, |kind| Err(truecopy::Error::from(kind).into()))
     }
 }

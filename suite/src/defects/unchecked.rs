@@ -71,12 +71,12 @@ struct Reserves;
 impl Layer for Reserves {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if !wire.is_stream() {
-            return inner.decode(wire, input);
+            return inner.read_on(wire, input);
         }
         let (mut record, length) = read_frame(input)?;
         record.reserve(length as usize);
         input.take(length.into()).read_to_end(&mut record)?;
-        inner.decode(wire, &mut &record[..])
+        inner.read_on(wire, &mut &record[..])
     }
 }
 
@@ -108,14 +108,14 @@ struct Spins;
 impl Layer for Spins {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if !wire.is_stream() {
-            return inner.decode(wire, input);
+            return inner.read_on(wire, input);
         }
         let (mut record, length) = read_frame(input)?;
         let end = record.len() + length as usize;
         while record.len() < end {
             input.take((end - record.len()) as u64).read_to_end(&mut record)?;
         }
-        inner.decode(wire, &mut &record[..])
+        inner.read_on(wire, &mut &record[..])
     }
 }
 
@@ -125,11 +125,11 @@ struct Unlimited;
 impl Layer for Unlimited {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         if wire.carrier != Some(Carrier::Bincode) {
-            return inner.decode(wire, input);
+            return inner.read_on(wire, input);
         }
         let wrapped = read_all(input)?;
         bincode::decode_from_slice::<(String, u32, Vec<u8>), _>(&wrapped, bincode::config::standard())?;
-        inner.decode(wire, &mut &wrapped[..])
+        inner.read_on(wire, &mut &wrapped[..])
     }
 }
 
@@ -139,7 +139,7 @@ struct ListsPaths;
 
 impl Layer for ListsPaths {
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        let graph = inner.decode(wire, input)?;
+        let graph = inner.read_on(wire, input)?;
         let (mut paths, mut pending) = (Vec::new(), vec![(graph.root(), Vec::new())]);
         while let Some((value, path)) = pending.pop() {
             let step =

@@ -26,11 +26,11 @@ pub(super) trait Layer: Clone + Send + 'static {
         wire: Wire,
         out: &mut dyn Write,
     ) -> Outcome<()> {
-        inner.encode(value, wire, out)
+        inner.write_on(value, wire, out)
     }
 
     fn decode(&mut self, inner: &mut dyn Subject, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
-        inner.decode(wire, input)
+        inner.read_on(wire, input)
     }
 
     fn copy(&mut self, inner: &mut dyn Subject, graph: &mut Graph, value: Value) -> Outcome<Value> {
@@ -48,7 +48,7 @@ pub(super) trait Layer: Clone + Send + 'static {
     }
 
     fn restore(&mut self, inner: &mut dyn Subject, input: &mut dyn Read) -> Option<Outcome<Graph>> {
-        inner.restore(input)
+        inner.restore_state(input)
     }
 
     fn open_state(&self, inner: &dyn Subject) -> Option<Box<dyn Store>> {
@@ -56,7 +56,7 @@ pub(super) trait Layer: Clone + Send + 'static {
     }
 
     fn share(&self, inner: &dyn Subject) -> Option<Box<dyn Subject>> {
-        Some(self.clone().over(inner.share()?))
+        Some(self.clone().over(inner.shared_handle()?))
     }
 
     fn replaced_part(&self) -> Option<&dyn Any> {
@@ -82,7 +82,7 @@ pub(super) fn sound_register(
     name: &str,
     handler: Option<Box<dyn Handler>>,
 ) -> Outcome<()> {
-    inner.register(id, name, handler).unwrap_or_else(|| Err("it has no registry".into()))
+    inner.register_type(id, name, handler).unwrap_or_else(|| Err("it has no registry".into()))
 }
 
 struct Layered<L> {
@@ -93,11 +93,11 @@ struct Layered<L> {
 impl<L: Layer> Subject for Layered<L> {
     truecopy_harness::on_the_default_wire!();
 
-    fn encode(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
+    fn write_on(&mut self, value: View<'_>, wire: Wire, out: &mut dyn Write) -> Outcome<()> {
         self.layer.encode(&mut *self.inner, value, wire, out)
     }
 
-    fn decode(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
+    fn read_on(&mut self, wire: Wire, input: &mut dyn Read) -> Outcome<Graph> {
         self.layer.decode(&mut *self.inner, wire, input)
     }
 
@@ -109,11 +109,16 @@ impl<L: Layer> Subject for Layered<L> {
         Some(self.layer.clone().over(self.inner.duplicate()?))
     }
 
-    fn share(&self) -> Option<Box<dyn Subject>> {
+    fn shared_handle(&self) -> Option<Box<dyn Subject>> {
         self.layer.share(&*self.inner)
     }
 
-    fn register(&mut self, id: u32, name: &str, handler: Option<Box<dyn Handler>>) -> Option<Outcome<()>> {
+    fn register_type(
+        &mut self,
+        id: u32,
+        name: &str,
+        handler: Option<Box<dyn Handler>>,
+    ) -> Option<Outcome<()>> {
         Some(self.layer.register(&mut *self.inner, id, name, handler))
     }
 
@@ -121,7 +126,7 @@ impl<L: Layer> Subject for Layered<L> {
         self.layer.open_state(&*self.inner)
     }
 
-    fn restore(&mut self, input: &mut dyn Read) -> Option<Outcome<Graph>> {
+    fn restore_state(&mut self, input: &mut dyn Read) -> Option<Outcome<Graph>> {
         self.layer.restore(&mut *self.inner, input)
     }
 
@@ -158,7 +163,7 @@ impl Layer for Remodel {
     ) -> Outcome<()> {
         let mut plan = Plan::capture(value);
         self.0(&mut plan);
-        inner.encode(plan.to_graph().root(), wire, out)
+        inner.write_on(plan.to_graph().root(), wire, out)
     }
 }
 
@@ -203,7 +208,7 @@ impl<T> Clone for Racy<T> {
 
 pub(super) fn encoded(inner: &mut dyn Subject, value: View<'_>, wire: Wire) -> Outcome<Vec<u8>> {
     let mut message = Vec::new();
-    inner.encode(value, wire, &mut message).map(|()| message)
+    inner.write_on(value, wire, &mut message).map(|()| message)
 }
 
 pub(super) fn read_all(input: &mut dyn Read) -> Outcome<Vec<u8>> {

@@ -86,6 +86,12 @@ mod tests {
         (0..3000).map(move |_| JavaValue::generate(&mut Source::new(&input()), hazards))
     }
 
+    /// A package cannot embed another's file, so there are two.
+    #[test]
+    fn the_descriptor_is_that_of_the_vectors() {
+        assert!(DESCRIPTOR == include_str!("../../../codec/tests/data/kryo/classes.json"));
+    }
+
     #[test]
     fn each_vector_reads_as_its_stated_value_and_is_written_from_it() {
         let (mut codec, mut not_in_the_bytes) = (codec(Limits::default()), Vec::new());

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use num_bigint::BigInt;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
-use truecopy::json::BIG_INTEGER;
+use truecopy::BIG_INTEGER;
 use truecopy::{Graph, Kind, NodeId, Value, View};
 use truecopy_harness::internals::plan::{Body, Element, Plan};
 

@@ -112,7 +112,7 @@ impl Hostile {
         let envelope = wire.carrier.and_then(|carrier| Envelope::unwrap(carrier, &message).ok());
         let is_kryo = envelope.is_some_and(|envelope| envelope.format() == PayloadFormat::Kryo);
         let allowance = if is_kryo { KRYO_BYTES } else { 0 };
-        let outcome = within_budget(message.len(), allowance, || subject.decode(wire, &mut &message[..]))?;
+        let outcome = within_budget(message.len(), allowance, || subject.read_on(wire, &mut &message[..]))?;
         let Ok(accepted) = outcome else { return Ok(shape) };
         calls::round_trip(Oracle::RoundTrip, &mut *subject, accepted.root(), wire)?;
         // The native format has one spelling for each value, unless registered types offer a second.

@@ -101,7 +101,7 @@ impl Property for ConcurrentDuplicate {
 /// No thread runs if the subject offers no way to use it from several.
 fn run(case: &Case, schedule: &Schedule, make: Maker) -> Result<Turns, Finding> {
     let original = calls::subject(make, case.registered)?;
-    let template = if case.shared { original.share() } else { Some(original) };
+    let template = if case.shared { original.shared_handle() } else { Some(original) };
     // One after another on one subject is as good as alone, since their own types are all distinct.
     let mut solo = calls::subject(make, case.registered)?;
     let mut jobs = Vec::new();
@@ -133,7 +133,7 @@ fn knows_every_type(shared: &mut dyn Subject, solo: &mut dyn Subject) -> Result<
 }
 
 fn register_own(thread: usize, subject: &mut dyn Subject) -> Result<(), Finding> {
-    let outcome = subject.register(FIRST_OWN_ID + thread as u32, OWN_TYPES[thread], None);
+    let outcome = subject.register_type(FIRST_OWN_ID + thread as u32, OWN_TYPES[thread], None);
     calls::succeeds(Oracle::SoloRun, "registering", outcome.unwrap_or(Ok(())))
 }
 
@@ -181,7 +181,7 @@ fn perform(
         Rehearsed::RoundTrip(graph, alone) => {
             schedule::note("encodes value", number);
             let mut writer = Writer::new(Valve::default());
-            calls::succeeds(Oracle::SoloRun, "encoding", subject.encode(graph.root(), wire, &mut writer))?;
+            calls::succeeds(Oracle::SoloRun, "encoding", subject.write_on(graph.root(), wire, &mut writer))?;
             calls::same_bytes(
                 Oracle::SoloRun,
                 "beside other threads",

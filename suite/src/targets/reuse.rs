@@ -76,7 +76,7 @@ impl Property for Reuse {
 
     fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
         let own = make();
-        let used = if case.shared { own.share().unwrap_or(own) } else { own };
+        let used = if case.shared { own.shared_handle().unwrap_or(own) } else { own };
         let mut session = Session {
             case,
             make,
@@ -183,20 +183,20 @@ impl Session<'_> {
                 };
                 let mut writer = Writer::new(Valve::default().breaking_after(after, breakage));
                 surfaces("the writer broke", self.graph.root(), || {
-                    self.used.encode(self.graph.root(), wire, &mut writer)
+                    self.used.write_on(self.graph.root(), wire, &mut writer)
                 })
             }
             Step::BrokenReader(breakage, after) => {
                 let message = self.expected()?;
                 let Some(after) = usize::from(after).checked_rem(message.len()) else { return Ok(()) };
                 let mut reader = Reader::new(&message, Valve::default().breaking_after(after, breakage));
-                surfaces("the reader broke", self.graph.root(), || self.used.decode(wire, &mut reader))
+                surfaces("the reader broke", self.graph.root(), || self.used.read_on(wire, &mut reader))
             }
             Step::Trapped { spring, copy } if self.register(Type::Trap)? => self.trapped(spring, copy),
             Step::Register(new) => self.register(new).map(drop),
             Step::Clash => {
                 let Some(taken) = self.types.first() else { return Ok(()) };
-                let outcome = self.used.register(taken.id(), "harness.type.Clash", None);
+                let outcome = self.used.register_type(taken.id(), "harness.type.Clash", None);
                 surfaces("a second type took an id", self.graph.root(), || {
                     outcome.unwrap_or(Err("no registry".into()))
                 })
@@ -209,7 +209,7 @@ impl Session<'_> {
         let (expected, value, wire) = (self.expected()?, self.graph.root(), self.case.wire);
         let message = calls::encode(Oracle::LikeNew, &mut *self.used, value, wire)?;
         calls::same_bytes(Oracle::LikeNew, "by a used codec", value, &expected, &message)?;
-        let back = self.used.decode(wire, &mut Reader::new(&message, Valve::split(splits)));
+        let back = self.used.read_on(wire, &mut Reader::new(&message, Valve::split(splits)));
         truecopy_harness::internals::oracle::exact::same(
             Oracle::LikeNew,
             value,
@@ -237,8 +237,8 @@ impl Session<'_> {
                 return self.used.copy(&mut graph, root).unwrap_or(Err("it cannot copy".into())).map(drop);
             }
             let mut message = Vec::new();
-            self.used.encode(graph.root(), wire, &mut message)?;
-            self.used.decode(wire, &mut &message[..]).map(drop)
+            self.used.write_on(graph.root(), wire, &mut message)?;
+            self.used.read_on(wire, &mut &message[..]).map(drop)
         })
     }
 }

@@ -79,7 +79,7 @@ impl Property for RoundTrip {
                 calls::succeeds(
                     Oracle::Framing,
                     "encoding in pieces",
-                    subject.encode(value, wire, &mut writer),
+                    subject.write_on(value, wire, &mut writer),
                 )?;
                 (Oracle::Framing, "in pieces", writer.written)
             }
@@ -113,7 +113,7 @@ fn reads_in_pieces(
     let following = if wire.is_stream() { FOLLOWING } else { &[] };
     stream.extend(following);
     let mut reader = Reader::new(&stream, Valve::split(splits));
-    let back = calls::succeeds(Oracle::Framing, "decoding in pieces", subject.decode(wire, &mut reader))?;
+    let back = calls::succeeds(Oracle::Framing, "decoding in pieces", subject.read_on(wire, &mut reader))?;
     exact::same(Oracle::Framing, value, back.root())?;
     if reader.unread != following {
         let message = format!(

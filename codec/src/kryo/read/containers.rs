@@ -3,8 +3,8 @@
 //! A collection's header describes its items: whether they are of one class, and whether any is null.
 //! The graph does not keep that, since a writer works it out again. So it must be true.
 
-use super::Reader;
 use super::input::Input;
+use super::{Reader, Reading};
 use crate::error::excerpt;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::kryo::MAX_IMPLIED_NULLS;
@@ -191,7 +191,8 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn close(&mut self, frame: &Frame) -> Result<()> {
         self.memory.scope.leave(&frame.run);
-        let storage = Storage { cells: &self.memory.cells, text: &self.memory.text, blobs: &self.blobs };
+        let Reading { cells, text, long_texts, .. } = self.memory;
+        let mut storage = Storage { cells, text, blobs: &self.blobs, long: long_texts };
         let run = frame.run.start as usize..frame.run.end as usize;
         let flaw = if frame.seen & frame.forbidden != 0 || frame.required & !frame.seen != 0 {
             "the items of a collection are not what its class and header say"

@@ -15,6 +15,7 @@ pub(super) use input::LONGEST_UNCOUNTED;
 use super::class::{Body, ClassId, Object, Table};
 use super::generics::{Form, Run, Scope, Slot};
 use super::jdk::{LAST_BASIC, NULL, natural};
+use super::keys::LongTexts;
 use super::numbering::Numbering;
 use crate::column::Column;
 use crate::error::excerpt;
@@ -34,6 +35,7 @@ pub(super) struct Reading {
     /// The table's labels that the graph will have.
     labels: Numbering,
     scope: Scope,
+    long_texts: [LongTexts; 2],
     stack: Column<Frame>,
 }
 
@@ -63,6 +65,7 @@ impl Reading {
         self.objects.clear();
         self.names.clear();
         self.labels.clear();
+        self.long_texts.iter_mut().for_each(LongTexts::clear);
         self.scope.reset(table);
         let mut stack = std::mem::take(&mut self.stack);
         let input = Input::new(record, 0);

@@ -142,7 +142,7 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    fn check(&self, class: ClassId, container: Container, cell: Cell) -> Result<()> {
+    fn check(&mut self, class: ClassId, container: Container, cell: Cell) -> Result<()> {
         if !container.holds(size(cell)) {
             return Err(self.not_a(class, &format!("cannot have a size of {}", size(cell))));
         }
@@ -150,7 +150,8 @@ impl Writer<'_> {
             return Err(self.not_a(class, "cannot hold null"));
         }
         if container.distinct
-            && let Some(index) = Storage::of(self.graph).first_repeat(container.kind, cell.range())
+            && let Some(index) = Storage::of(self.graph, &mut self.memory.long_texts)
+                .first_repeat(container.kind, cell.range())
         {
             return Err(self.not_a(class, &format!("cannot hold {:.40} twice", self.view(index as u32))));
         }

@@ -10,7 +10,7 @@ use crate::graph::cell::{Cell, NO_LABEL};
 use crate::kryo::class::{Body, ClassId, Table};
 use crate::kryo::generics::{Form, NO_HINT, Run, Scope, Slot, Slots};
 use crate::kryo::jdk::{self, LAST_BASIC, NULL};
-use crate::kryo::keys::Storage;
+use crate::kryo::keys::{LongTexts, Storage};
 use crate::kryo::numbering::Numbering;
 use crate::kryo::numbers::is_java_float;
 use crate::kryo::read::LONGEST_UNCOUNTED;
@@ -32,6 +32,7 @@ struct Express<'a> {
     classes: &'a Memo,
     names: &'a mut Numbering,
     scope: &'a mut Scope,
+    long_texts: &'a mut [LongTexts; 2],
     room: &'a mut [u8],
     at: usize,
     objects: u32,
@@ -41,11 +42,11 @@ impl Writer<'_> {
     /// Goes on from the innermost container for as long as it can.
     #[inline(never)]
     pub(super) fn express(&mut self) {
-        let Writing { ids, classes, names, scope, stack, out } = self.memory;
+        let Writing { ids, classes, names, scope, long_texts, stack, out } = self.memory;
         let (graph, root, table, at) = (self.graph, self.root, &**self.table, out.len());
         let (cells, room, objects) = (&graph.cells[..], out.with_spare(CHUNK_BYTES), self.objects);
         let mut express =
-            Express { graph, cells, root, table, ids, classes, names, scope, room, at, objects };
+            Express { graph, cells, root, table, ids, classes, names, scope, long_texts, room, at, objects };
         let (mut depth, mut values) = (stack.len(), 0);
         let frames = stack.with_all_spare(SPARE_FRAMES);
         while let Some([Frame { run, .. }, inner]) =
@@ -196,7 +197,9 @@ impl Express<'_> {
             },
         };
         let is_hinted = slot.hint != NO_HINT && self.table.types[slot.hint as usize].arguments.len != 0;
-        if is_hinted || distinct && Storage::of(self.graph).first_repeat(cell.kind(), cell.range()).is_some()
+        if is_hinted
+            || distinct
+                && Storage::of(self.graph, self.long_texts).first_repeat(cell.kind(), cell.range()).is_some()
         {
             return None;
         }

@@ -16,6 +16,7 @@ pub(super) use output::spell_class_name;
 use super::class::{Body, ClassId, Table};
 use super::generics::{Form, Run, Scope, Slot};
 use super::jdk::{LAST_BASIC, NULL};
+use super::keys::LongTexts;
 use super::numbering::Numbering;
 use crate::column::Column;
 use crate::error::excerpt;
@@ -38,6 +39,7 @@ pub(super) struct Writing {
     classes: Memo,
     names: Numbering,
     scope: Scope,
+    long_texts: [LongTexts; 2],
     /// The containers that are open. The first is no container, and holds the root.
     stack: Column<Frame>,
     /// The end of the record so far.
@@ -120,6 +122,7 @@ impl Writing {
         self.ids.reset(graph.cells.len());
         self.classes.reset(graph.labels.len() + 1);
         self.names.clear();
+        self.long_texts.iter_mut().for_each(LongTexts::clear);
         self.scope.reset(table);
         self.stack.clear();
         self.stack.push(Frame { node: root, run: Run::new(root, 1, [Slot::ANY; 2]) });

@@ -16,7 +16,7 @@ use std::{env, fs, io, process, thread};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Audit;
+use super::FormatReport;
 use super::format::Format;
 use super::hostile::nesting::READING_STACK_BYTES;
 use super::survey::Survey;
@@ -49,14 +49,14 @@ struct Request {
     /// Which audit the child is for.
     key: String,
     /// What the program's earlier audits gave, so that the child passes them with the same results.
-    earlier: Vec<(String, Audit)>,
+    earlier: Vec<(String, FormatReport)>,
     /// The calls that killed or hung a child.
     deaths: Vec<(u64, Failure)>,
 }
 
-static FINISHED: Mutex<Vec<(String, Audit)>> = Mutex::new(Vec::new());
+static FINISHED: Mutex<Vec<(String, FormatReport)>> = Mutex::new(Vec::new());
 
-pub fn audit(format: &Format, seed: u64) -> Result<Audit, AuditError> {
+pub fn audit(format: &Format, seed: u64) -> Result<FormatReport, AuditError> {
     let key = format!("{:?} {seed}", (format.id)());
     if let Some(folder) = env::var_os(FOLDER_VARIABLE).map(PathBuf::from) {
         return as_child(format, &key, &folder);
@@ -68,7 +68,7 @@ pub fn audit(format: &Format, seed: u64) -> Result<Audit, AuditError> {
     Ok(audit)
 }
 
-fn as_child(format: &Format, key: &str, folder: &Path) -> Result<Audit, AuditError> {
+fn as_child(format: &Format, key: &str, folder: &Path) -> Result<FormatReport, AuditError> {
     let request: Request = load(&folder.join(REQUEST_FILE))?;
     if request.key == key {
         let served = thread::scope(|scope| {

@@ -9,7 +9,7 @@ use super::hostile::nesting::{Nest, READING_STACK_BYTES, WRITING_STACK_BYTES};
 use super::hostile::{Attack, Input};
 use super::model::{Type, Typed, Value};
 use super::trial::{Failure, Lost};
-use super::{Example, Feature, Harm};
+use super::{Feature, FormatExample, Harm};
 use source::Source;
 
 /// How many characters of a value a list of findings shows. The test has all of it.
@@ -31,8 +31,8 @@ fn example(
     failure: &Failure,
     Shown { input, types, came_back }: Shown,
     body: &[String],
-) -> Example {
-    let mut example = Example {
+) -> FormatExample {
+    let mut example = FormatExample {
         input: abridged(&input),
         types: types.as_deref().map(abridged),
         came_back: came_back.as_deref().map(abridged),
@@ -57,7 +57,7 @@ fn or_panic(stage: &str) -> String {
     format!("unwrap_or_else(|error| panic!(\"{stage}: {{error}}\"))")
 }
 
-pub(super) fn of_loss(format: &Format, lost: &Lost) -> Example {
+pub(super) fn of_loss(format: &Format, lost: &Lost) -> FormatExample {
     let (typed, [encode, decode]) = (lost.sample.typed(), format.expressions());
     let came_back = lost.failure.came_back.as_ref().map(|value| Typed { value, ..typed });
     let shows_bits =
@@ -72,14 +72,14 @@ pub(super) fn of_loss(format: &Format, lost: &Lost) -> Example {
     ];
     let came_back = came_back.map(|back| source.expression(back.value));
     example(
-        lost.features()[0],
+        lost.features(format)[0],
         &lost.failure,
         Shown { input: value, types: source.summary(), came_back },
         &body,
     )
 }
 
-pub(super) fn of_attack(format: &Format, attack: &Attack) -> Example {
+pub(super) fn of_attack(format: &Format, attack: &Attack) -> FormatExample {
     let (shown, body) = match &attack.input {
         Input::Bytes(ty, bytes) => damaged(format, ty, bytes, &attack.failure),
         Input::Nested(nest, depth) => nested(format, nest, *depth),

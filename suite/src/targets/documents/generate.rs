@@ -1,7 +1,7 @@
 //! Documents in every legal spelling, then perhaps damaged; and graphs with the names that the writers interpret.
 
 use num_bigint::BigInt;
-use truecopy::json::BIG_INTEGER;
+use truecopy::BIG_INTEGER;
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::plan::{Body, Plan};
 

@@ -2,7 +2,7 @@
 //! codec's parsing.
 
 use num_bigint::BigInt;
-use truecopy::{ErrorKind, Graph, Value, json};
+use truecopy::{ErrorKind, Graph, Value};
 
 /// The models and the stock libraries recurse. The codec's own tests go deeper.
 pub(super) const MAX_DEPTH: usize = 100;
@@ -64,7 +64,7 @@ pub(super) fn integer(number: &BigInt, graph: &mut Graph) -> Value {
         .or_else(|_| number.try_into().map(Value::U128));
     fixed.unwrap_or_else(|_| {
         let node = built(graph.bytes(&number.to_signed_bytes_be()));
-        built(graph.set_type_name(node, json::BIG_INTEGER));
+        built(graph.set_type_name(node, truecopy::BIG_INTEGER));
         node
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use num_bigint::BigInt;
-use truecopy::{Graph, Kind, LossKind, NodeId, Value, View, json};
+use truecopy::{Graph, Kind, LossKind, NodeId, Value, View};
 
 use super::cbor_model::fits_under;
 use super::json_model::MAX_DIGITS;
@@ -151,7 +151,7 @@ impl StandIn {
     }
 
     fn big_integer(&mut self, name: &str, view: View<'_>) -> Option<Value> {
-        let number = BigInt::from_signed_bytes_be(view.as_bytes().filter(|_| name == json::BIG_INTEGER)?);
+        let number = BigInt::from_signed_bytes_be(view.as_bytes().filter(|_| name == truecopy::BIG_INTEGER)?);
         if self.is_json && number.magnitude().to_string().len() > MAX_DIGITS {
             return None;
         }

@@ -60,7 +60,7 @@ impl Session {
             }
             Step::Reload => {
                 let message = self.encode()?;
-                let back = self.subject.decode(Wire::default(), &mut &message[..]);
+                let back = self.subject.read_on(Wire::default(), &mut &message[..]);
                 self.move_to(calls::succeeds(Oracle::RoundTrip, "decoding", back)?);
             }
         }

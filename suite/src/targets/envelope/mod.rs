@@ -143,7 +143,7 @@ fn check_skew(graph: &Graph, wire: Wire, skew: &Skew, layout: u8, make: Maker) -
     let Some(wrapped) = (Forgery { serde, version, payload: &payload, layout }).wrap(carrier) else {
         return Ok(());
     };
-    match (flaw, reader.decode(Wire::enveloped(wire.format, carrier), &mut &wrapped[..])) {
+    match (flaw, reader.read_on(Wire::enveloped(wire.format, carrier), &mut &wrapped[..])) {
         (Some(flaw), outcome) => calls::refuses(Oracle::Skew, flaw, outcome),
         (None, Err(_)) if may_refuse => Ok(()),
         (None, outcome) => exact::same(

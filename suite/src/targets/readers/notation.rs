@@ -22,7 +22,7 @@ pub(super) fn described(view: View<'_>, precision: Option<usize>) -> String {
     let mut digits = Vec::new();
     match view.value() {
         Value::Null | Value::Unit => view.kind().to_string(),
-        _ if is_number && view.type_name() == Some(json::BIG_INTEGER) => {
+        _ if is_number && view.type_name() == Some(truecopy::BIG_INTEGER) => {
             json::write_lossy(view, Default::default(), &mut digits).expect("JSON holds such a number");
             format!("big integer {}", cut(String::from_utf8_lossy(&digits).into_owned(), precision))
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use truecopy::View;
 use truecopy::show::{self, Described};
-use truecopy::{View, json};
 use truecopy_harness::internals::Oracle;
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::plan::{Body, Plan};
@@ -44,7 +44,7 @@ impl Shown {
     pub fn generate(source: &mut Source<'_>) -> Self {
         let (depth, precision) = (depth(source), source.byte());
         let value = match source.below(8) {
-            6 => Plan::node(json::BIG_INTEGER, source.blob(), Vec::new()),
+            6 => Plan::node(truecopy::BIG_INTEGER, source.blob(), Vec::new()),
             7 => Plan::node(&source.word().repeat(usize::from(source.byte())), source.text(), Vec::new()),
             _ => source.graph(),
         };

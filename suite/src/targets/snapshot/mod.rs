@@ -199,8 +199,9 @@ fn check_restores(
 ) -> Result<(), Finding> {
     let moments = moments(case);
     assert_eq!(written.len(), moments.len(), "the writers end only when every snapshot is written");
-    let mut restore =
-        |stored: &[u8]| reader.restore(&mut &*stored).unwrap_or_else(|| Err("it cannot restore".into()));
+    let mut restore = |stored: &[u8]| {
+        reader.restore_state(&mut &*stored).unwrap_or_else(|| Err("it cannot restore".into()))
+    };
     for (number, stored) in &written {
         let expected = moments[number - 1].to_graph().expect("the model makes only sound calls");
         calls::succeeds(Oracle::Isolated, "restoring", restore(stored))

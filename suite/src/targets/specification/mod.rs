@@ -118,11 +118,11 @@ fn refuses_record(
     enveloped: bool,
 ) -> Result<(), Finding> {
     if !enveloped {
-        return due.check(Oracle::Specified, subject.decode(Wire::default(), &mut &*record));
+        return due.check(Oracle::Specified, subject.read_on(Wire::default(), &mut &*record));
     }
     let (wire, mut wrapped) = (Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json), Vec::new());
     Envelope::new(wire.format, record).wrap(Carrier::Json, &mut wrapped);
-    Refusal { in_payload: true, ..due }.check(Oracle::Specified, subject.decode(wire, &mut &wrapped[..]))
+    Refusal { in_payload: true, ..due }.check(Oracle::Specified, subject.read_on(wire, &mut &wrapped[..]))
 }
 
 fn refuses_resized(
@@ -136,12 +136,12 @@ fn refuses_resized(
         // With nothing left, a stream has merely ended.
         message.truncate(1 + usize::from(cut) % (len - 1));
         return refusal!(Truncated, message.len())
-            .check(Oracle::Specified, subject.decode(wire, &mut &message[..]));
+            .check(Oracle::Specified, subject.read_on(wire, &mut &message[..]));
     }
     message.push(b'x');
     // In a stream, the extra byte would be the next record's.
     if wire.is_stream() {
         return refuses_record(subject, &message, refusal!(TrailingBytes, len), true);
     }
-    refusal!(TrailingBytes, len).check(Oracle::Specified, subject.decode(wire, &mut &message[..]))
+    refusal!(TrailingBytes, len).check(Oracle::Specified, subject.read_on(wire, &mut &message[..]))
 }

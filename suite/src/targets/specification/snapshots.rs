@@ -111,7 +111,7 @@ pub(super) fn check(
         Some((bytes, refusal)) => (bytes, Some(refusal)),
         None => (stored(&record.bytes()), misshapen(&table, root)),
     };
-    let Some(outcome) = subject.restore(&mut &bytes[..]) else { return Ok(()) };
+    let Some(outcome) = subject.restore_state(&mut &bytes[..]) else { return Ok(()) };
     // Keys that share their contents may be refused for that, depending on their size.
     let may_refuse = flaw.is_none() && Shape::of([value]).shared;
     match due {

@@ -1,14 +1,14 @@
 //! The report's rows, filters and two forms.
 
 use truecopy_benches::Error;
-use truecopy_benches::report::{self, Options, Report};
+use truecopy_benches::comparison::{self, Options, Report};
 
 fn run(datasets: &[&str], contenders: &[&str], operations: &[&str]) -> Result<Report, Error> {
     let owned = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
     let mut options = Options::default();
     (options.datasets, options.contenders) = (owned(datasets), owned(contenders));
     (options.operations, options.seconds) = (owned(operations), Some(0.01));
-    report::run(&options, |_, _, _| ())
+    comparison::run(&options, |_, _, _| ())
 }
 
 #[test]
