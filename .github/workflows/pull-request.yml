@@ -19,7 +19,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/prepare
-      - run: .ci/run
+      - run: .ci/run --without-shared
 
   install:
     runs-on: ubuntu-24.04

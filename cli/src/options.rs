@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, io, thread};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, ValueEnum};
 use truecopy_engine::{Checkout, EngineKind, Sanitizer, Settings};
 use truecopy_suite::{Defect, Target};
 
@@ -25,7 +25,8 @@ pub fn defect() -> impl TypedValueParser<Value = &'static Defect> {
 
 /// Whole seconds, which is all that libFuzzer counts, and few enough for its `int`.
 pub fn seconds() -> impl TypedValueParser<Value = u64> {
-    value_parser!(u64).range(1..=100_000_000)
+    let whole = |text: &str| text.parse().ok().filter(|seconds| (1..=100_000_000).contains(seconds));
+    move |text: &str| whole(text).ok_or("give whole seconds, from 1 to 100000000")
 }
 
 /// Short enough to type again.

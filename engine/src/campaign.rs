@@ -138,7 +138,7 @@ impl Engine {
             _ if settings.sanitizer != Sanitizer::None => Err(EngineError::NeedsLibFuzzer("--sanitizer")),
             (Some(EngineKind::Random), _) => Ok(Self::Random),
             (None, None) => {
-                observer(Event::Notice("there is no cargo-fuzz project here, so the engine is random"));
+                observer(Event::Notice("this is not a truecopy checkout, so the engine is random"));
                 Ok(Self::Random)
             }
         }

@@ -75,13 +75,17 @@ impl Complaint {
         match (self.error.kind(), self.format) {
             // The codec's message says what to do.
             (ErrorKind::UnknownClass(_), _) => "",
+            // Flink's placeholder for Avro takes the id of a job's first registration, if the job has none.
+            (ErrorKind::UnsupportedClass(name), _) if name.ends_with(".GenericData$Array") => {
+                "if the job registers its types, id 86 is its first: `truecopy classes --register 86=CLASS`"
+            }
             (ErrorKind::UnsupportedClass(_), _) => "only the job itself can read it",
             (ErrorKind::Truncated, _) => "check that it was written and copied to its end",
             (ErrorKind::TooManyBytes { .. } | ErrorKind::TooManyValues { .. }, _) => {
                 "split it into smaller values"
             }
             (ErrorKind::UnregisteredType(_), Format::Kryo) => {
-                "give that class its id in the file for --classes"
+                "make a file for --classes with `truecopy classes --register ID=CLASS`"
             }
             (ErrorKind::UnregisteredType(_) | ErrorKind::MissingHandler(_), _) => {
                 "only a program that registers the writer's types can read it"

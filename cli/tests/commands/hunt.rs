@@ -95,6 +95,7 @@ fn what_cannot_be_done_is_named() {
         ("hunt rountrip", "roundtrip"),
         ("hunt --defect shared-codex", "shared-codex"),
         ("hunt --time 0", "--time"),
+        ("hunt --time 0.5", "whole seconds"),
         ("hunt --engine libfuzzer", "needs a truecopy checkout"),
         ("hunt --sanitizer address", "--sanitizer needs libFuzzer"),
         ("hunt --save-corpus new", "--save-corpus needs libFuzzer"),

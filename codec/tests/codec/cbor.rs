@@ -76,7 +76,7 @@ fn refusals_have_a_kind_and_a_place() {
 
 #[test]
 #[ignore = "needs ../shared/conformance"]
-fn the_cbor_test_vectors_pass() {
+fn public_data_cbor_test_vectors_pass() {
     for (name, document, is_valid) in conformance_cases("cbor") {
         match read(&document) {
             Ok(graph) => {
@@ -125,7 +125,7 @@ fn cyclic_data_passes_both_ways_with_cbor2() {
 
 #[test]
 #[ignore = "needs Python's cbor2 and ../shared/data"]
-fn cbor2_reads_shared_leaves_and_real_documents() {
+fn public_data_and_shared_leaves_are_read_by_cbor2() {
     // Python does not share text or bytes when it writes.
     let leaves = read(&from_hex("86 d81c 6161 d81d00 d81c 4101 d81d01 d81c d90fa0 00 d81d02")).unwrap();
     let echoed = read(&cbor2("echo", &written(&leaves))).unwrap();

@@ -88,7 +88,7 @@ pub fn conformance_cases(format: &str) -> Vec<(String, Vec<u8>, bool)> {
 
 #[test]
 #[ignore = "needs ../shared/conformance"]
-fn the_json_test_suite_passes() {
+fn public_data_json_test_suite_passes() {
     for (name, document, is_valid) in conformance_cases("json") {
         match read(&document) {
             Ok(graph) => {
@@ -104,7 +104,7 @@ fn the_json_test_suite_passes() {
 
 #[test]
 #[ignore = "needs ../shared/data"]
-fn real_documents_survive_every_format() {
+fn public_data_survives_every_format() {
     let mut files: Vec<_> = shared("data").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
     assert!(!files.is_empty());

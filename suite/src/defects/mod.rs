@@ -2,7 +2,7 @@
 //!
 //! They are the suite's ground truth. Each is a faulty mechanism, never a trigger on a magic input,
 //! and reaches the oracles only as a [`Maker`], so no generator or oracle can tell which is on.
-//! There is a file for each class of fault. To add a defect, add it to its file's `DEFECTS`.
+//! Each file holds defects of one mechanism or one part. To add a defect, add it to its file's `DEFECTS`.
 
 mod wrappers;
 

@@ -21,6 +21,8 @@ fn a_bad_file_gets_one_line_that_says_what_to_do() {
         ),
         (b"{}\n{}\n{\"a\" 1}\n", "", "(at byte 11)"),
         (b"{\n}\n{\n}\n", "", "a line each"),
+        (b"\x58\x01\x02", "--from kryo", "--register 86=CLASS"),
+        (b"\x59\x01\x02", "--from kryo", "--register ID=CLASS"),
         (b"7", "", "valid as json and as cbor; choose with --from"),
         (b"\x1f\x8b\x08\x00\x00", "", "compressed"),
         (b"fc5401050001000014\n", "", "--hex"),
@@ -59,7 +61,7 @@ fn a_folder_or_a_missing_file_stops_the_command() {
 
 #[test]
 #[ignore = "needs ../shared/conformance"]
-fn every_conformance_case_is_read_or_refused_with_its_position() {
+fn public_data_for_conformance_is_read_or_refused_with_its_position() {
     let folder = Folder::new();
     for format in ["json", "cbor"] {
         let cases =
