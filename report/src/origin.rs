@@ -5,12 +5,13 @@ use std::process::Command;
 use std::time::SystemTime;
 use std::{env, fs, thread};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// When, on what and from which source a result came.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     /// The start, in UTC and always to the microsecond, so that dates sort as text.
+    #[serde(deserialize_with = "utc_date")]
     pub date: String,
     /// The version of truecopy.
     pub release: String,
@@ -73,4 +74,11 @@ impl Origin {
         let checkout = |commit: &String| format!(" in a checkout at commit {commit:.12}{changes}");
         format!("truecopy {}{}", self.release, self.commit.as_ref().map(checkout).unwrap_or_default())
     }
+}
+
+/// A date in another zone would be shown and sorted as if it were in UTC.
+fn utc_date<'de, D: Deserializer<'de>>(saved: D) -> Result<String, D::Error> {
+    let date = humantime::parse_rfc3339(&String::deserialize(saved)?);
+    let date = date.map_err(|_| de::Error::custom("the date is not in UTC, as 2026-01-31T09:00:00Z is"))?;
+    Ok(humantime::format_rfc3339_micros(date).to_string())
 }

@@ -3,6 +3,7 @@
 
 mod flaws;
 mod snapshots;
+mod tables;
 
 use serde::{Deserialize, Serialize};
 use truecopy::{Carrier, Envelope, PayloadFormat};
@@ -41,6 +42,8 @@ enum Trial {
         cut: Option<u16>,
     },
     Snapshot(Option<snapshots::Flaw>),
+    /// One of the flawed tables, whatever the value.
+    Table(u8),
 }
 
 impl Property for Specification {
@@ -61,6 +64,7 @@ impl Property for Specification {
                 let (wire, cut) = (source.wire(), (!source.one_in(4)).then(|| source.byte().into()));
                 (Trial::Resized { wire, cut }, source.small_graph())
             }
+            7 if source.one_in(4) => (Trial::Table(source.byte()), source.small_graph()),
             _ => (
                 Trial::Snapshot(source.one_in(3).then(|| snapshots::Flaw::generate(source))),
                 snapshots::generate_state(source),
@@ -97,6 +101,13 @@ impl Property for Specification {
                 refuses_resized(subject, message, wire, cut)
             }
             Trial::Snapshot(flaw) => snapshots::check(subject, &case.value, flaw, case.registered),
+            Trial::Table(choice) => {
+                let (payload, due) = tables::flawed(choice);
+                due.check(
+                    Oracle::Specified,
+                    subject.read_on(Wire::bare(PayloadFormat::Cbor), &mut &payload[..]),
+                )
+            }
         }
         .map_err(|finding| finding.with_value(value))?;
         Ok(Shape::of([&case.value]))
