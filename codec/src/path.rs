@@ -14,7 +14,7 @@ pub(crate) fn spell<'g>(mut steps: impl ExactSizeIterator<Item = (View<'g>, usiz
     spell_by_depth(len, |depth| steps.nth(depth + steps.len() - len).expect("the length is exact"))
 }
 
-/// As [`spell`], but asks only for the steps that are shown, in order, so the depth costs nothing.
+/// As `spell`, but asks only for the steps that are shown, in order, so the depth costs nothing.
 pub fn spell_by_depth<'g>(len: usize, mut step: impl FnMut(usize) -> (View<'g>, usize)) -> String {
     let hidden = len.saturating_sub(2 * SHOWN_AT_EACH_END);
     let mut path = "$".to_owned();

@@ -2,6 +2,8 @@
 
 mod audit;
 mod flink;
+mod golden;
+mod help;
 mod hunt;
 mod libfuzzer;
 #[cfg(unix)]
@@ -11,6 +13,7 @@ mod nightly;
 mod payloads;
 mod regressions;
 mod replay;
+mod report;
 mod score;
 mod simulate;
 

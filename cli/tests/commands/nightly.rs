@@ -23,7 +23,7 @@ fn script(path: &Path, body: &str) {
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-fn checkout_with(gate: &str) -> TempDir {
+pub fn checkout_with(gate: &str) -> TempDir {
     let folder = tempdir().unwrap();
     write(
         &folder.path().join("fuzz/Cargo.toml"),
@@ -70,6 +70,27 @@ fn a_shard_that_was_killed_or_lost_fails_the_merged_night() {
 }
 
 #[test]
+fn the_page_has_the_findings_of_every_shard_though_a_later_one_found_nothing() {
+    let folder = checkout_with("");
+    let mut night = read_json(&checkout().join("cli/tests/golden/0.1/night/results.json"));
+    let hunt = "hunt --engine random --empty-corpus --defect untyped-json --seed 1 --time 60 --json";
+    night["steps"] = json!([{
+        "name": "fuzz", "shard": "1/1", "status": "failed", "seconds": 1, "summary": "", "problems": [],
+        "result": truecopy(&folder, hunt).exits(1).json(),
+    }]);
+    write(&folder.path().join("first/results.json"), &night.to_string());
+    night["steps"][0]["result"]["targets"][0]["findings"] = json!([]);
+    write(&folder.path().join("second/results.json"), &night.to_string());
+
+    truecopy(&folder, "nightly --steps coverage --results saved --merge first second").exits(1);
+    let page = fs::read_to_string(folder.path().join("target/nightly/report.html")).unwrap();
+    assert!(
+        page.contains("with the planted defect untyped-json") && page.contains("87.5% of lines"),
+        "{page}"
+    );
+}
+
+#[test]
 fn only_an_earlier_nights_files_are_replaced() {
     let folder = checkout_with("");
     write(&folder.path().join("mine/inputs/precious"), "");
@@ -82,6 +103,11 @@ fn only_an_earlier_nights_files_are_replaced() {
         .exits(2)
         .notes("also to be merged");
     truecopy(&folder, "nightly --steps coverage --out night").exits(0);
+    assert!(folder.path().join("night/findings/stale").exists(), "only fuzzing replaces findings");
+    truecopy(&folder, "nightly --steps coverage --out merged --merge night").exits(0);
+    assert!(folder.path().join("merged/findings/stale").exists());
+    // With no cargo the step cannot run, but it has begun.
+    Run::of(command(&folder, "nightly --steps fuzz --out night").env("PATH", "")).exits(2);
     assert!(!folder.path().join("night/findings/stale").exists());
 }
 

@@ -65,7 +65,7 @@ pub struct Format {
     pub source: Option<[&'static str; 3]>,
     pub known_losses: &'static [Loss],
     pub encode: fn(Typed<'_>) -> Attempt<Vec<u8>>,
-    /// Reads the type that the model is [expecting](super::model::expecting).
+    /// Reads the type that the model is `expecting`.
     pub decode: Decode,
     /// Stands between the audit and `decode`, where a planted defect can.
     pub reading: Reading,
