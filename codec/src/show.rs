@@ -2,6 +2,7 @@
 //! compatibility promise.
 
 use crate::View;
+pub use crate::compare::Aligner;
 pub use crate::path::spell_by_depth as path;
 pub use crate::print::{Described, Name, repeated_nodes};
 

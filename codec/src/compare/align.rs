@@ -3,8 +3,7 @@
 //! An alignment gives each child of the first container its partner's position, or none. Equal
 //! fingerprints in equal order always align each child with the one at its own position.
 
-use std::ops::Range;
-
+use super::subsequence::{Search, common_ends, gaps, tally};
 use crate::hash::HashMap;
 
 pub(super) type Partners = Vec<Option<usize>>;
@@ -40,72 +39,75 @@ pub(super) fn by_key(ours: &[u64], theirs: &[u64], renamed: impl Fn(usize) -> bo
     partners
 }
 
-/// For items, which keep their order. This is a patience diff of one round, so it takes n log n time.
-pub(super) fn in_order(ours: &[u64], theirs: &[u64]) -> Partners {
-    let around = |anchors: &[(usize, usize)]| {
+/// Aligns lists, whose items keep their order. The lists that one aligner is given share one bound on its work.
+#[derive(Default)]
+pub struct Aligner(Search);
+
+/// The mark of an item that could have been changed into any other.
+const ANY: u64 = 0;
+
+impl Aligner {
+    /// Gives each of `ours` its partner's position, so that the fewest items are added, removed or changed.
+    ///
+    /// `parts(side, position)` gives fingerprints of what an item holds, where 0 is our side and 1 theirs. They tell
+    /// an item that was edited from its neighbours.
+    ///
+    /// A search for a common subsequence counts a change as two edits. So each item is given to it as two tokens,
+    /// a mark and then its fingerprint: a changed item can still match by its mark, and costs half as much.
+    pub fn in_order(
+        &mut self,
+        ours: &[u64],
+        theirs: &[u64],
+        parts: impl Fn(usize, usize) -> Vec<u64>,
+    ) -> Partners {
+        let (front, back) = common_ends(ours, theirs);
+        let middles = [ours, theirs].map(|items| &items[front..items.len() - back]);
+        let mut anchors = Vec::from_iter((0..front).zip(0..));
+        if middles[0].len().saturating_mul(middles[1].len()) > 1
+            && let Some([old, new]) = tokens(middles, |side, position| parts(side, front + position))
+        {
+            let matches = self.0.longest(&old, &new).into_iter().filter(|&(at, _)| old[at] != ANY);
+            anchors.extend(matches.map(|(ours, theirs)| (front + ours / 2, front + theirs / 2)));
+        }
+        anchors.extend((ours.len() - back..ours.len()).zip(theirs.len() - back..));
+        let changed = gaps(&anchors, (ours.len(), theirs.len())).flat_map(|(ours, theirs)| ours.zip(theirs));
         let mut partners = vec![None; ours.len()];
-        let mut from = (0, 0);
-        for &to in anchors.iter().chain([&(ours.len(), theirs.len())]) {
-            fill_gap((ours, from.0..to.0), (theirs, from.1..to.1), &mut partners);
-            from = to;
-        }
+        changed.chain(anchors.iter().copied()).for_each(|(ours, theirs)| partners[ours] = Some(theirs));
         partners
-    };
-    // Every item is a difference, but a pair is only one, and an equal pair none.
-    let saved = |partners: &Partners| {
-        let pairs = partners.iter().zip(ours).filter_map(|(&partner, &item)| Some(theirs[partner?] == item));
-        pairs.map(|is_equal| if is_equal { 2 } else { 1 }).sum::<usize>()
-    };
-    let plain = around(&[]);
-    if ours == theirs {
-        return plain;
-    }
-    // An item that moved far is a poor anchor, if it pulls many others out of line.
-    let anchored = around(&longest_rising(&unique_in_both(ours, theirs)));
-    std::cmp::max_by_key(anchored, plain, saved)
-}
-
-/// Pairs the items that both gaps end with, and then the rest from the front.
-fn fill_gap(ours: (&[u64], Range<usize>), theirs: (&[u64], Range<usize>), partners: &mut Partners) {
-    let ((our_items, our_gap), (their_items, their_gap)) = (ours, theirs);
-    let alike = |&(ours, theirs): &(usize, usize)| our_items[ours] == their_items[theirs];
-    let forwards = our_gap.clone().zip(their_gap.clone());
-    let backwards = our_gap.rev().zip(their_gap.rev());
-    let unsettled = forwards.len() - forwards.clone().take_while(alike).count();
-    let tail = backwards.clone().take(unsettled).take_while(alike).count();
-    let front = forwards.len() - tail;
-    for (ours, theirs) in forwards.take(front).chain(backwards.take(tail)) {
-        partners[ours] = Some(theirs);
     }
 }
 
-/// The positions of the items that each side has exactly once, in our order.
-fn unique_in_both(ours: &[u64], theirs: &[u64]) -> Vec<(usize, usize)> {
-    let positions = |items: &[u64]| {
-        let mut positions = HashMap::default();
-        for (position, &item) in items.iter().enumerate() {
-            positions.entry(item).and_modify(|only| *only = None).or_insert(Some(position));
-        }
-        positions
-    };
-    let (our_positions, their_positions) = (positions(ours), positions(theirs));
-    ours.iter().filter_map(|item| our_positions[item].zip(*their_positions.get(item)?)).collect()
+impl std::fmt::Debug for Aligner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Aligner").finish_non_exhaustive()
+    }
 }
 
-/// The most pairs whose second positions rise as their first do.
-fn longest_rising(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
-    // The pair that best ends a chain of each length, and the pair before each in its chain.
-    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
-    for (index, pair) in pairs.iter().enumerate() {
-        let (Ok(length) | Err(length)) = ends.binary_search_by_key(&pair.1, |&end| pairs[end].1);
-        previous.push(ends[..length].last().copied());
-        match ends.get_mut(length) {
-            Some(end) => *end = index,
-            None => ends.push(index),
-        }
+/// Each item's mark and fingerprint, or `None` if the lists have nothing in common to search for.
+///
+/// Fingerprints are made odd and marks even, so neither matches the other. A mark other than [`ANY`] goes only to an
+/// item that the other side lacks, so at most one token of an item is an anchor.
+fn tokens(sides: [&[u64]; 2], parts: impl Fn(usize, usize) -> Vec<u64>) -> Option<[Vec<u64>; 2]> {
+    let items = &tally(sides.map(|items| items.iter().map(|item| item | 1)));
+    let lone_parts = &|side: usize, position: usize| match items[&(sides[side][position] | 1)][1 - side] {
+        0 => parts(side, position),
+        _ => Vec::new(),
+    };
+    let counts = &tally([0, 1].map(|side| (0..sides[side].len()).flat_map(move |at| lone_parts(side, at))));
+    if items.values().all(|count| count.contains(&0)) && counts.values().all(|&count| count != [1, 1]) {
+        return None;
     }
-    let chain = std::iter::successors(ends.last().copied(), |&index| previous[index]);
-    let mut rising = Vec::from_iter(chain.map(|index| pairs[index]));
-    rising.reverse();
-    rising
+    let mark = |side: usize, position: usize| {
+        let parts = lone_parts(side, position);
+        // A part that names one item on each side, as an id does, shows what this item became. Failing that, two parts
+        // that nothing there has make any change cost as much as removing one item and adding another.
+        let id = parts.iter().find(|part| counts[part] == [1, 1]);
+        let second_new = || parts.iter().filter(|part| counts[part][1 - side] == 0).nth(1);
+        id.or_else(second_new).map_or(ANY, |part| part << 1)
+    };
+    Some([0, 1].map(|side| {
+        (sides[side].iter().enumerate())
+            .flat_map(|(position, item)| [mark(side, position), item | 1])
+            .collect()
+    }))
 }

@@ -12,12 +12,14 @@ use crate::hash::HashMap;
 use crate::{Kind, View};
 
 /// Fixed, so that the same values always give the same list of differences.
-fn hash(value: impl Hash) -> u64 {
+pub(super) fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value) | 1
 }
 
 /// What `hash` never gives.
 const UNSEEN: u64 = 0;
+/// A shared item is looked into at every mention, so the look is a short one.
+const MOST_PARTS: usize = 16;
 
 pub(super) struct Fingerprints {
     /// By cell. A node that is still open has the hash of what has been seen of it, which ends a cycle.
@@ -58,6 +60,15 @@ impl Fingerprints {
 
     pub fn of(&self, view: View<'_>) -> u64 {
         view.node_id().map_or_else(|| hash(view.value()), |id| self.nodes[id.index as usize])
+    }
+
+    /// The first children of a container, each with its key or position.
+    pub fn parts(&self, container: View<'_>) -> Vec<u64> {
+        if container.kind() == Kind::Map {
+            let entries = container.entries().take(MOST_PARTS);
+            return entries.map(|(key, value)| hash((self.of(key), self.of(value)))).collect();
+        }
+        container.children().take(MOST_PARTS).map(|child| self.of(child)).enumerate().map(hash).collect()
     }
 
     /// What tells apart the children of a record, map or set. A field's name counts as a text key.

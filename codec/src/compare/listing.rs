@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use super::Difference;
-use super::align::{self, Partners};
+use super::align::{self, Aligner, Partners};
 use super::change::Change;
 use super::fingerprint::Fingerprints;
 use super::pairing::Pairing;
@@ -13,8 +13,9 @@ use crate::{Kind, View, path};
 /// Every difference between two values, depth first. There is none exactly when [`compare`](crate::compare)
 /// finds none.
 ///
-/// Map entries are matched by key, fields by name, and list items so as to leave many unchanged. An
-/// insertion or a change of order is therefore one difference, and so is a change to a shared node.
+/// Map entries are matched by key, fields by name, and list items so that the fewest are added, removed or
+/// changed. An insertion or a change in the order of keys is therefore one difference, and so is a change to a
+/// shared node. Lists that are thousands of edits apart may get more differences than they need.
 /// Positions in a path are those of `before`, except that of an added item.
 ///
 /// The time taken is close to linear in the size of the values. Differences are put into words only as
@@ -34,6 +35,7 @@ pub fn differences<'g>(before: impl Into<View<'g>>, after: impl Into<View<'g>>) 
     Differences {
         pairing: Pairing::new(before, after),
         prints: (Fingerprints::new(before), Fingerprints::new(after)),
+        aligner: Aligner::default(),
         stack: Vec::new(),
         tasks: vec![Task::Roots],
     }
@@ -43,6 +45,7 @@ pub fn differences<'g>(before: impl Into<View<'g>>, after: impl Into<View<'g>>) 
 pub struct Differences<'g> {
     pairing: Pairing<'g>,
     prints: (Fingerprints, Fingerprints),
+    aligner: Aligner,
     stack: Vec<Frame>,
     /// What is left to do, last first.
     tasks: Vec<Task>,
@@ -151,7 +154,7 @@ impl<'g> Differences<'g> {
         self.tasks[first..].reverse();
     }
 
-    fn align(&self, before: View<'g>, after: View<'g>) -> Partners {
+    fn align(&mut self, before: View<'g>, after: View<'g>) -> Partners {
         let (ours, theirs) = &self.prints;
         let keys = || (ours.keys(before), theirs.keys(after));
         let by_key = |renamed: &dyn Fn(usize) -> bool| {
@@ -166,7 +169,10 @@ impl<'g> Differences<'g> {
             (Kind::Set, Kind::Set) => by_key(&|_| true),
             (Kind::List | Kind::Set, _) => {
                 let (our_items, their_items) = keys();
-                align::in_order(&our_items, &their_items)
+                self.aligner.in_order(&our_items, &their_items, |side, position| {
+                    let (prints, list) = [(ours, before), (theirs, after)][side];
+                    prints.parts(child(list, position as u32))
+                })
             }
             _ => align::by_position(before.len(), after.len()),
         }

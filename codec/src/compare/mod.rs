@@ -5,9 +5,11 @@ mod change;
 mod fingerprint;
 mod listing;
 mod pairing;
+mod subsequence;
 
 use std::fmt;
 
+pub use align::Aligner;
 pub use listing::{Differences, differences};
 
 use crate::{View, path};

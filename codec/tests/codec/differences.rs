@@ -80,6 +80,72 @@ fn an_edit_to_a_container_does_not_cascade() {
     }
 }
 
+fn count(before: &[i64], after: &[i64]) -> usize {
+    let list = |items: &[i64]| build(|graph| graph.list(items.iter().copied()));
+    differences(&list(before), &list(after)).count()
+}
+
+/// Levenshtein's distance.
+fn fewest_edits(before: &[i64], after: &[i64]) -> usize {
+    let mut row = Vec::from_iter(0..=after.len());
+    for ours in before {
+        let mut next = vec![row[0] + 1];
+        for (at, theirs) in after.iter().enumerate() {
+            next.push((row[at] + usize::from(ours != theirs)).min(row[at + 1] + 1).min(next[at] + 1));
+        }
+        row = next;
+    }
+    row[after.len()]
+}
+
+#[test]
+fn a_list_gets_the_fewest_differences_that_there_are() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (rounds, len, most_edits) in [(2000, 12, 8), (100, 200, 150), (3, 1500, 900)] {
+        for _ in 0..rounds {
+            let alphabet = random.choice([2, 3, 10, 1000]).unwrap();
+            let before = Vec::from_iter((0..len).map(|_| random.i64(0..alphabet)));
+            let mut after = before.clone();
+            for _ in 0..random.usize(..most_edits) {
+                let (at, item) = (random.usize(..after.len()), random.i64(0..alphabet));
+                match random.u8(..3) {
+                    0 => after.insert(at, item),
+                    1 => after[at] = item,
+                    _ => drop(after.remove(at)),
+                }
+            }
+            assert_eq!(count(&before, &after), fewest_edits(&before, &after), "{before:?} {after:?}");
+        }
+    }
+}
+
+#[test]
+fn long_lists_of_few_values_do_not_cascade() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let bits = Vec::from_iter((0..100_000).map(|_| random.i64(0..2)));
+    assert_eq!(count(&bits[..10_000], &[&[1], &bits[..9_999]].concat()), 2);
+    let thinned = Vec::from_iter(bits.iter().copied().filter(|_| random.bool()));
+    assert_eq!(count(&bits, &thinned), bits.len() - thinned.len());
+    let cut = [&[7], &bits[..20_000], &bits[50_000..], &[7]].concat();
+    assert_eq!(count(&bits, &cut), 30_002);
+}
+
+#[test]
+fn an_edited_item_is_told_from_one_that_was_added_or_removed() {
+    let rows = |ids: std::ops::Range<i32>, time: i32| {
+        let rows =
+            ids.map(|id| format!(r#"{{"time": {time}, "id": {id}, "name": "n{id}", "x": {}}}"#, id * id));
+        from_json(&format!("[{}]", Vec::from_iter(rows).join(",")))
+    };
+    let expected = [
+        r#"$[0]: removed map {"time": 1i64, "id": 0i64, "name": "n0", "x": 0i64}"#,
+        "$[1].time: i64 1 became i64 2",
+    ];
+    assert_eq!(listed(&rows(0..2, 1), &rows(1..2, 2)), expected);
+    assert_eq!(differences(&rows(0..500, 1), &rows(1..500, 2)).count(), 500);
+    assert_eq!(differences(&rows(0..100, 1), &rows(80..180, 1)).count(), 160);
+}
+
 #[test]
 fn a_record_that_became_a_map_is_still_compared_field_by_field() {
     let record = build(|graph| graph.record("P", [("x", Value::I32(1)), ("y", Value::I64(2))]));
