@@ -67,6 +67,7 @@ pub use bridge::{
 };
 pub use codec::Codec;
 pub use compare::{Difference, DifferenceKind, Differences, compare, differences};
+pub use document::decimal::BIG_DECIMAL;
 pub use document::integer::BIG_INTEGER;
 pub use document::{Loss, LossKind, Losses};
 pub use envelope::{Carrier, Envelope, PayloadFormat};

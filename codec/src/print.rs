@@ -7,6 +7,7 @@ use std::fmt::{self, Write};
 
 use num_bigint::BigInt;
 
+use crate::document::{decimal, integer};
 use crate::error::excerpt;
 use crate::graph::label::Names;
 use crate::hash::HashMap;
@@ -56,11 +57,11 @@ pub struct Described<'g>(pub View<'g>);
 impl fmt::Display for Described<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (view, budget) = (self.0, f.precision().unwrap_or(DESCRIBED_CHARACTERS));
-        if let Some(number) = big_integer(view) {
-            f.write_str("big integer ")?;
+        if let Some((kind, number)) = long_number(view) {
+            write!(f, "{kind} ")?;
             let budget = if f.alternate() { usize::MAX } else { budget };
             let mut out = Clipped { out: f, budget, clipped: false };
-            let printed = write!(out, "{number}");
+            let printed = out.write_str(&number);
             return out.finish(printed);
         }
         match view.value() {
@@ -72,11 +73,18 @@ impl fmt::Display for Described<'_> {
     }
 }
 
+/// Whether [`Described`] shows this record as one number.
+pub fn is_decimal(view: View<'_>) -> bool {
+    decimal::Decimal::printable(view).is_some()
+}
+
+/// The word for a big integer or a decimal, and its digits.
+///
 /// Only the shortest spelling of a number is shown as one, so that unlike bytes never look alike.
-fn big_integer(view: View<'_>) -> Option<BigInt> {
-    let bytes = view.as_bytes().filter(|_| view.type_name() == Some(crate::BIG_INTEGER))?;
-    let number = BigInt::from_signed_bytes_be(bytes.get(..LONGEST_DECIMAL_BYTES).unwrap_or(bytes));
-    (number.to_signed_bytes_be() == bytes).then_some(number)
+fn long_number(view: View<'_>) -> Option<(&'static str, String)> {
+    let Some(bytes) = integer::big_bytes(view) else { return Some(("decimal", decimal::spelled(view)?)) };
+    (bytes.len() <= LONGEST_DECIMAL_BYTES && integer::is_shortest(bytes))
+        .then(|| ("big integer", BigInt::from_signed_bytes_be(bytes).to_string()))
 }
 
 /// A type, field or variant name, in quotes if it needs them.

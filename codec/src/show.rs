@@ -4,7 +4,7 @@
 use crate::View;
 pub use crate::compare::Aligner;
 pub use crate::path::spell_by_depth as path;
-pub use crate::print::{Described, Name, repeated_nodes};
+pub use crate::print::{Described, Name, is_decimal, repeated_nodes};
 
 /// What `container.children().nth(offset)` gives, in constant time.
 pub fn child(container: View<'_>, offset: usize) -> Option<View<'_>> {

@@ -1,7 +1,8 @@
 """The other end of the tests against Python's cbor2.
 
 `write` prints a cyclic document. `check` reads one, and fails unless it is that same
-value with the same sharing. `echo` reads any document and prints it as cbor2 spells it.
+value with the same sharing. `echo` reads any document and prints it as cbor2 spells it,
+and `pack` prints it with string references.
 """
 
 import sys
@@ -25,7 +26,9 @@ def spelled(value: object) -> bytes:
 
 def main(command: str) -> None:
     value = family() if command == "write" else cbor2.loads(sys.stdin.buffer.read())
-    if command != "check":
+    if command == "pack":
+        sys.stdout.buffer.write(cbor2.dumps(value, string_referencing=True))
+    elif command != "check":
         sys.stdout.buffer.write(spelled(value))
     elif spelled(value) != spelled(family()):
         sys.exit(f"cbor2 read {value!r}")

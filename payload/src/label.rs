@@ -28,6 +28,9 @@ pub(crate) fn heading(view: View<'_>, characters: Option<usize>) -> String {
             shown
         };
     }
+    if show::is_decimal(view) {
+        return format!("{:.*}", characters.unwrap_or(u16::MAX.into()), Described(view));
+    }
     let mut heading = kind.to_string();
     if let Some(name) = view.type_name() {
         let _ = write!(heading, " {}", Name(name));

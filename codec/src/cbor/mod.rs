@@ -7,14 +7,17 @@
 //! | float of any width | the f64 of the same value, or of the same sign and payload for a NaN |
 //! | `undefined` | unit |
 //! | other simple value, such as 16 | an empty newtype named `cbor.simple16` |
+//! | tag 4, a decimal fraction | a record named [`BIG_DECIMAL`](crate::BIG_DECIMAL) |
 //! | tags 28 and 29 | a shared node, and a later mention of it |
-//! | tag 55799 | its content |
+//! | tag 25, a string reference | that text or those bytes again, as a node of its own |
+//! | tags 256 and 296, in which strings and shared nodes are numbered afresh; tag 55799 | its content |
 //! | other tag, such as 32 | a newtype named `cbor.tag32` around its content |
 //!
 //! Those values are written exactly. [`LossKind`](crate::LossKind) lists what becomes of the rest.
 
 mod input;
 mod read;
+mod references;
 mod tags;
 mod write;
 

@@ -6,9 +6,26 @@ pub(super) const DATE_TEXT: u64 = 0;
 pub(super) const EPOCH_TIME: u64 = 1;
 pub(super) const BIGNUM: u64 = 2;
 pub(super) const NEGATIVE_BIGNUM: u64 = 3;
+pub(super) const DECIMAL: u64 = 4;
+pub(super) const STRING_REFERENCE: u64 = 25;
 pub(super) const SHAREABLE: u64 = 28;
 pub(super) const REFERENCE: u64 = 29;
+pub(super) const STRING_NAMESPACE: u64 = 256;
+pub(super) const SHARING_NAMESPACE: u64 = 296;
 pub(super) const SELF_DESCRIBED: u64 = 55_799;
+
+/// The tags that the reader resolves, and so never gives a name.
+const INTERPRETED: [u64; 9] = [
+    BIGNUM,
+    NEGATIVE_BIGNUM,
+    DECIMAL,
+    STRING_REFERENCE,
+    SHAREABLE,
+    REFERENCE,
+    STRING_NAMESPACE,
+    SHARING_NAMESPACE,
+    SELF_DESCRIBED,
+];
 
 pub(super) const TAG_PREFIX: &str = "cbor.tag";
 pub(super) const SIMPLE_PREFIX: &str = "cbor.simple";
@@ -24,9 +41,7 @@ pub(super) fn admits(tag: u64, kind: Kind) -> bool {
 
 /// The tag that the reader would give this type name.
 pub(super) fn tag_named(name: &str) -> Option<u64> {
-    let is_interpreted =
-        |tag| matches!(tag, BIGNUM | NEGATIVE_BIGNUM | SHAREABLE | REFERENCE | SELF_DESCRIBED);
-    number_after(TAG_PREFIX, name).filter(|&tag| !is_interpreted(tag))
+    number_after(TAG_PREFIX, name).filter(|tag| !INTERPRETED.contains(tag))
 }
 
 /// The simple value that the reader would give this type name. 20 to 23 are assigned, and 24 to 31 reserved.

@@ -6,6 +6,7 @@ use ciborium_ll::{Encoder, Header, simple};
 use num_bigint::{BigInt, Sign};
 
 use super::tags;
+use crate::document::decimal::Decimal;
 use crate::document::form::{self, Dialect, Form, Leaf, Shape, Sharing};
 use crate::{Kind, LossKind, View};
 
@@ -37,12 +38,15 @@ impl Dialect for Cbor {
             push(Header::Positive(number.into()), out)
         },
     });
+    /// An array, and its exponent and mantissa.
+    const DECIMAL_PARTS: usize = 3;
 
     #[inline(always)]
     fn form<'g>(view: View<'g>, mut lose: impl FnMut(LossKind)) -> Form<'g> {
         let own = match view.kind() {
             Kind::Unit => Some(Form::Leaf(Leaf::Simple(simple::UNDEFINED))),
             Kind::Bytes => form::big_integer(view, |_| true, &mut lose),
+            Kind::Record => Decimal::of(view).map(|decimal| Form::Leaf(Leaf::Decimal(decimal))),
             Kind::Newtype => tag_or_simple(view),
             _ => None,
         };
@@ -68,6 +72,12 @@ impl Dialect for Cbor {
                 _ => big_integer(number.into(), out),
             },
             Leaf::BigInteger(number) => big_integer(*number, out),
+            Leaf::Decimal(decimal) => {
+                push(Header::Tag(tags::DECIMAL), &mut *out)?;
+                push(Header::Array(Some(2)), &mut *out)?;
+                big_integer(-BigInt::from(decimal.scale), out)?;
+                big_integer(decimal.mantissa(), out)
+            }
             // The encoder takes the shortest width that gives back the same bits.
             Leaf::F32(number) => push(Header::Float(number.into()), out),
             Leaf::F64(number) => push(Header::Float(number), out),

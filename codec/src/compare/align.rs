@@ -63,9 +63,8 @@ impl Aligner {
         let (front, back) = common_ends(ours, theirs);
         let middles = [ours, theirs].map(|items| &items[front..items.len() - back]);
         let mut anchors = Vec::from_iter((0..front).zip(0..));
-        if middles[0].len().saturating_mul(middles[1].len()) > 1
-            && let Some([old, new]) = tokens(middles, |side, position| parts(side, front + position))
-        {
+        if middles[0].len().saturating_mul(middles[1].len()) > 1 {
+            let [old, new] = tokens(middles, |side, position| parts(side, front + position));
             let matches = self.0.longest(&old, &new).into_iter().filter(|&(at, _)| old[at] != ANY);
             anchors.extend(matches.map(|(ours, theirs)| (front + ours / 2, front + theirs / 2)));
         }
@@ -83,20 +82,17 @@ impl std::fmt::Debug for Aligner {
     }
 }
 
-/// Each item's mark and fingerprint, or `None` if the lists have nothing in common to search for.
+/// Each item's mark and fingerprint.
 ///
 /// Fingerprints are made odd and marks even, so neither matches the other. A mark other than [`ANY`] goes only to an
 /// item that the other side lacks, so at most one token of an item is an anchor.
-fn tokens(sides: [&[u64]; 2], parts: impl Fn(usize, usize) -> Vec<u64>) -> Option<[Vec<u64>; 2]> {
+fn tokens(sides: [&[u64]; 2], parts: impl Fn(usize, usize) -> Vec<u64>) -> [Vec<u64>; 2] {
     let items = &tally(sides.map(|items| items.iter().map(|item| item | 1)));
     let lone_parts = &|side: usize, position: usize| match items[&(sides[side][position] | 1)][1 - side] {
         0 => parts(side, position),
         _ => Vec::new(),
     };
     let counts = &tally([0, 1].map(|side| (0..sides[side].len()).flat_map(move |at| lone_parts(side, at))));
-    if items.values().all(|count| count.contains(&0)) && counts.values().all(|&count| count != [1, 1]) {
-        return None;
-    }
     let mark = |side: usize, position: usize| {
         let parts = lone_parts(side, position);
         // A part that names one item on each side, as an id does, shows what this item became. Failing that, two parts
@@ -105,9 +101,9 @@ fn tokens(sides: [&[u64]; 2], parts: impl Fn(usize, usize) -> Vec<u64>) -> Optio
         let second_new = || parts.iter().filter(|part| counts[part][1 - side] == 0).nth(1);
         id.or_else(second_new).map_or(ANY, |part| part << 1)
     };
-    Some([0, 1].map(|side| {
+    [0, 1].map(|side| {
         (sides[side].iter().enumerate())
             .flat_map(|(position, item)| [mark(side, position), item | 1])
             .collect()
-    }))
+    })
 }

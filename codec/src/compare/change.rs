@@ -1,6 +1,7 @@
 //! What can differ between two values, and the words for it. Finding a change is cheap; wording it is not.
 
 use super::{Difference, DifferenceKind};
+use crate::document::decimal;
 use crate::error::excerpt;
 use crate::print::Described;
 use crate::{Kind, View};
@@ -19,6 +20,8 @@ pub(super) enum Change {
     Value,
     CaseNumber,
     Contents,
+    /// Of two decimals.
+    Digits,
     Sharing(Sharing),
     /// These three carry the kind of the container, since a record's fields are part of its type.
     Added(Kind),
@@ -58,6 +61,7 @@ impl Change {
                 format!("{} was case {}, and became case {}", Described(before), case(before), case(after))
             }
             Self::Contents => contents_differ(before, after),
+            Self::Digits => digits_differ(before, after),
             Self::Sharing(how) => sharing_differs(how, before, after),
             Self::Added(_) => format!("added {}", Described(after)),
             Self::Removed(_) => format!("removed {}", Described(before)),
@@ -89,16 +93,28 @@ fn names_differ(before: View<'_>, after: View<'_>) -> String {
 
 /// Long contents are cut short when shown, so this also says where they part.
 fn contents_differ(before: View<'_>, after: View<'_>) -> String {
-    let alike =
-        before.contents().iter().zip(after.contents()).take_while(|(ours, theirs)| ours == theirs).count();
-    let offset = alike / before.kind().stride() as usize;
-    let mut description = format!("{}, differing from offset {offset}", became(before, after));
-    if let (Some(ours), Some(theirs), PLAINLY_SHOWN..) = (before.as_str(), after.as_str(), offset) {
-        let rest =
-            |text: &str| String::from_iter(text[text.floor_char_boundary(offset)..].chars().take(CONTEXT));
-        description += &format!(", where {:?} became {:?}", rest(ours), rest(theirs));
+    let offset = bytes_alike(before.contents(), after.contents()) / before.kind().stride() as usize;
+    let context = before.as_str().zip(after.as_str()).map(|(ours, theirs)| context(ours, theirs, offset));
+    format!("{}, differing from offset {offset}{}", became(before, after), context.unwrap_or_default())
+}
+
+fn digits_differ(before: View<'_>, after: View<'_>) -> String {
+    let [ours, theirs] = [before, after].map(|view| decimal::spelled(view).unwrap_or_default());
+    became(before, after) + &context(&ours, &theirs, bytes_alike(ours.as_bytes(), theirs.as_bytes()))
+}
+
+fn bytes_alike(ours: &[u8], theirs: &[u8]) -> usize {
+    ours.iter().zip(theirs).take_while(|(ours, theirs)| ours == theirs).count()
+}
+
+/// What two texts say from `offset` on, if that may have been cut off.
+fn context(ours: &str, theirs: &str, offset: usize) -> String {
+    let rest = |text: &str| String::from_iter(text[text.floor_char_boundary(offset)..].chars().take(CONTEXT));
+    if offset < PLAINLY_SHOWN {
+        String::new()
+    } else {
+        format!(", where {:?} became {:?}", rest(ours), rest(theirs))
     }
-    description
 }
 
 /// The two nodes are not compared any further, so this also gives the second if it looks different.

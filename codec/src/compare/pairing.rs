@@ -1,6 +1,7 @@
 //! Comparing two values apart from their children, and keeping nodes paired off one to one.
 
 use super::change::{Change, Sharing};
+use crate::document::decimal::Decimal;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::hash::HashMap;
 use crate::{Kind, NodeId, View};
@@ -57,6 +58,11 @@ impl<'g> Pairing<'g> {
             self.forward.insert(ours, theirs);
             self.backward.insert(theirs, ours);
         }
+        if (kind == Kind::Record || after.kind() == Kind::Record)
+            && let Some(change) = decimals(before, after)
+        {
+            return Verdict::closed(Some(change));
+        }
         let change = if kind == after.kind() { self.labels(before, after) } else { Some(Change::Kind) };
         let holds_one = matches!(kind, Kind::Optional | Kind::Newtype | Kind::Variant);
         if !kind.is_container() {
@@ -80,6 +86,15 @@ impl<'g> Pairing<'g> {
             (Some(_), _) => Some(Change::Value),
             _ => Some(Change::FieldNames),
         })
+    }
+}
+
+/// A decimal is one number, whose fields are not for listing.
+fn decimals(before: View<'_>, after: View<'_>) -> Option<Change> {
+    match (Decimal::printable(before), Decimal::printable(after)) {
+        (Some(ours), Some(theirs)) => (ours != theirs).then_some(Change::Digits),
+        (None, None) => None,
+        _ => (before.kind() != after.kind()).then_some(Change::Kind),
     }
 }
 

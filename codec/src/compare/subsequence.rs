@@ -19,7 +19,7 @@ pub(super) type Matches = Vec<(usize, usize)>;
 /// What any search may take, for each of its tokens.
 const STEPS_PER_TOKEN: u64 = 16;
 /// What the searches of one comparison may take beyond that, all together.
-const SPARE_STEPS: u64 = 1 << 29;
+const SPARE_STEPS: u64 = 1 << 27;
 /// Lists are cut at unique tokens, or at unique runs this long, which even a list of bits has.
 const RUNS: [usize; 2] = [1, 64];
 
@@ -36,10 +36,14 @@ impl Default for Search {
 impl Search {
     /// Of results that are equally long, the one that leaves tokens in their places is preferred.
     pub fn longest(&mut self, ours: &[u64], theirs: &[u64]) -> Matches {
-        let found = self.exact(ours, theirs).unwrap_or_else(|| {
-            let cut = RUNS.map(|run| self.between(&anchors(ours, theirs, run), ours, theirs));
+        // Tokens that one side lacks cannot match, and would only be edits to search through.
+        let ([our_places, their_places], [old, new]) = sifted([ours, theirs], |count| !count.contains(&0));
+        let found = self.exact(&old, &new).unwrap_or_else(|| {
+            let cut = RUNS.map(|run| self.between(&anchors(&old, &new, run), &old, &new));
             cut.into_iter().max_by_key(Vec::len).unwrap_or_default()
         });
+        let found =
+            found.into_iter().map(|(ours, theirs)| (our_places[ours], their_places[theirs])).collect();
         std::cmp::max_by_key(found, in_place(ours, theirs), Vec::len)
     }
 
@@ -125,12 +129,18 @@ fn contained(ours: &[u64], theirs: &[u64]) -> Option<Matches> {
 /// Hunt's search takes n log n steps.
 fn anchors(ours: &[u64], theirs: &[u64], run: usize) -> Matches {
     let runs = [ours, theirs].map(|tokens| Vec::from_iter(tokens.windows(run).map(hash)));
-    let counts = tally(runs.each_ref().map(|runs| runs.iter().copied()));
-    let [(our_starts, old), (their_starts, new)]: [(Vec<usize>, Vec<u64>); 2] =
-        runs.map(|runs| runs.into_iter().enumerate().filter(|(_, run)| counts[run] == [1, 1]).unzip());
+    let ([our_starts, their_starts], [old, new]) = sifted([&runs[0], &runs[1]], |count| count == [1, 1]);
     let mut found = Collector::default();
     let Ok(()) = hunt::diff_deadline_raw(&mut found, &old, 0..old.len(), &new, 0..new.len(), None);
     found.0.into_iter().map(|(ours, theirs)| (our_starts[ours], their_starts[theirs])).collect()
+}
+
+/// The positions of the tokens whose counts on the two sides are `wanted`, and those tokens.
+fn sifted(sides: [&[u64]; 2], wanted: fn([u32; 2]) -> bool) -> ([Vec<usize>; 2], [Vec<u64>; 2]) {
+    let counts = tally(sides.map(|tokens| tokens.iter().copied()));
+    let [ours, theirs]: [(Vec<usize>, Vec<u64>); 2] = sides
+        .map(|tokens| tokens.iter().copied().enumerate().filter(|(_, token)| wanted(counts[token])).unzip());
+    ([ours.0, theirs.0], [ours.1, theirs.1])
 }
 
 /// How often each side has each token.
@@ -196,10 +206,10 @@ mod tests {
     fn lists_that_are_too_unlike_to_search_are_cut_at_what_is_unique() {
         let mut random = fastrand::Rng::with_seed(2);
         for alphabet in [2, u64::MAX] {
-            let [removed, first, added, second] =
+            let [first, moved, second, third] =
                 [(); 4].map(|()| Vec::from_iter((0..3000).map(|_| random.u64(..alphabet))));
-            let ours = [&removed[..], &first, &second, &[alphabet]].concat();
-            assert!(found(0, &ours, &[first, added, second].concat()) >= 6000);
+            let ours = [&moved[..], &first, &second, &third].concat();
+            assert!(found(0, &ours, &[first, second, moved, third].concat()) >= 9000);
         }
     }
 }

@@ -18,6 +18,7 @@ pub(crate) struct Assembler<'a> {
     /// Children wait here until their container closes, because its run must be unbroken.
     pending: Vec<Cell>,
     values: u64,
+    repeated_bytes: u64,
     limits: Limits,
     progress: Progress<'a>,
     report_step: usize,
@@ -31,6 +32,7 @@ impl<'a> Assembler<'a> {
             graph: Graph::new(),
             pending: Vec::new(),
             values: 0,
+            repeated_bytes: 0,
             limits,
             progress,
             report_step,
@@ -47,6 +49,16 @@ impl<'a> Assembler<'a> {
         }
         self.values += 1;
         self.limits.check_values(self.values).map(drop).map_err(|error| error.at(offset))
+    }
+
+    /// A node of its own with the contents of `earlier`, which is text or bytes.
+    ///
+    /// The two use one span, which no edit overwrites. Whatever is done with the graph will still go through both, so
+    /// all such bytes together are held to the limit.
+    pub fn repeat(&mut self, earlier: Cell) -> Result<Cell> {
+        self.repeated_bytes += u64::from(earlier.extent());
+        self.limits.check_bytes(self.repeated_bytes)?;
+        Ok(Cell::spanning(earlier.kind(), earlier.start(), earlier.extent()).with_label(earlier.label()))
     }
 
     /// Begins a container. Give the result to [`close`](Self::close).

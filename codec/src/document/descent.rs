@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::LossKind;
+use super::decimal::Decimal;
 use super::form::{Dialect, Form, Leaf, Shape};
 use crate::graph::cell::{Cell, NO_LABEL};
 use crate::graph::label::{Label, Names};
@@ -22,7 +23,10 @@ pub(super) trait Pass {
     /// Called at a node that may be met more than once. Says whether to spell it out.
     fn enter(&mut self, node: u32, trail: &Trail<'_>) -> Result<bool>;
 
-    /// Called when such a node has been spelled out.
+    /// Called at such a node that is written as part of a leaf, where nothing can refer to it.
+    fn absorb(&mut self, _node: u32, _trail: &Trail<'_>) {}
+
+    /// Called when a node that was entered has been spelled out.
     fn leave(&mut self, _node: u32) {}
 }
 
@@ -89,6 +93,12 @@ impl<'g> Trail<'g> {
             Form::Container(shape) => (shape, view.len() as u64),
             Form::Tagged(tag) => (Shape::Tagged, tag),
             Form::Leaf(leaf) => {
+                if let Leaf::Decimal(Decimal { unscaled, .. }) = leaf {
+                    (0..D::DECIMAL_PARTS).try_for_each(|_| pass.count())?;
+                    if let Some(id) = unscaled.node_id().filter(|_| unscaled.may_repeat_below(self.root)) {
+                        pass.absorb(id.index, self);
+                    }
+                }
                 self.leaf::<D>(leaf, pass)?;
                 if may_repeat {
                     pass.leave(node);

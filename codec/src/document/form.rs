@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use num_bigint::BigInt;
 
+use super::decimal::Decimal;
 use super::{LossKind, integer};
 use crate::{Kind, Value, View};
 
@@ -20,6 +21,7 @@ pub(crate) enum Leaf<'g> {
     Bool(bool),
     Integer(i128),
     BigInteger(Box<BigInt>),
+    Decimal(Decimal<'g>),
     F32(f32),
     F64(f64),
     Text(&'g str),
@@ -47,6 +49,8 @@ pub(crate) enum Shape {
 pub(crate) trait Dialect {
     /// How a shared node is written, if the format has a way.
     const SHARING: Option<Sharing>;
+    /// How many values a reader counts inside a decimal.
+    const DECIMAL_PARTS: usize;
 
     fn form<'g>(view: View<'g>, lose: impl FnMut(LossKind)) -> Form<'g>;
     fn leaf(leaf: Leaf<'_>, is_key: bool, out: &mut impl Write) -> io::Result<()>;

@@ -4,6 +4,7 @@
 //! finds the losses and the exact size. Only if those are acceptable does [emit] write anything.
 
 pub(crate) mod assemble;
+pub(crate) mod decimal;
 mod descent;
 mod emit;
 pub(crate) mod form;

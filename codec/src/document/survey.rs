@@ -60,14 +60,15 @@ struct Survey<D> {
     size: Size,
     /// In the order of first mention.
     met: IndexMap<u32, Met, Hasher>,
+    absorbed: HashSet<u32, Hasher>,
     losses: Losses,
     layout: Layout,
     dialect: PhantomData<D>,
 }
 
 pub(super) fn run<D: Dialect>(root: View<'_>, limits: Limits) -> Result<(Losses, Layout)> {
-    let (size, met, losses, layout, dialect) = Default::default();
-    let mut survey = Survey::<D> { limits, size, met, losses, layout, dialect };
+    let (size, met, absorbed, losses, layout, dialect) = Default::default();
+    let mut survey = Survey::<D> { limits, size, met, absorbed, losses, layout, dialect };
     descend::<D>(root, &mut survey)?;
     let Survey { mut size, met, losses, mut layout, .. } = survey;
     if let Some(sharing) = D::SHARING {
@@ -104,6 +105,9 @@ impl<D: Dialect> Pass for Survey<D> {
             Entry::Occupied(met) => met.into_mut(),
             Entry::Vacant(new) => {
                 new.insert(Met { size: self.size, open_at_depth: Some(trail.depth), references: 0 });
+                if self.absorbed.contains(&node) {
+                    self.lose(LossKind::Sharing, trail);
+                }
                 return Ok(true);
             }
         };
@@ -120,6 +124,12 @@ impl<D: Dialect> Pass for Survey<D> {
             self.lose(LossKind::Sharing, trail);
         }
         Ok(false)
+    }
+
+    fn absorb(&mut self, node: u32, trail: &Trail<'_>) {
+        if !self.absorbed.insert(node) || self.met.contains_key(&node) {
+            self.lose(LossKind::Sharing, trail);
+        }
     }
 
     fn leave(&mut self, node: u32) {

@@ -7,14 +7,17 @@
 //! | string | text, or text16 if it escapes a lone surrogate |
 //! | integer | the first of i64, u64, i128 and u128 that holds it |
 //! | larger integer, up to 10,000 digits | bytes named [`BIG_INTEGER`](crate::BIG_INTEGER) |
-//! | `-0`, or a number with a fraction or exponent | the nearest f64; refused if that is infinite |
+//! | `-0`, or a number with a fraction or exponent | f64, if it is a way of printing one, as `0.1` is |
+//! | any other such number, up to 10,000 digits | a record named [`BIG_DECIMAL`](crate::BIG_DECIMAL) |
+//! | `NaN`, `Infinity` and `-Infinity`, as Python writes them | f64 |
 //!
-//! Those values are written exactly, if no node is shared. [`LossKind`](crate::LossKind) lists what becomes
-//! of the rest.
+//! Those values are written exactly, if no node is shared, except for the last three: only standard JSON is
+//! written. [`LossKind`](crate::LossKind) lists what becomes of the rest.
 //!
-//! The reader is our own because serde_json recurses, rounds large integers and refuses lone surrogates.
+//! The reader is our own because serde_json recurses, rounds long numbers and refuses lone surrogates.
 
 mod encoding;
+mod fraction;
 mod number;
 mod read;
 mod string;

@@ -1,21 +1,9 @@
-//! JSON numbers, with no integer rounded.
+//! JSON numbers, with none rounded.
 
-use std::sync::LazyLock;
-
-use num_bigint::{BigInt, BigUint};
-
-use crate::document::integer;
+use super::fraction::Literal;
+use crate::document::integer::{self, MAX_DIGITS};
 use crate::graph::cell::Cell;
 use crate::{Error, ErrorKind, Graph, Result, Value};
-
-/// Converting decimal to binary takes quadratic time.
-const MAX_DIGITS: usize = 10_000;
-
-/// Whether `number` has few enough digits to be read.
-pub(super) fn is_readable(number: &BigInt) -> bool {
-    static BOUND: LazyLock<BigUint> = LazyLock::new(|| BigUint::from(10_u8).pow(MAX_DIGITS as u32));
-    *number.magnitude() < *BOUND
-}
 
 /// Reads the number at `start`. Returns its cell, and the offset after it.
 #[inline]
@@ -36,18 +24,19 @@ pub(super) fn read(text: &str, start: usize, graph: &mut Graph) -> Result<(Cell,
     if bytes.get(end) == Some(&b'.') {
         end = digits_from(end + 1)?;
     }
+    let fraction_end = end;
     if let Some(b'e' | b'E') = bytes.get(end) {
         end = digits_from(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
     }
     let literal = &text[start..end];
-    let cell =
-        if end > integer_end || literal == "-0" { float(literal, graph) } else { whole(literal, graph) };
+    let cell = if end > integer_end || literal == "-0" {
+        let after_mark = |mark: usize, end: usize| text.get(mark + 1..end).unwrap_or_default();
+        let (fraction, exponent) = (after_mark(integer_end, fraction_end), after_mark(fraction_end, end));
+        Literal { text: literal, whole: &text[first_digit..integer_end], fraction, exponent }.store(graph)
+    } else {
+        whole(literal, graph)
+    };
     Ok((cell.map_err(|error| error.at(start))?, end))
-}
-
-fn float(literal: &str, graph: &mut Graph) -> Result<Cell> {
-    let value = literal.parse().ok().filter(|value: &f64| value.is_finite());
-    graph.cell_for(value.ok_or_else(|| Error::malformed("the number is too large for an f64"))?.into())
 }
 
 #[inline]
@@ -57,8 +46,7 @@ fn whole(literal: &str, graph: &mut Graph) -> Result<Cell> {
     } else if let Ok(number) = literal.parse() {
         return graph.cell_for(integer::narrowest(number));
     }
-    let big = Some(literal).filter(|literal| literal.trim_start_matches('-').len() <= MAX_DIGITS);
-    let big = big.and_then(|literal| literal.parse::<BigInt>().ok());
-    let big = big.ok_or_else(|| Error::malformed(format!("an integer has more than {MAX_DIGITS} digits")))?;
+    let big = integer::parse(literal)
+        .ok_or_else(|| Error::malformed(format!("an integer has more than {MAX_DIGITS} digits")))?;
     integer::store(&big, graph)
 }

@@ -5,6 +5,16 @@ use crate::document::assemble::Assembler;
 use crate::graph::cell::Cell;
 use crate::{Error, ErrorKind, Graph, Kind, Result, Value};
 
+/// The last three are not standard, but Python and others write them. This NaN is Python's and Java's.
+const WORDS: [(&str, Value); 6] = [
+    ("null", Value::Null),
+    ("true", Value::Bool(true)),
+    ("false", Value::Bool(false)),
+    ("NaN", Value::F64(f64::from_bits(0x7ff8 << 48))),
+    ("Infinity", Value::F64(f64::INFINITY)),
+    ("-Infinity", Value::F64(f64::NEG_INFINITY)),
+];
+
 pub(super) fn document(text: &str, built: Assembler<'_>) -> Result<Graph> {
     let mut reader = Reader { text, at: 0, built, open: Vec::new() };
     let root = reader.value()?;
@@ -68,6 +78,7 @@ impl Reader<'_, '_> {
                 return self.key_if(kind).map(|()| None);
             }
             b'"' => string::read(self.text, self.at, &mut self.built.graph)?,
+            b'-' if self.text.as_bytes().get(self.at + 1) == Some(&b'I') => self.word()?,
             b'-' | b'0'..=b'9' => number::read(self.text, self.at, &mut self.built.graph)?,
             _ => self.word()?,
         };
@@ -77,9 +88,7 @@ impl Reader<'_, '_> {
 
     fn word(&mut self) -> Result<(Cell, usize)> {
         let rest = &self.text[self.at..];
-        for (word, value) in
-            [("null", Value::Null), ("true", Value::Bool(true)), ("false", Value::Bool(false))]
-        {
+        for (word, value) in WORDS {
             if rest.starts_with(word) {
                 return Ok((self.built.graph.cell_for(value)?, self.at + word.len()));
             } else if word.starts_with(rest) {

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::number;
+use super::fraction::Literal;
+use crate::document::decimal::Decimal;
 use crate::document::form::{self, Dialect, Form, Leaf, Shape, Sharing};
+use crate::document::integer;
 use crate::{Kind, LossKind, View};
 
 pub(super) struct Json;
@@ -13,13 +15,21 @@ const BASE64_PIECE: usize = 3072;
 
 impl Dialect for Json {
     const SHARING: Option<Sharing> = None;
+    const DECIMAL_PARTS: usize = 0;
 
     #[inline(always)]
     fn form<'g>(view: View<'g>, mut lose: impl FnMut(LossKind)) -> Form<'g> {
         if view.kind() == Kind::Bytes
-            && let Some(form) = form::big_integer(view, number::is_readable, &mut lose)
+            && let Some(form) = form::big_integer(view, integer::is_printable, &mut lose)
         {
             return form;
+        }
+        if let Some(decimal) = Decimal::printable(view) {
+            let text = decimal.to_string();
+            if Literal::split(&text).float().is_some() {
+                lose(LossKind::NumberType);
+            }
+            return Form::Leaf(Leaf::Decimal(decimal));
         }
         let form = form::common(view, &mut lose);
         match form {
@@ -100,6 +110,7 @@ fn spell(leaf: Leaf<'_>, out: &mut impl Write) -> io::Result<()> {
             Err(_) => serde_json::to_writer(out, &number),
         },
         Leaf::BigInteger(number) => return write!(out, "{number}"),
+        Leaf::Decimal(number) => return write!(out, "{number}"),
         // These give null for a float that is not finite, and otherwise always a fraction or an exponent.
         Leaf::F32(number) => serde_json::to_writer(out, &number),
         Leaf::F64(number) => serde_json::to_writer(out, &number),

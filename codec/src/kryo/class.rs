@@ -17,9 +17,6 @@ pub(super) type ClassId = u32;
 /// The JVM's own limit.
 const MAX_DIMENSIONS: usize = 255;
 
-/// The fields of the record that stands for a `BigDecimal`.
-pub(super) const DECIMAL_FIELDS: [&str; 2] = ["unscaled", "scale"];
-
 /// How an instance is written.
 #[derive(Clone, Copy)]
 pub(super) enum Body {

@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::class::{Body, ClassId, Container, DECIMAL_FIELDS, Layout, Object, Table};
+use super::class::{Body, ClassId, Container, Layout, Object, Table};
 use super::moment::Moment;
 use crate::BIG_INTEGER;
+use crate::document::decimal;
 use crate::graph::tag::{LABELLED, MEANINGS};
 use crate::{Kind, Result};
 
@@ -194,7 +195,7 @@ fn table() -> Result<Table> {
     }
     table.forget(NULL);
     define(&mut table, ("", BIG_INTEGER), Body::BigInteger, Kind::Bytes, &[])?;
-    define(&mut table, ("java.", "math.BigDecimal"), Body::BigDecimal, Kind::Record, &DECIMAL_FIELDS)?;
+    define(&mut table, ("java.", "math.BigDecimal"), Body::BigDecimal, Kind::Record, &decimal::FIELDS)?;
     define(&mut table, ("java.", "util.UUID!"), Body::Uuid, Kind::Text, &[])?;
     define(&mut table, ("java.", WITHOUT_FIELDS), Body::Object(Object::default()), Kind::Record, &[])?;
     for (moment, names) in MOMENTS {

@@ -1,6 +1,7 @@
 //! Java's numbers and UUIDs, as both the reader and the writer need them.
 
 use crate::Kind;
+pub(super) use crate::document::integer::is_shortest;
 
 /// The bits of the only NaNs that Kryo writes.
 pub(super) const NAN_32: u32 = 0x7fc0_0000;
@@ -30,11 +31,6 @@ pub(super) fn first_odd_nan(kind: Kind, elements: &[u8]) -> Option<usize> {
         Kind::F64Array => among::<8>(elements.as_chunks().0),
         _ => None,
     }
-}
-
-/// Whether big-endian two's complement has a byte, and none to spare.
-pub(super) fn is_shortest(integer: &[u8]) -> bool {
-    !matches!(integer, [] | [0, ..0x80, ..] | [0xff, 0x80..=0xff, ..])
 }
 
 /// `integer` without the leading bytes that say nothing.

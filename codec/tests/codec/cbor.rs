@@ -2,7 +2,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use truecopy::{ErrorKind, Graph, Limits, Result, Value, cbor, compare};
+use truecopy::{Codec, ErrorKind, Graph, Limits, Result, Value, cbor, compare};
 
 use crate::fixtures::{build, from_hex, from_json};
 use crate::json::{conformance_cases, shared};
@@ -29,6 +29,7 @@ fn preferred_spellings_are_read_and_written() {
         ("84 f4 f5 f6 f7", "[false, true, null, unit]"),
         ("a2 01 6161 01 6162", r#"{1i64: "a", 1i64: "b"}"#),
         ("d820 6161", r#"cbor.tag32("a")"#),
+        ("c4 82 21 196ab3", "java.math.BigDecimal{unscaled: 27315i64, scale: 2i32}"),
         ("82 f0 f8ff", "[cbor.simple16, cbor.simple255]"),
         ("d81c 83 d81c 6161 d81d01 d81d00", r#"&1 [&2 "a", *2, *1]"#),
         ("d81c c6 d81d00", "&1 cbor.tag6(*1)"),
@@ -50,6 +51,8 @@ fn other_spellings_give_the_same_value() {
         ("fa ff800001", "fb fff0000020000000"),
         ("bf 7f 6161 60 6162 ff 9f 5f 4101 ff ff ff", "a1 626162 81 4101"),
         ("d9d9f7 81 d9d9f7 00", "81 00"),
+        ("c4 9f c2 41 01 c3 41 00 ff", "c4 82 01 20"),
+        ("83 d81c c4 d81c 82 01 02 d81d01 d81d00", "83 d81c c4 82 01 02 82 01 02 d81d00"),
         ("d81c 82 d81c 07 d81d01", "82 07 07"),
         ("d81c d81c 82 d81d00 d81d01", "d81c 82 d81d00 d81d00"),
     ] {
@@ -58,12 +61,85 @@ fn other_spellings_give_the_same_value() {
 }
 
 #[test]
+fn references_are_resolved_in_their_namespaces() {
+    for (hex, value) in [
+        ("d90100 82 63616263 d81900", r#"["abc", "abc"]"#),
+        // Too short, in chunks, bytes, and text whose length counts in bytes.
+        (
+            "d90100 86 626162 7f 63616263 ff 43616263 63c3a961 d81901 d81900",
+            r#"["ab", "abc", b"abc", "éa", "éa", b"abc"]"#,
+        ),
+        (
+            "d90100 85 63616161 d90100 82 63626262 d81900 63636363 d81901 d81900",
+            r#"["aaa", ["bbb", "bbb"], "ccc", "ccc", "aaa"]"#,
+        ),
+        (
+            "d90100 84 c2 43010000 c2 d81900 c3 d81900 d81900",
+            r#"[65536i64, 65536i64, -65537i64, b"\x01\x00\x00"]"#,
+        ),
+        (
+            "d90100 85 d81c 63616263 d81d00 d81900 d81c d81900 d81d01",
+            r#"[&1 "abc", *1, "abc", &2 "abc", *2]"#,
+        ),
+        ("d90100 a1 63616263 c0 d81900", r#"{"abc": cbor.tag0("abc")}"#),
+        ("82 d90128 82 d81c 8101 d81d00 d90128 82 d81c 8102 d81d00", "[[&1 [1i64], *1], [&2 [2i64], *2]]"),
+        ("84 d81c d90128 d81c 82 d81c 01 d81d00 d81c 02 d81d01 d81d00", "[&1 [1i64, *1], 2i64, 2i64, *1]"),
+    ] {
+        let graph = read(&from_hex(hex)).expect(hex);
+        assert_eq!(graph.to_string(), value);
+        assert_eq!(compare(&graph, &read(&written(&graph)).unwrap()), None, "{value}");
+        assert_eq!(compare(&graph, &Codec::new().copy(&graph).unwrap()), None, "{value}");
+    }
+    for hex in ["d90100 82 63616263 d90100 d81900", "82 d81c 00 d90128 d81d00", "82 d90128 d81c 00 d81d00"] {
+        refused!(read(&from_hex(hex)), ErrorKind::BadReference(0));
+    }
+}
+
+#[test]
+fn a_later_string_must_be_longer_to_get_a_number() {
+    for (earlier, least) in [(23_u32, 3), (24, 4), (255, 4), (256, 5), (65_535, 5), (65_536, 7)] {
+        let text = |len: u8| format!("{:02x}{}", 0x60 + len, "61".repeat(len.into()));
+        let strings = [text(8).repeat(earlier as usize), text(least - 1), text(least)].concat();
+        let graph = read(&from_hex(&format!("d90100 9f {strings} d819 1a{earlier:08x} ff"))).unwrap();
+        assert_eq!(graph.root().children().next_back().unwrap().len(), usize::from(least));
+    }
+}
+
+#[test]
+fn editing_a_repeated_string_changes_only_that_one() {
+    let mut graph = read(&from_hex("d90100 82 63616263 d81900")).unwrap();
+    graph.set_text(graph.root().get(0).unwrap().value(), "xyz").unwrap();
+    assert_eq!(graph.to_string(), r#"["xyz", "abc"]"#);
+}
+
+#[test]
+fn what_references_repeat_takes_no_memory_and_is_held_to_the_limit() {
+    let long = format!("5a00010000 {}", "77".repeat(1 << 16));
+    for (first, again) in [
+        (long.clone(), "d81900"),
+        (long.clone(), "c2 d81900"),
+        (format!("d81c 82 00 c2 {long}"), "c4 d81d00"),
+    ] {
+        let document = |times| from_hex(&format!("d90100 9f {first} {} ff", again.repeat(times)));
+        assert!(read(&document(1 << 14)).unwrap().footprint() < 1 << 20);
+        refused!(read(&document((1 << 14) + 1)), ErrorKind::TooManyBytes { .. });
+    }
+}
+
+#[test]
 fn refusals_have_a_kind_and_a_place() {
     let malformed =
         [("81 1c", 1), ("81 ff", 1), ("bf 00 ff", 2), ("f8 14", 0), ("5f 5f ff ff", 1), ("7f 40 ff", 1)];
-    for (hex, offset) in
-        malformed.into_iter().chain([("c0 00", 1), ("c1 80", 1), ("c2 00", 1), ("d81d 20", 2)])
-    {
+    for (hex, offset) in malformed.into_iter().chain([
+        ("c0 00", 1),
+        ("c1 80", 1),
+        ("c2 00", 1),
+        ("d81d 20", 2),
+        ("d819 00", 2),
+        ("d90100 82 63616263 c2 d81900", 9),
+        ("81 c4 82 00 f6", 1),
+        ("c4 82 1a80000001 01", 0),
+    ]) {
         assert_eq!(refused!(read(&from_hex(hex)), ErrorKind::Malformed(_)).offset(), Some(offset), "{hex}");
     }
     for document in ["", "18", "9f", "c6", "5b ffffffffffffffff", "bb ffffffffffffffff 00"].map(from_hex) {
@@ -121,6 +197,17 @@ fn cyclic_data_passes_both_ways_with_cbor2() {
     });
     assert_eq!(compare(&family, &read(&cbor2("write", &[])).unwrap()), None);
     cbor2("check", &written(&family));
+}
+
+#[test]
+#[ignore = "needs Python's cbor2"]
+fn string_references_and_decimals_pass_both_ways_with_cbor2() {
+    let rows = (0..600)
+        .map(|row| format!(r#"{{"key": "{0}", "{0}": [1{1:040}, 1.{1:030}1, 1e-400]}}"#, row * 41, row % 7));
+    let graph = from_json(&format!("[{}]", Vec::from_iter(rows).join(",")));
+    let packed = cbor2("pack", &written(&graph));
+    assert!(packed.len() < written(&graph).len());
+    assert_eq!(compare(&graph, &read(&packed).unwrap()), None);
 }
 
 #[test]

@@ -2,10 +2,11 @@
 
 use truecopy::{Carrier, Codec, PayloadFormat, State};
 
-use crate::fixtures::{from_hex, pair_codec};
+use crate::fixtures::{from_hex, from_json, pair_codec};
 
 const WIRE_FORMAT: &str = include_str!("../../../docs/wire-format.md");
 const ENVELOPE: &str = include_str!("../../../docs/envelope.md");
+const DOCUMENTS: &str = include_str!("../../../docs/documents.md");
 const SNAPSHOTS: &str = include_str!("../../../docs/snapshots.md");
 
 /// The first `N` cells of each row of the table under `heading`.
@@ -78,5 +79,17 @@ fn snapshots_are_as_specified() {
         assert_eq!(state.graph().to_string(), value);
         state.snapshot().unwrap().write_to(&mut written).unwrap();
         assert_eq!(written, from_hex(hex));
+    }
+}
+
+#[test]
+fn floats_and_decimals_are_as_specified() {
+    for [literals, kind, expected] in examples(DOCUMENTS, "## Floats and decimals") {
+        for literal in literals.split("`, `") {
+            let (graph, mut written) = (from_json(literal), Vec::new());
+            assert!(truecopy::show::Described(graph.root()).to_string().starts_with(kind), "{literal}");
+            truecopy::json::write(&graph, Default::default(), &mut written).unwrap();
+            assert_eq!(written, expected.as_bytes(), "{literal}");
+        }
     }
 }

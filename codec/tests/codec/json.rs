@@ -12,6 +12,7 @@ fn read(document: &[u8]) -> Result<Graph> {
 fn numbers_and_strings_are_read_exactly() {
     for (document, expected) in [
         ("[-0, 1e2, 0.1]", "[-0.0f64, 100.0f64, 0.1f64]"),
+        ("[NaN,Infinity, -Infinity]", "[NaN(0x7ff8000000000000)f64, inff64, -inff64]"),
         ("9223372036854775808", "9223372036854775808u64"),
         ("-9223372036854775809", "-9223372036854775809i128"),
         (r#"{"a": true, "a": null}"#, r#"{"a": true, "a": null}"#),
@@ -58,17 +59,25 @@ fn an_envelope_is_read_however_it_was_saved() {
 
 #[test]
 fn refusals_have_a_kind_and_a_place() {
-    for (document, offset) in
-        [("[1,]", 3), ("[01]", 1), (r#""\u1""#, 3), ("{1:2}", 1), ("[1e999]", 1), ("\u{feff}[x]", 4)]
-    {
+    for (document, offset) in [
+        ("[1,]", 3),
+        ("[01]", 1),
+        (r#""\u1""#, 3),
+        ("{1:2}", 1),
+        ("[1e9999999999]", 1),
+        ("[-NaN]", 2),
+        ("[-Inf]", 1),
+        ("\u{feff}[x]", 4),
+    ] {
         assert_eq!(refused!(read(document.as_bytes()), ErrorKind::Malformed(_)).offset(), Some(offset));
     }
-    for document in ["", "[", "tru", "\"a", "1.", r#""\u12"#] {
+    for document in ["", "[", "tru", "-Infin", "\"a", "1.", r#""\u12"#] {
         assert_eq!(refused!(read(document.as_bytes()), ErrorKind::Truncated).offset(), Some(document.len()));
     }
     assert_eq!(refused!(read(b"1 2"), ErrorKind::TrailingBytes).offset(), Some(2));
     assert_eq!(refused!(read(b"\"\xff\""), ErrorKind::InvalidText).offset(), Some(1));
     refused!(read(&[b'9'; 10_001]), ErrorKind::Malformed(_));
+    refused!(read(format!("0.{}", "9".repeat(10_001)).as_bytes()), ErrorKind::Malformed(_));
 }
 
 pub fn shared(path: &str) -> PathBuf {
@@ -86,11 +95,15 @@ pub fn conformance_cases(format: &str) -> Vec<(String, Vec<u8>, bool)> {
     lines.lines().map(case).collect()
 }
 
+/// The suite calls these invalid, as the standard does.
+const AS_PYTHON_WRITES: [&[u8]; 3] = [b"[NaN]", b"[Infinity]", b"[-Infinity]"];
+
 #[test]
 #[ignore = "needs ../shared/conformance"]
 fn public_data_json_test_suite_passes() {
     for (name, document, is_valid) in conformance_cases("json") {
         match read(&document) {
+            outcome if AS_PYTHON_WRITES.contains(&&document[..]) => assert!(outcome.is_ok(), "{name}"),
             Ok(graph) => {
                 assert!(is_valid, "{name} was read as {graph}");
                 let mut again = Vec::new();

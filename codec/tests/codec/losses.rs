@@ -77,6 +77,8 @@ fn what_cbor_would_misread_is_a_loss() {
         (big(&[0xff]), "20", "number-type"),
         (holds_itself, "f6", "cycle wrapper"),
         (named("cbor.tag29", Some(Value::I64(0))), "00", "wrapper type-name"),
+        (named("cbor.tag25", Some(Value::I64(0))), "00", "wrapper type-name"),
+        (named("cbor.tag296", Some(Value::I64(0))), "00", "wrapper type-name"),
         (named("cbor.tag07", Some(Value::I64(0))), "00", "wrapper type-name"),
         (named("cbor.tag0", Some(Value::I64(0))), "00", "wrapper type-name"),
         (named("cbor.simple20", None), "f6", "wrapper type-name"),

@@ -5,6 +5,7 @@ mod fixtures;
 
 mod cbor;
 mod copying;
+mod decimals;
 mod differences;
 mod documents;
 mod editing;

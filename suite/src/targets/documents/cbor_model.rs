@@ -1,12 +1,20 @@
-//! RFC 8949 with tags 28 and 29, a byte at a time and without ciborium-ll.
+//! RFC 8949 with shared values, string references and their namespaces, a byte at a time and without ciborium-ll.
 
 use num_bigint::{BigInt, Sign};
 use truecopy::{Kind, Value};
 
+use super::decimal_model::{self, Decimal};
 use super::model::{self, Flaw, MAX_DEPTH, Reading, Stop, built};
 
 pub(super) fn read(file: &[u8]) -> Result<Reading, Stop> {
-    let mut model = Model { file, at: 0, shareable: Vec::new(), reading: Reading::default() };
+    let mut model = Model {
+        file,
+        at: 0,
+        shareable: vec![Vec::new()],
+        strings: Vec::new(),
+        open: Vec::new(),
+        reading: Reading::default(),
+    };
     let root = model.value(0, None)?;
     if model.at < file.len() {
         return Flaw::Trailing.at(model.at);
@@ -24,7 +32,11 @@ pub(super) fn fits_under(tag: u64, kind: Kind) -> bool {
 struct Model<'a> {
     file: &'a [u8],
     at: usize,
-    shareable: Vec<Value>,
+    /// A table for each open namespace. The document itself is one for shared values, but not for strings.
+    shareable: Vec<Vec<Value>>,
+    /// Each with its major type.
+    strings: Vec<Vec<(u8, Vec<u8>)>>,
+    open: Vec<Value>,
     reading: Reading,
 }
 
@@ -75,10 +87,17 @@ impl<'a> Model<'a> {
         if depth == MAX_DEPTH {
             return Err(Stop::TooDeep);
         }
-        let (mut head, mut marks) = (self.head()?, 0);
-        while let (6, Some(tag @ (28 | 55_799))) = (head.major, head.argument) {
-            marks += usize::from(tag == 28);
-            self.reading.is_exotic |= marks > 1 || tag != 28;
+        let outside = (self.shareable.len(), self.strings.len());
+        // The table that each mark goes into.
+        let (mut head, mut marks) = (self.head()?, Vec::new());
+        while let (6, Some(tag @ (28 | 256 | 296 | 55_799))) = (head.major, head.argument) {
+            match tag {
+                28 => marks.push(self.shareable.len() - 1),
+                256 => self.strings.push(Vec::new()),
+                296 => self.shareable.push(Vec::new()),
+                _ => {}
+            }
+            self.reading.is_exotic |= marks.len() > 1 || tag != 28;
             head = self.head()?;
         }
         self.reading.starts.push(head.start);
@@ -86,20 +105,47 @@ impl<'a> Model<'a> {
         if under_tag.is_some_and(|tag| !fits_under(tag, built(self.reading.graph.view(value)).kind())) {
             return Flaw::Malformed.at(head.start);
         }
-        self.shareable.extend(vec![value; marks]);
+        marks.into_iter().for_each(|table| self.shareable[table].push(value));
         match (head.major, head.argument) {
             (4 | 5, len) => self.fill(value, head.major == 5, len, depth + 1)?,
-            (6, Some(tag)) if ![2, 3, 29].contains(&tag) => {
+            (6, Some(4)) => {
+                let pair = self.value(depth + 1, None)?;
+                self.fill_decimal(value, pair, head.start).map_or(Flaw::Malformed.at(head.start), Ok)?;
+            }
+            (6, Some(tag)) if ![2, 3, 25, 29].contains(&tag) => {
                 let content = self.value(depth + 1, Some(tag))?;
                 built(self.reading.graph.set(value, 0, content));
             }
             _ => {}
         }
+        self.shareable.truncate(outside.0);
+        self.strings.truncate(outside.1);
         Ok(value)
+    }
+
+    fn fill_decimal(&mut self, record: Value, pair: Value, start: usize) -> Option<()> {
+        let list = Some(built(self.reading.graph.view(pair))).filter(|list| list.kind() == Kind::List)?;
+        let [exponent, mantissa] = Vec::from_iter(list.children())[..] else { return None };
+        let decimal = Decimal { mantissa: model::whole(mantissa)?, exponent: model::whole(exponent)? };
+        // A list that is still open has no length yet, whatever it holds so far.
+        if self.open.contains(&pair) {
+            return None;
+        }
+        if let Some(bytes) = mantissa.as_bytes() {
+            self.repeat(bytes.len(), start);
+        }
+        let fields = decimal.fields(&mut self.reading.graph)?;
+        (0..2).for_each(|at| built(self.reading.graph.set(record, at, fields[at])));
+        Some(())
+    }
+
+    fn repeat(&mut self, bytes: usize, start: usize) {
+        self.reading.repeated = (self.reading.repeated.0 + bytes, start);
     }
 
     fn fill(&mut self, container: Value, is_map: bool, len: Option<u64>, depth: usize) -> Result<(), Stop> {
         let mut so_far = 0;
+        self.open.push(container);
         while self.has_more(len, so_far) {
             let first = self.value(depth, None)?;
             let second = is_map.then(|| self.value(depth, None)).transpose()?;
@@ -110,20 +156,26 @@ impl<'a> Model<'a> {
             });
             so_far += 1;
         }
+        self.open.pop();
         Ok(())
     }
 
     fn without_children(&mut self, head: Head) -> Result<Value, Stop> {
-        let string = if let 2 | 3 = head.major { self.string(head)? } else { Vec::new() };
+        let (major, string) = match (head.major, head.argument) {
+            (2 | 3, _) => (head.major, self.numbered_string(head)?),
+            (6, Some(25)) => self.earlier_string(head.start)?,
+            _ => (head.major, Vec::new()),
+        };
         let graph = &mut self.reading.graph;
-        Ok(match (head.major, head.argument) {
+        Ok(match (major, head.argument) {
             (0, Some(number)) => model::integer(&number.into(), graph),
             (1, Some(number)) => model::integer(&(-1 - BigInt::from(number)), graph),
             (2, _) => built(graph.bytes(&string)),
             (3, _) => built(graph.text(&String::from_utf8_lossy(&string))),
             (4, _) => built(graph.list([Value::Null; 0])),
             (5, _) => built(graph.map([])),
-            (6, Some(tag @ (2 | 3 | 29))) => return self.interpreted(tag),
+            (6, Some(tag @ (2 | 3 | 29))) => return self.interpreted(tag, head.start),
+            (6, Some(4)) => decimal_model::record([Value::Null; 2], graph),
             (6, Some(tag)) => built(graph.newtype(&format!("cbor.tag{tag}"), Some(Value::Null))),
             (_, Some(bits)) if head.width > 1 => {
                 let float = float(bits, head.width);
@@ -145,23 +197,40 @@ impl<'a> Model<'a> {
         })
     }
 
-    fn interpreted(&mut self, tag: u64) -> Result<Value, Stop> {
+    fn interpreted(&mut self, tag: u64, start: usize) -> Result<Value, Stop> {
         let head = self.head()?;
-        match (tag, head.major, head.argument) {
-            (29, 0, Some(number)) if number < self.shareable.len() as u64 => {
-                Ok(self.shareable[number as usize])
-            }
-            (29, 0, Some(number)) => Flaw::BadReference(number).at(head.start),
-            (2 | 3, 2, _) => {
-                let magnitude = BigInt::from_bytes_be(Sign::Plus, &self.string(head)?);
-                self.reading.is_exotic |= magnitude.bits() > 127;
-                Ok(model::integer(
-                    &if tag == 2 { magnitude } else { -1 - magnitude },
-                    &mut self.reading.graph,
-                ))
-            }
-            _ => Flaw::Malformed.at(head.start),
+        let (major, magnitude) = match (tag, head.major, head.argument) {
+            (29, ..) => return numbered(self.shareable.last(), head),
+            (_, 2, _) => (2, self.numbered_string(head)?),
+            (_, 6, Some(25)) => self.earlier_string(start)?,
+            _ => (head.major, Vec::new()),
+        };
+        if major != 2 {
+            return Flaw::Malformed.at(head.start);
         }
+        let magnitude = BigInt::from_bytes_be(Sign::Plus, &magnitude);
+        self.reading.is_exotic |= magnitude.bits() > 127;
+        Ok(model::integer(&if tag == 2 { magnitude } else { -1 - magnitude }, &mut self.reading.graph))
+    }
+
+    /// Reads what follows a tag 25, in the item that began at `start`.
+    fn earlier_string(&mut self, start: usize) -> Result<(u8, Vec<u8>), Stop> {
+        let head = self.head()?;
+        let string = numbered(self.strings.last(), head)?;
+        self.repeat(string.1.len(), start);
+        Ok(string)
+    }
+
+    /// A string gets a number if it is as long as the reference would be: two bytes of tag, and the number.
+    fn numbered_string(&mut self, head: Head) -> Result<Vec<u8>, Stop> {
+        let string = self.string(head)?;
+        if let (Some(table), Some(_)) = (self.strings.last_mut(), head.argument) {
+            let wider = [(24, 1), (256, 1), (65_536, 2)].iter().filter(|step| table.len() >= step.0);
+            if string.len() >= 3 + wider.map(|step| step.1).sum::<usize>() {
+                table.push((head.major, string.clone()));
+            }
+        }
+        Ok(string)
     }
 
     fn string(&mut self, head: Head) -> Result<Vec<u8>, Stop> {
@@ -182,6 +251,14 @@ impl<'a> Model<'a> {
         }
         Ok(whole)
     }
+}
+
+fn numbered<T: Clone>(table: Option<&Vec<T>>, head: Head) -> Result<T, Stop> {
+    let (Some(table), 0, Some(number)) = (table, head.major, head.argument) else {
+        return Flaw::Malformed.at(head.start);
+    };
+    let found = usize::try_from(number).ok().and_then(|number| table.get(number));
+    found.cloned().map_or(Flaw::BadReference(number).at(head.start), Ok)
 }
 
 /// An IEEE 754 float of `width` bytes, worked out from its fields.

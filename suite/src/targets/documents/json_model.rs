@@ -1,7 +1,8 @@
-//! RFC 8259, a character at a time. serde_json gives the value of each float.
+//! RFC 8259 with Python's three words for what is not finite, a character at a time.
 
 use truecopy::Value;
 
+use super::decimal_model;
 use super::model::{self, Flaw, MAX_DEPTH, Reading, Stop, built};
 
 pub(super) const MAX_DIGITS: usize = 10_000;
@@ -84,7 +85,7 @@ impl Model {
         self.skip_space();
         let start = self.offset();
         self.reading.starts.push(start);
-        let (rest, value) = match self.demand("[{\"ntf-0123456789", start)? {
+        let (rest, value) = match self.demand("[{\"ntfNI-0123456789", start)? {
             '[' | '{' if depth == MAX_DEPTH => return Err(Stop::TooDeep),
             '[' => {
                 return self
@@ -100,8 +101,12 @@ impl Model {
             'n' => ("ull", Value::Null),
             't' => ("rue", true.into()),
             'f' => ("alse", false.into()),
+            'N' => ("aN", f64::from_bits(0x7ff8_0000_0000_0000).into()),
+            'I' => ("nfinity", f64::INFINITY.into()),
+            '-' if self.peek() == Some('I') => ("Infinity", f64::NEG_INFINITY.into()),
             _ => return self.number(start),
         };
+        self.reading.is_exotic |= matches!(value, Value::F64(_));
         (0..rest.len()).try_for_each(|at| self.demand(&rest[at..=at], start).map(drop))?;
         Ok(value)
     }
@@ -185,7 +190,7 @@ impl Model {
         match literal.parse() {
             Ok(_) if digits > MAX_DIGITS => Flaw::Malformed.at(start),
             Ok(whole) if literal != "-0" => Ok(model::integer(&whole, &mut self.reading.graph)),
-            _ => serde_json::from_str(&literal).map(Value::F64).or(Flaw::Malformed.at(start)),
+            _ => decimal_model::read(&literal, &mut self.reading.graph).map_or(Flaw::Malformed.at(start), Ok),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Plain JSON and CBOR: any bytes through the readers, and any graph through the writers.
 
 mod cbor_model;
-mod generate;
+pub(super) mod decimal_model;
+pub(super) mod generate;
 mod json_model;
 mod model;
 mod reading;

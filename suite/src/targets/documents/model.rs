@@ -2,7 +2,7 @@
 //! codec's parsing.
 
 use num_bigint::BigInt;
-use truecopy::{ErrorKind, Graph, Value};
+use truecopy::{ErrorKind, Graph, Value, View};
 
 /// The models and the stock libraries recurse. The codec's own tests go deeper.
 pub(super) const MAX_DEPTH: usize = 100;
@@ -14,6 +14,8 @@ pub(super) struct Reading {
     pub starts: Vec<usize>,
     /// The document has something that the stock library is known to refuse or change.
     pub is_exotic: bool,
+    /// The bytes that references and mantissas repeat, and where the last item that did so begins.
+    pub repeated: (usize, usize),
 }
 
 pub(super) enum Stop {
@@ -67,4 +69,22 @@ pub(super) fn integer(number: &BigInt, graph: &mut Graph) -> Value {
         built(graph.set_type_name(node, truecopy::BIG_INTEGER));
         node
     })
+}
+
+/// The number in an integer of any type.
+pub(super) fn whole(view: View<'_>) -> Option<BigInt> {
+    let bytes = view.as_bytes().filter(|_| view.type_name() == Some(truecopy::BIG_INTEGER));
+    bytes.map(BigInt::from_signed_bytes_be).or_else(|| fixed_width(view.value()))
+}
+
+pub(super) fn fixed_width(value: Value) -> Option<BigInt> {
+    macro_rules! any_of {
+        ($($variant:ident)*) => {
+            match value {
+                $(Value::$variant(number) => Some(number.into()),)*
+                _ => None,
+            }
+        };
+    }
+    any_of!(I8 I16 I32 I64 I128 U8 U16 U32 U64 U128)
 }

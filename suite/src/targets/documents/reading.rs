@@ -39,10 +39,11 @@ pub(super) fn check(documents: &Documents, format: Format, file: &[u8]) -> Resul
     exact::same(Oracle::Conforms, reading.graph.root(), graph.root())?;
     library_agrees(documents, format, file, &reading)?;
 
-    let (bytes, values) = (file.len(), reading.starts.len());
+    let (bytes, values) = (file.len().max(reading.repeated.0), reading.starts.len());
     let tight = Limits::default().with_max_bytes(bytes).with_max_values(values);
     calls::succeeds(Oracle::Conforms, "reading at the limits", read(tight).map_err(Into::into))?;
-    refuses(read(tight.with_max_bytes(bytes - 1)), Flaw::TooManyBytes, bytes - 1)?;
+    let too_far = if bytes > file.len() { reading.repeated.1 } else { bytes - 1 };
+    refuses(read(tight.with_max_bytes(bytes - 1)), Flaw::TooManyBytes, too_far)?;
     refuses(read(tight.with_max_values(values - 1)), Flaw::TooManyValues, reading.starts[values - 1])?;
     progress_keeps_up(format, file, &reading.starts)?;
     Ok(Some(graph))
@@ -78,6 +79,7 @@ fn library_agrees(
     reading: &Reading,
 ) -> Result<(), Finding> {
     match format {
+        _ if reading.is_exotic => Ok(()),
         // Only the grammar: `serde_json::Value` rounds integers and drops repeated keys.
         Format::Json => {
             let text = String::from_iter(
@@ -90,7 +92,6 @@ fn library_agrees(
                 parsed.map(drop).map_err(Into::into),
             )
         }
-        Format::Cbor if reading.is_exotic => Ok(()),
         Format::Cbor => {
             let again = (documents.read)(format, &through_ciborium(file)?, Limits::default());
             let again =

@@ -1,11 +1,11 @@
 //! The table of losses in `docs/documents.md` as a model: what should read back, and what should be reported.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use num_bigint::BigInt;
 use truecopy::{Graph, Kind, LossKind, NodeId, Value, View};
 
 use super::cbor_model::fits_under;
+use super::decimal_model::{self, Decimal};
 use super::json_model::MAX_DIGITS;
 use super::model::{self, built};
 use crate::parts::documents::Format;
@@ -23,13 +23,22 @@ pub(super) struct StandIn {
     met: BTreeMap<NodeId, (Option<Value>, Option<usize>)>,
     /// The nodes that become the next value made: one, and any wrappers around it.
     waiting: Vec<NodeId>,
+    inside_decimals: BTreeSet<NodeId>,
 }
 
 impl StandIn {
     pub fn of(value: View<'_>, format: Format) -> Self {
-        let (graph, losses, values, steps, met, waiting) = Default::default();
-        let mut model =
-            StandIn { graph, losses, values, is_json: format == Format::Json, steps, met, waiting };
+        let (graph, losses, values, steps, met, waiting, inside_decimals) = Default::default();
+        let mut model = StandIn {
+            graph,
+            losses,
+            values,
+            is_json: format == Format::Json,
+            steps,
+            met,
+            waiting,
+            inside_decimals,
+        };
         let root = model.value(value);
         built(model.graph.set_root(root));
         model
@@ -71,6 +80,9 @@ impl StandIn {
             }
             Some((_, Some(_))) => self.lossy(LossKind::Cycle, Value::Null),
             Some((node, None)) => {
+                if self.inside_decimals.contains(&node) {
+                    self.lose(LossKind::Sharing);
+                }
                 let before = self.values;
                 self.met.insert(node, (None, None));
                 self.waiting.push(node);
@@ -92,7 +104,7 @@ impl StandIn {
                 serde_json::to_string(&float).ok().and_then(|digits| digits.parse().ok()).unwrap_or(f64::NAN),
             ),
             Value::F32(float) => Value::F64(float.into()),
-            _ => whole(value).map_or(value, |number| model::integer(&number, &mut self.graph)),
+            _ => model::fixed_width(value).map_or(value, |number| model::integer(&number, &mut self.graph)),
         };
         if back != value {
             self.lose(LossKind::NumberType);
@@ -120,7 +132,11 @@ impl StandIn {
 
     fn node(&mut self, view: View<'_>) -> Value {
         if let Some(name) = view.type_name() {
-            if let Some(value) = self.big_integer(name, view).or_else(|| self.tag_or_simple(name, view)) {
+            if let Some(value) = self
+                .big_integer(view)
+                .or_else(|| self.decimal(view))
+                .or_else(|| self.tag_or_simple(name, view))
+            {
                 return value;
             }
             self.lose(LossKind::TypeName);
@@ -150,8 +166,28 @@ impl StandIn {
         }
     }
 
-    fn big_integer(&mut self, name: &str, view: View<'_>) -> Option<Value> {
-        let number = BigInt::from_signed_bytes_be(view.as_bytes().filter(|_| name == truecopy::BIG_INTEGER)?);
+    fn decimal(&mut self, view: View<'_>) -> Option<Value> {
+        let decimal = if self.is_json { Decimal::short(view) } else { Decimal::of(view) }?;
+        let literal = decimal.literal();
+        let back = match literal.parse() {
+            _ if !self.is_json => decimal.node(&mut self.graph)?,
+            Ok(whole) => model::integer(&whole, &mut self.graph),
+            Err(_) => decimal_model::read(&literal, &mut self.graph)?,
+        };
+        if Decimal::of(built(self.graph.view(back))) != Some(decimal) {
+            self.lose(LossKind::NumberType);
+        }
+        if let Some(part) = view.get(0)?.node_id()
+            && (!self.inside_decimals.insert(part) || self.met.contains_key(&part))
+        {
+            self.lose(LossKind::Sharing);
+        }
+        self.values += if self.is_json { 0 } else { 3 };
+        Some(back)
+    }
+
+    fn big_integer(&mut self, view: View<'_>) -> Option<Value> {
+        let number = model::whole(view)?;
         if self.is_json && number.magnitude().to_string().len() > MAX_DIGITS {
             return None;
         }
@@ -169,7 +205,7 @@ impl StandIn {
             None => name == format!("cbor.simple{number}") && matches!(number, ..20 | 32..256),
             Some(content) => {
                 name == format!("cbor.tag{number}")
-                    && ![2, 3, 28, 29, 55_799].contains(&number)
+                    && ![2, 3, 4, 25, 28, 29, 256, 296, 55_799].contains(&number)
                     && fits_under(number, content.kind())
             }
         };
@@ -236,7 +272,7 @@ impl StandIn {
                     (Value::F32(float), _) => serde_json::to_string(&float).ok(),
                     (_, Value::F64(float)) => serde_json::to_string(&float).ok(),
                     (_, Value::Bool(truth)) => Some(truth.to_string()),
-                    _ => whole(back).map(|number| number.to_string()),
+                    _ => model::fixed_width(back).map(|number| number.to_string()),
                 };
                 back = built(self.graph.text(spelled.as_deref().unwrap_or("null")));
             }
@@ -244,18 +280,6 @@ impl StandIn {
         }
         map
     }
-}
-
-fn whole(value: Value) -> Option<BigInt> {
-    macro_rules! any_of {
-        ($($variant:ident)*) => {
-            match value {
-                $(Value::$variant(number) => Some(number.into()),)*
-                _ => None,
-            }
-        };
-    }
-    any_of!(I8 I16 I32 I64 I128 U8 U16 U32 U64 U128)
 }
 
 fn step_to(name: &str) -> String {

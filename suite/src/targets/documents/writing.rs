@@ -131,6 +131,9 @@ fn is_standard(format: Format, value: View<'_>, document: &[u8]) -> Result<(), F
             FindingKind::Accepted,
             format!("the output is {flaw:?} at byte {offset}"),
         )),
+        Ok(reading) if format == Format::Json && reading.is_exotic => {
+            Err(Finding::new(Oracle::Conforms, FindingKind::Accepted, "the output is not standard JSON"))
+        }
         Ok(reading) if format == Format::Cbor && !reading.is_exotic => calls::same_bytes(
             Oracle::Canonical,
             "again by ciborium",

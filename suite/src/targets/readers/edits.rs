@@ -12,6 +12,8 @@ use super::shown::{self, buried};
 use super::wording::Model;
 use super::{Line, Tools, agrees};
 use crate::Shape;
+use crate::targets::documents::decimal_model::Decimal;
+use crate::targets::documents::generate::decimal;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Edited {
@@ -32,6 +34,8 @@ enum Edit {
     /// A small change to the contents, the case or the last field, at that distance from the end.
     Nudge(u8),
     Shorten,
+    /// That many children go from the end to the front.
+    Rotate(u8),
 }
 
 impl Edited {
@@ -40,6 +44,7 @@ impl Edited {
         let edit = match source.below(10) {
             0 => Edit::Replace(source.scalar(site)),
             1 => Edit::Replace(Plan::Ref(source.byte().into())),
+            6 => Edit::Rotate(source.byte()),
             2 => Edit::Replace(source.small_graph()),
             3 => Edit::Rename(source.word()),
             4 => Edit::Recast(
@@ -50,6 +55,14 @@ impl Edited {
         };
         let value = match source.below(8) {
             7 => Plan::node("", source.text(), Vec::new()),
+            6 => match source.byte() {
+                choice @ 192.. => Plan::Node(Box::new(decimal(choice, Vec::new()))),
+                // Few distinct items, so that many alignments are nearly as good as the best.
+                choice => {
+                    let items = source.bytes(48).iter().map(|item| Plan::U8(item % (2 + choice % 4)));
+                    Plan::node("", Body::List, items.collect())
+                }
+            },
             0..4 => source.tree(),
             _ => source.graph(),
         };
@@ -107,14 +120,41 @@ pub(super) fn consistent(
     let all = truecopy::differences(before, after);
     agrees(Oracle::Listed, "the iterator's name", true, format!("{all:?}").starts_with("Differences"))?;
     agrees(Oracle::Listed, "the count of differences", listed.len(), all.count())?;
+    if let Some(fewest) = fewest_edits(before, after) {
+        agrees(Oracle::Listed, "the count for two lists of scalars", fewest, listed.len())?;
+    }
     listed.iter().try_for_each(|(_, line)| shown::harmless("a difference", line))?;
     Ok((words, listed))
+}
+
+/// Levenshtein's distance, if both are plain lists of scalars.
+fn fewest_edits(before: View<'_>, after: View<'_>) -> Option<usize> {
+    let is_flat = |view: View<'_>| {
+        view.kind() == Kind::List
+            && view.type_name().is_none()
+            && view.children().all(|item| item.node_id().is_none())
+    };
+    let mut row = (is_flat(before) && is_flat(after)).then(|| Vec::from_iter(0..=after.len()))?;
+    for ours in before.children() {
+        let mut next = vec![row[0] + 1];
+        for (at, theirs) in after.children().enumerate() {
+            let paired = row[at] + usize::from(ours.value() != theirs.value());
+            next.push(paired.min(row[at + 1].min(next[at]) + 1));
+        }
+        row = next;
+    }
+    row.pop()
 }
 
 /// How many values of two trees differ in themselves. `None` if children have to be matched to tell.
 fn places_changed(before: View<'_>, after: View<'_>) -> Option<usize> {
     if before.node_id().is_none() || after.node_id().is_none() {
         return Some(usize::from(before.value() != after.value()));
+    }
+    match (Decimal::short(before), Decimal::short(after)) {
+        (Some(ours), Some(theirs)) => return Some(usize::from(ours != theirs)),
+        (None, None) => {}
+        _ => return None,
     }
     let bodies = (Body::capture(before), Body::capture(after));
     let own = usize::from(bodies.0 != bodies.1 || before.type_name() != after.type_name());
@@ -142,6 +182,10 @@ impl Edit {
             (Self::Rename(name), Plan::Node(node)) => node.name.clone_from(name),
             (Self::Recast(body), Plan::Node(node)) => node.body = body.clone(),
             (Self::Shorten, Plan::Node(node)) => drop(node.children.pop()),
+            (&Self::Rotate(by), Plan::Node(node)) => {
+                let by = usize::from(by) % node.children.len().max(1);
+                node.children.rotate_right(by);
+            }
             (&Self::Nudge(distance), Plan::Node(node)) => {
                 let at = |len: usize| len.saturating_sub(distance.into());
                 match &mut node.body {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use truecopy::{Kind, NodeId, Value, View, json};
 
+use crate::targets::documents::decimal_model::Decimal;
+
 const DEEPEST_INDENT: usize = 32;
 const LONGEST_NAME: usize = 120;
 const LONGEST_DECIMAL: usize = 256;
@@ -25,6 +27,9 @@ pub(super) fn described(view: View<'_>, precision: Option<usize>) -> String {
         _ if is_number && view.type_name() == Some(truecopy::BIG_INTEGER) => {
             json::write_lossy(view, Default::default(), &mut digits).expect("JSON holds such a number");
             format!("big integer {}", cut(String::from_utf8_lossy(&digits).into_owned(), precision))
+        }
+        _ if let Some(decimal) = Decimal::short(view) => {
+            format!("decimal {}", cut(decimal.literal(), precision))
         }
         Value::Node(_) => format!("{} {}", view.kind(), print(view, false, precision)),
         scalar => format!("{} {}", view.kind(), bare(scalar)),

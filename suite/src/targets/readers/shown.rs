@@ -13,6 +13,7 @@ use truecopy_payload::{Census, Drawing, Envelopes};
 
 use super::{Tools, agrees, notation};
 use crate::Shape;
+use crate::targets::documents::generate::decimal;
 
 /// Past the depths at which indentation stops and paths lose their middle.
 const DEEPEST: u8 = 56;
@@ -44,6 +45,7 @@ impl Shown {
     pub fn generate(source: &mut Source<'_>) -> Self {
         let (depth, precision) = (depth(source), source.byte());
         let value = match source.below(8) {
+            5 => Plan::Node(Box::new(decimal(source.byte(), Vec::new()))),
             6 => Plan::node(truecopy::BIG_INTEGER, source.blob(), Vec::new()),
             7 => Plan::node(&source.word().repeat(usize::from(source.byte())), source.text(), Vec::new()),
             _ => source.graph(),

@@ -5,6 +5,7 @@ use truecopy_harness::internals::plan::Body;
 
 use super::Line;
 use super::notation::{self, is_identifier, print, shortened};
+use crate::targets::documents::decimal_model::Decimal;
 
 const STEPS_AT_EACH_END: usize = 24;
 
@@ -108,6 +109,13 @@ fn own_difference(before: View<'_>, after: View<'_>) -> Option<Line> {
         |ours: &str, theirs: &str| format!(" (name {:?} became {:?})", shortened(ours), shortened(theirs));
     let parting = |offset: usize| format!(", differing from offset {offset}");
     let type_names = (before.type_name().unwrap_or_default(), after.type_name().unwrap_or_default());
+    let parted = |ours: &str, theirs: &str| {
+        let offset = alike(ours.as_bytes(), theirs.as_bytes());
+        let whole = ours.chars().zip(theirs.chars()).take_while(|(ours, theirs)| ours == theirs).count();
+        let rest = |text: &str| String::from_iter(text.chars().skip(whole).take(20));
+        let context = format!(", where {:?} became {:?}", rest(ours), rest(theirs));
+        (offset, if offset < 40 { String::new() } else { context })
+    };
     let (kind, detail) = match (Body::capture(before), Body::capture(after)) {
         _ if before.kind() != after.kind() => (DifferenceKind::Type, String::new()),
         _ if type_names.0 != type_names.1 => (DifferenceKind::Type, renamed(type_names.0, type_names.1)),
@@ -115,17 +123,19 @@ fn own_difference(before: View<'_>, after: View<'_>) -> Option<Line> {
             let words = format!("{} was case {was}, and became case {is}", described(before));
             return Some((DifferenceKind::Value, words));
         }
+        _ if let Some((ours, theirs)) = Decimal::short(before).zip(Decimal::short(after))
+            && ours != theirs =>
+        {
+            (DifferenceKind::Value, parted(&ours.literal(), &theirs.literal()).1)
+        }
         (ours, theirs) if ours == theirs => return None,
         (Body::Record(ours), Body::Record(theirs)) => {
             let first = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs);
             (DifferenceKind::Type, first.map(|(ours, theirs)| renamed(ours, theirs)).unwrap_or_default())
         }
         (Body::Text(ours), Body::Text(theirs)) => {
-            let offset = alike(ours.as_bytes(), theirs.as_bytes());
-            let whole = ours.chars().zip(theirs.chars()).take_while(|(ours, theirs)| ours == theirs).count();
-            let rest = |text: &str| String::from_iter(text.chars().skip(whole).take(20));
-            let context = format!(", where {:?} became {:?}", rest(&ours), rest(&theirs));
-            (DifferenceKind::Value, parting(offset) + if offset < 40 { "" } else { &context })
+            let (offset, context) = parted(&ours, &theirs);
+            (DifferenceKind::Value, parting(offset) + &context)
         }
         (Body::Utf16(ours), Body::Utf16(theirs)) => (DifferenceKind::Value, parting(alike(&ours, &theirs))),
         (Body::Bytes(ours), Body::Bytes(theirs)) => (DifferenceKind::Value, parting(alike(&ours, &theirs))),
