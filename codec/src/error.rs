@@ -7,6 +7,10 @@ use crate::Kind;
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+pub(crate) const SPLIT: &str = "a Shared would come back as two allocations, since a typed field is an envelope \
+    of its own; put all its holders in one typed field or, if they are in separate documents, write each as \
+    Standalone(&document)";
+
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A refusal, with its [kind](Error::kind) and, when input was being read, its [offset](Error::offset).
@@ -101,12 +105,22 @@ pub enum ErrorKind {
     #[error("{path}: {message}")]
     #[non_exhaustive]
     RefusedByType { path: String, message: String },
-    #[error("{path}: too deep for serde after {levels} levels; is there a cycle with no WeakRef in it?")]
+    #[error("{path}: nested more than {levels} levels deep; raise Limits::with_max_depth, unless there is a cycle with no WeakRef in it")]
     #[non_exhaustive]
     NestedTooDeep { path: String, levels: usize },
-    #[error("{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef")]
+    #[error("{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef, and wrap \
+         the root in Shared")]
     #[non_exhaustive]
     StrongCycle { path: String },
+    #[error(
+        "{path}: this WeakRef would come back dangling, since no Shared in the value owns its target; wrap the \
+         owner, as in to_record(&Shared(root)), or write Standalone(&value) to leave the target out"
+    )]
+    #[non_exhaustive]
+    UnownedTarget { path: String },
+    #[error("{path}: {SPLIT}")]
+    #[non_exhaustive]
+    SplitPointer { path: String },
     #[error("copies of shared nodes would add more than the limit of {limit} bytes; read them as Shared")]
     #[non_exhaustive]
     ExpandsTooFar { limit: usize },

@@ -32,6 +32,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Deserializer, Serializer, de, ser};
 
+pub use crate::bridge::typed;
 use crate::{Envelope, Graph, PayloadFormat, SharedCodec, Value};
 
 pub(crate) static PLAIN: LazyLock<SharedCodec> = LazyLock::new(SharedCodec::default);
@@ -68,44 +69,5 @@ pub fn deserialize_with<'de, D: Deserializer<'de>>(
     match Option::<Envelope<'_>>::deserialize(deserializer)? {
         Some(envelope) => codec.with(|codec| codec.decode_payload(&envelope)).map_err(de::Error::custom),
         None => Ok(Graph::new()),
-    }
-}
-
-/// The same for a field of any serde type. `None` is the format's own null.
-///
-/// ```
-/// #[derive(serde::Serialize, serde::Deserialize)]
-/// struct Sample {
-///     #[serde(with = "truecopy::field::typed")]
-///     level: f64,
-/// }
-///
-/// let json = serde_json::to_string(&Sample { level: f64::INFINITY })?;
-/// assert_eq!(serde_json::from_str::<Sample>(&json)?.level, f64::INFINITY);
-/// # Ok::<(), serde_json::Error>(())
-/// ```
-pub mod typed {
-    use serde::de::{self, DeserializeOwned};
-    use serde::{Deserializer, Serialize, Serializer, ser};
-
-    use crate::{Kind, from_graph, to_graph};
-
-    /// Writes `value` as an envelope with a native payload.
-    pub fn serialize<T: Serialize + ?Sized, S: Serializer>(
-        value: &T,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        let graph = to_graph(value).map_err(ser::Error::custom)?;
-        if graph.root().kind() == Kind::Optional && graph.root().is_empty() {
-            return serializer.serialize_none();
-        }
-        super::serialize(&graph, serializer)
-    }
-
-    /// Reads null, or an envelope in any payload format, as a `T`.
-    pub fn deserialize<'de, T: DeserializeOwned, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<T, D::Error> {
-        from_graph(&super::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }

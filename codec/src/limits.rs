@@ -45,7 +45,7 @@ impl Limits {
     }
 
     /// Sets how deeply a Rust value may nest in [`to_graph_with`](crate::to_graph_with) and
-    /// [`from_graph_with`](crate::from_graph_with). Whatever this is, they stop at 1 MiB of stack.
+    /// [`from_graph_with`](crate::from_graph_with). The stack grows as they need it.
     #[must_use]
     pub fn with_max_depth(self, max_depth: usize) -> Self {
         Self { max_depth, ..self }

@@ -1,34 +1,36 @@
 //! Handing a container's children to a visitor, and noting in a fault which one it came from.
 
-use serde::de::value::{BorrowedStrDeserializer, U32Deserializer};
+use serde::Deserialize;
 use serde::de::{
     self, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
 use super::fault::Fault;
-use super::identity::{self, STRONG, WEAK};
-use super::read::{Reader, index, is_unit};
+use super::read::{Reader, is_unit};
 use crate::graph::label::Names;
 use crate::{Kind, Value, View};
 
 /// A name is stored once however often it is used, so the part of it beyond this counts as expansion.
 const FREE_NAME_BYTES: usize = 256;
 
-struct Children<'c, 'g> {
-    container: View<'g>,
+struct Children<'c, 'de> {
+    container: View<'c>,
     /// Reads the child that was last advanced to.
-    child: Reader<'c, 'g>,
+    child: Reader<'c, 'de>,
     /// Counts the keys of a map as well as its values.
     offset: usize,
+    /// The container's, which reading a child may change.
     buffered: u32,
-    names: Names<'g>,
+    max_depth: usize,
+    names: Names<'c>,
 }
 
-impl<'c, 'g> Children<'c, 'g> {
+impl<'c, 'de> Children<'c, 'de> {
     #[inline]
-    fn of(reader: &Reader<'c, 'g>) -> Self {
+    fn of(reader: &Reader<'c, 'de>) -> Self {
         let names = reader.view.label().map(|label| label.members()).unwrap_or_default();
-        Self { container: reader.view, child: *reader, offset: 0, buffered: reader.buffered, names }
+        let Reader { view: container, buffered, max_depth, .. } = *reader;
+        Self { container, child: *reader, offset: 0, buffered, max_depth, names }
     }
 
     #[inline]
@@ -50,14 +52,20 @@ impl<'c, 'g> Children<'c, 'g> {
             None => view.child(view.run().nth(self.offset)?),
         };
         self.child.is_key = self.is_map() && self.offset.is_multiple_of(2);
-        self.child.buffered = self.buffered;
+        (self.child.buffered, self.child.max_depth) = (self.buffered, self.max_depth);
         self.offset += 1;
         Some(())
     }
 
-    #[cold]
-    fn blame(&self, fault: Fault) -> Fault {
-        fault.inside(self.container.value(), self.offset - 1)
+    #[inline]
+    fn next<T>(
+        &mut self,
+        read: impl FnOnce(&mut Reader<'c, 'de>) -> Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        if self.advance().is_none() {
+            return Ok(None);
+        }
+        read(&mut self.child).map(Some).map_err(|fault| fault.inside(self.container.value(), self.offset - 1))
     }
 
     /// Refuses a container of which the type took only a part.
@@ -71,8 +79,8 @@ impl<'c, 'g> Children<'c, 'g> {
     }
 }
 
-pub(super) fn visit_items<'g, V: Visitor<'g>>(
-    reader: &Reader<'_, 'g>,
+pub(super) fn visit_items<'de, V: Visitor<'de>>(
+    reader: &Reader<'_, 'de>,
     visitor: V,
 ) -> Result<V::Value, Fault> {
     reader.open()?;
@@ -81,8 +89,8 @@ pub(super) fn visit_items<'g, V: Visitor<'g>>(
     items.close(visited)
 }
 
-pub(super) fn visit_entries<'g, V: Visitor<'g>>(
-    reader: &Reader<'_, 'g>,
+pub(super) fn visit_entries<'de, V: Visitor<'de>>(
+    reader: &Reader<'_, 'de>,
     visitor: V,
 ) -> Result<V::Value, Fault> {
     reader.open()?;
@@ -93,29 +101,53 @@ pub(super) fn visit_entries<'g, V: Visitor<'g>>(
 
 /// A variant for a visitor that did not ask for one: its name, or a map from that to its payload.
 /// Serde's buffer refuses enums, and reads them back from these two forms.
-pub(super) fn visit_variant_as_data<'g, V: Visitor<'g>>(
-    reader: &Reader<'_, 'g>,
+pub(super) fn visit_variant_as_data<'de, V: Visitor<'de>>(
+    reader: &Reader<'_, 'de>,
     visitor: V,
 ) -> Result<V::Value, Fault> {
     match reader.view.variant() {
-        Some((_, name)) if reader.view.is_empty() => visitor.visit_borrowed_str(paid_name(reader, name)?),
-        _ => visit_entries(reader, visitor),
+        Some((_, name)) if reader.view.is_empty() => read_name(reader, name, AnyValue(visitor)),
+        _ => {
+            // The fields of a variant were written at the level where a payload is here.
+            let has_fields = reader.view.get(0).is_some_and(|payload| {
+                matches!(payload.kind(), Kind::Tuple | Kind::Record) && payload.type_name().is_none()
+            });
+            let max_depth =
+                reader.max_depth.saturating_add(has_fields.into()).min(reader.call.max_depth(usize::MAX));
+            visit_entries(&Reader { max_depth, ..*reader }, visitor)
+        }
+    }
+}
+
+struct AnyValue<V>(V);
+
+impl<'de, V: Visitor<'de>> DeserializeSeed<'de> for AnyValue<V> {
+    type Value = V::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<V::Value, D::Error> {
+        deserializer.deserialize_any(self.0)
     }
 }
 
 #[inline]
-fn paid_name<'g>(reader: &Reader<'_, 'g>, name: &'g str) -> Result<&'g str, Fault> {
-    reader.spend(name.len().saturating_sub(FREE_NAME_BYTES)).map(|()| name)
+fn read_name<'de, S: DeserializeSeed<'de>>(
+    reader: &Reader<'_, 'de>,
+    name: &str,
+    seed: S,
+) -> Result<S::Value, Fault> {
+    reader.call.spend(name.len().saturating_sub(FREE_NAME_BYTES))?;
+    reader.loans.read_name(name, seed)
 }
 
-impl<'g> SeqAccess<'g> for Children<'_, 'g> {
+impl<'de> SeqAccess<'de> for Children<'_, 'de> {
     type Error = Fault;
 
-    fn next_element_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        if self.advance().is_none() {
-            return Ok(None);
-        }
-        self.child.read(seed).map(Some).map_err(|fault| self.blame(fault))
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+        self.next(|child| child.read(seed))
+    }
+
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next(Reader::read_typed)
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -123,22 +155,28 @@ impl<'g> SeqAccess<'g> for Children<'_, 'g> {
     }
 }
 
-impl<'g> MapAccess<'g> for Children<'_, 'g> {
+impl<'de> MapAccess<'de> for Children<'_, 'de> {
     type Error = Fault;
 
-    fn next_key_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
         if self.is_map() {
             return self.next_element_seed(seed);
         }
         let Some(name) = self.names.next() else { return Ok(None) };
-        seed.deserialize(BorrowedStrDeserializer::new(paid_name(&self.child, name)?)).map(Some)
+        read_name(&self.child, name, seed).map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        if self.advance().is_none() {
-            return Err(Fault::mismatch("a value", "the end of the map"));
-        }
-        self.child.read(seed).map_err(|fault| self.blame(fault))
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+        self.next_element_seed(seed)?.ok_or_else(no_value)
+    }
+
+    fn next_value<T: Deserialize<'de>>(&mut self) -> Result<T, Fault> {
+        self.next_element()?.ok_or_else(no_value)
+    }
+
+    fn next_entry<K: Deserialize<'de>, T: Deserialize<'de>>(&mut self) -> Result<Option<(K, T)>, Fault> {
+        let Some(key) = self.next_key()? else { return Ok(None) };
+        Ok(Some((key, self.next_value()?)))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -146,14 +184,19 @@ impl<'g> MapAccess<'g> for Children<'_, 'g> {
     }
 }
 
-/// One case of an enum: a variant or, as JSON has them, a name or a map from one name to the payload.
-pub(super) struct Case<'r, 'c, 'g> {
-    whole: &'r Reader<'c, 'g>,
-    name: &'g str,
+#[cold]
+fn no_value() -> Fault {
+    Fault::mismatch("a value", "the end of the map")
 }
 
-impl<'r, 'c, 'g> Case<'r, 'c, 'g> {
-    pub fn of(whole: &'r Reader<'c, 'g>) -> Option<Self> {
+/// One case of an enum: a variant or, as JSON has them, a name or a map from one name to the payload.
+pub(super) struct Case<'r, 'c, 'de> {
+    whole: &'r Reader<'c, 'de>,
+    name: &'c str,
+}
+
+impl<'r, 'c, 'de> Case<'r, 'c, 'de> {
+    pub fn of(whole: &'r Reader<'c, 'de>) -> Option<Self> {
         let view = whole.view;
         let name = match view.kind() {
             Kind::Variant => view.variant()?.1,
@@ -163,13 +206,16 @@ impl<'r, 'c, 'g> Case<'r, 'c, 'g> {
         Some(Self { whole, name })
     }
 
-    fn payload(&self) -> Option<Reader<'c, 'g>> {
+    fn payload(&self) -> Option<Reader<'c, 'de>> {
         let mut payload = *self.whole;
         (payload.view, payload.is_key) = (payload.view.children().next_back()?, false);
         Some(payload)
     }
 
-    fn with_payload<T>(self, read: impl FnOnce(&mut Reader<'c, 'g>) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn with_payload<T>(
+        self,
+        read: impl FnOnce(&mut Reader<'c, 'de>) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         let view = &self.whole.view;
         match &mut self.payload() {
             Some(payload) => read(payload).map_err(|fault| fault.inside(view.value(), view.run().len() - 1)),
@@ -178,18 +224,17 @@ impl<'r, 'c, 'g> Case<'r, 'c, 'g> {
     }
 }
 
-impl<'g> EnumAccess<'g> for Case<'_, '_, 'g> {
+impl<'de> EnumAccess<'de> for Case<'_, '_, 'de> {
     type Error = Fault;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'g>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
         self.whole.open()?;
-        let name = BorrowedStrDeserializer::<Fault>::new(paid_name(self.whole, self.name)?);
-        Ok((seed.deserialize(name)?, self))
+        Ok((read_name(self.whole, self.name, seed)?, self))
     }
 }
 
-impl<'g> VariantAccess<'g> for Case<'_, '_, 'g> {
+impl<'de> VariantAccess<'de> for Case<'_, '_, 'de> {
     type Error = Fault;
 
     fn unit_variant(self) -> Result<(), Fault> {
@@ -201,57 +246,23 @@ impl<'g> VariantAccess<'g> for Case<'_, '_, 'g> {
         }
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'g>>(self, seed: S) -> Result<S::Value, Fault> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
         self.with_payload(|payload| payload.read(seed))
     }
 
-    fn tuple_variant<V: Visitor<'g>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+    fn newtype_variant<T: Deserialize<'de>>(self) -> Result<T, Fault> {
+        self.with_payload(|payload| payload.read_typed())
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
         self.with_payload(|payload| payload.deserialize_tuple(len, visitor))
     }
 
-    fn struct_variant<V: Visitor<'g>>(
+    fn struct_variant<V: Visitor<'de>>(
         self,
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.with_payload(|payload| payload.deserialize_map(visitor))
-    }
-}
-
-/// A pointer spelled out for serde's buffer, in the form that `sharing` reads back.
-pub(super) struct PointerParts<'c, 'g> {
-    name: Option<&'static str>,
-    node: Option<u32>,
-    pointer: Reader<'c, 'g>,
-    /// Whether the value is still to be given.
-    has_value: bool,
-}
-
-impl<'c, 'g> PointerParts<'c, 'g> {
-    pub fn of(pointer: &Reader<'c, 'g>) -> Option<Self> {
-        let (name, node) = match pointer.inside(WEAK) {
-            Some(target) => (WEAK, index(target)),
-            None => pointer.inside(STRONG).map(|_| (STRONG, index(pointer.view)))?,
-        };
-        let has_value = name == STRONG && !node.is_some_and(identity::was_read);
-        Some(Self { name: Some(name), node, pointer: *pointer, has_value })
-    }
-}
-
-impl<'g> SeqAccess<'g> for PointerParts<'_, 'g> {
-    type Error = Fault;
-
-    fn next_element_seed<S: DeserializeSeed<'g>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        if let Some(name) = self.name.take() {
-            return seed.deserialize(BorrowedStrDeserializer::new(name)).map(Some);
-        }
-        if let Some(node) = self.node.take() {
-            return seed.deserialize(U32Deserializer::new(node)).map(Some);
-        }
-        if !std::mem::take(&mut self.has_value) {
-            return Ok(None);
-        }
-        self.pointer.step_in()?;
-        seed.deserialize(&mut self.pointer).map(Some)
     }
 }

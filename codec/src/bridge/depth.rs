@@ -1,59 +1,86 @@
-//! Bounds serde's recursion, by levels and by the stack that they take.
+//! Counts the levels of serde's recursion, and grows the stack beneath them.
 //!
-//! A count alone is not enough, since the size of a level depends on the type and the build. The count
-//! belongs to the thread, so a call made from inside a `Serialize` or `Deserialize` adds to the outer one.
+//! Only the count is limited, so how deep a value may go does not depend on its type, the build or the
+//! thread. The count belongs to the thread: a call from inside a `Serialize` or `Deserialize` adds to it.
 
 use std::cell::Cell;
 
 use super::fault::{Fault, Problem};
 
-/// Half of what Rust gives a new thread.
-const STACK_BYTES: usize = 1 << 20;
-/// Serde replays what it has buffered without calling us, so the stack for that is set aside beforehand.
-const REPLAY_BYTES_PER_LEVEL: usize = 2048;
-/// Most values never go deeper than this, and so never pay for measuring.
-const UNMEASURED_LEVELS: usize = 32;
+/// Most values never go deeper than this, and so pay for measuring the stack only once.
+const UNMEASURED_LEVELS: usize = 16;
+/// What those levels may use, or any deeper one, with whatever it drops when it fails.
+const RED_ZONE: usize = 512 << 10;
+const SEGMENT: usize = 8 << 20;
 
 thread_local! {
     static LEVELS: Cell<usize> = const { Cell::new(0) };
-    /// Where the stack stood at the outermost level.
-    static BASE: Cell<usize> = const { Cell::new(0) };
+    static GROWN: Cell<usize> = const { Cell::new(0) };
 }
 
 /// Counts as one level until it is dropped, even by a panic.
-pub(super) struct Level(());
+pub(super) struct Level {
+    outer: usize,
+}
 
 impl Level {
-    /// `buffered` says how many of the open levels serde is buffering.
     #[inline]
-    pub fn enter(max_depth: usize, buffered: usize) -> Result<Level, Fault> {
+    pub fn enter(max_depth: usize) -> Result<Level, Fault> {
         let open = LEVELS.get();
-        if open == 0 {
-            BASE.set(stack_position());
-        }
-        if open >= max_depth || (open >= UNMEASURED_LEVELS && is_stack_spent(buffered)) {
+        if open >= max_depth {
             return Err(Problem::TooDeep(open).into());
         }
         LEVELS.set(open + 1);
-        Ok(Level(()))
+        Ok(Level { outer: open })
+    }
+
+    /// Does this level's work, inside a call that began [`with_room`].
+    #[inline]
+    pub fn run<R>(self, reserve: usize, work: impl FnOnce() -> R) -> R {
+        if self.outer < UNMEASURED_LEVELS || has_room(reserve) { work() } else { grow(reserve, work) }
     }
 }
 
 impl Drop for Level {
     #[inline]
     fn drop(&mut self) {
-        LEVELS.set(LEVELS.get() - 1);
+        LEVELS.set(self.outer);
     }
 }
 
-fn is_stack_spent(buffered: usize) -> bool {
-    let here = stack_position();
-    // AddressSanitizer gives a local a new place off the stack on each call, and then only levels count.
-    BASE.get().abs_diff(here) + buffered * REPLAY_BYTES_PER_LEVEL > STACK_BYTES && here == stack_position()
+#[inline]
+pub(super) fn levels() -> usize {
+    LEVELS.get()
 }
 
+/// The bytes of stack that the open levels have added to the thread's own.
+#[inline]
+pub(super) fn grown() -> usize {
+    GROWN.get()
+}
+
+#[inline]
+pub(super) fn has_room(reserve: usize) -> bool {
+    stacker::remaining_stack().is_some_and(|left| left >= RED_ZONE + reserve)
+}
+
+/// Does `work` where `reserve` bytes of stack are free, beyond what any level has.
+#[inline]
+pub(super) fn with_room<R>(reserve: usize, work: impl FnOnce() -> R) -> R {
+    if has_room(reserve) { work() } else { grow(reserve, work) }
+}
+
+#[cold]
 #[inline(never)]
-fn stack_position() -> usize {
-    let local = 0_u8;
-    std::ptr::from_ref(std::hint::black_box(&local)).addr()
+fn grow<R>(reserve: usize, work: impl FnOnce() -> R) -> R {
+    let _growth = Growth(GROWN.replace(GROWN.get() + SEGMENT + reserve));
+    stacker::grow(SEGMENT + reserve, work)
+}
+
+struct Growth(usize);
+
+impl Drop for Growth {
+    fn drop(&mut self) {
+        GROWN.set(self.0);
+    }
 }

@@ -1,12 +1,14 @@
 //! The error that serde carries for us. It gathers its path on the way out, so success pays nothing.
 
 use std::any::type_name;
+use std::cell::Cell;
 use std::fmt::{self, Display};
 
 use serde::de::{self, Expected, Unexpected};
 use serde::ser;
 
-use crate::error::{excerpt, one_line};
+use super::identity::Offer;
+use crate::error::{SPLIT, excerpt, one_line};
 use crate::{Error, ErrorKind, Graph, Value, View, path};
 
 #[derive(Debug)]
@@ -17,9 +19,16 @@ struct Trail {
     problem: Problem,
     /// Containers and offsets in them, innermost first.
     steps: Vec<(Value, usize)>,
+    /// Whether the value at fault has been tried in every way that there is.
+    is_final: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
+thread_local! {
+    /// From [`Fault::cast`] to `custom`.
+    static CASTING: Cell<Option<Fault>> = const { Cell::new(None) };
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
 pub(super) enum Problem {
     #[error("expected {expected}, found {found}")]
     Mismatch { expected: String, found: String },
@@ -29,8 +38,10 @@ pub(super) enum Problem {
     TooDeep(usize),
     #[error("a cycle of strong pointers")]
     StrongCycle,
+    #[error("{SPLIT}")]
+    Split,
     #[error(transparent)]
-    Codec(Error),
+    Codec(ErrorKind),
 }
 
 impl Fault {
@@ -57,8 +68,36 @@ impl Fault {
         self
     }
 
+    /// The same path, to another problem.
+    pub fn because_of(mut self, problem: Problem) -> Self {
+        self.0.problem = problem;
+        self
+    }
+
+    /// Says whether the fault was final, and makes it so.
+    pub fn finalise(&mut self) -> bool {
+        std::mem::replace(&mut self.0.is_final, true)
+    }
+
+    /// Whether a visitor was given a newtype, and takes none.
+    pub fn refuses_newtype(&self) -> bool {
+        matches!(&self.0.problem, Problem::Mismatch { found, .. } if *found == Unexpected::NewtypeStruct.to_string())
+    }
+
+    /// This fault as the error of a generic serializer or deserializer: itself if that is ours, or else its message.
+    #[cold]
+    pub fn cast<E>(self, custom: impl FnOnce(String) -> E) -> E {
+        let message = if Self::is::<E>() { String::new() } else { self.to_string() };
+        let _offer = Offer::new(&CASTING, self);
+        custom(message)
+    }
+
+    pub fn into_problem(self) -> Problem {
+        self.0.problem
+    }
+
     pub fn into_error(self, graph: &Graph) -> Error {
-        let Trail { problem, steps } = *self.0;
+        let Trail { problem, steps, .. } = *self.0;
         let steps = steps.iter().rev().filter_map(|&(node, offset)| Some((graph.view(node).ok()?, offset)));
         let path = path::spell(Vec::from_iter(steps).into_iter());
         match problem {
@@ -66,7 +105,8 @@ impl Fault {
             Problem::Custom(message) => ErrorKind::RefusedByType { path, message }.into(),
             Problem::TooDeep(levels) => ErrorKind::NestedTooDeep { path, levels }.into(),
             Problem::StrongCycle => ErrorKind::StrongCycle { path }.into(),
-            Problem::Codec(error) => error,
+            Problem::Split => ErrorKind::SplitPointer { path }.into(),
+            Problem::Codec(kind) => kind.into(),
         }
     }
 }
@@ -88,13 +128,13 @@ fn describe(view: View<'_>) -> String {
 impl From<Problem> for Fault {
     #[cold]
     fn from(problem: Problem) -> Self {
-        Self(Box::new(Trail { problem, steps: Vec::new() }))
+        Self(Box::new(Trail { problem, steps: Vec::new(), is_final: false }))
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Problem::Codec(error).into()
+        Problem::Codec(error.kind().clone()).into()
     }
 }
 
@@ -108,7 +148,8 @@ impl std::error::Error for Fault {}
 
 impl ser::Error for Fault {
     fn custom<T: Display>(message: T) -> Self {
-        Problem::Custom(one_line(&message.to_string())).into()
+        let cast = CASTING.try_with(Cell::take).ok().flatten();
+        cast.unwrap_or_else(|| Problem::Custom(one_line(&message.to_string())).into())
     }
 }
 

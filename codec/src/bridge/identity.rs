@@ -23,13 +23,23 @@ pub(super) type Address = (usize, TypeId);
 /// An allocation that is being written.
 pub(super) struct Allocation {
     pub address: Address,
-    /// A weak pointer to it. While this lasts, a temporary that is dropped cannot pass its address on.
-    pub _pin: Box<dyn Any>,
+    /// How many strong pointers it had when it was met.
+    pub owners: usize,
+    /// Holds a weak pointer. While that lasts, a temporary that is dropped cannot pass its address on.
+    count_owners: Box<dyn Fn() -> usize>,
 }
 
 impl Allocation {
     pub fn of<P: Pointer>(weak: P::Weak) -> Self {
-        Self { address: (P::address(&weak), TypeId::of::<P>()), _pin: Box::new(weak) }
+        Self {
+            address: (P::address(&weak), TypeId::of::<P>()),
+            owners: P::owners(&weak),
+            count_owners: Box::new(move || P::owners(&weak)),
+        }
+    }
+
+    pub fn owners_now(&self) -> usize {
+        (self.count_owners)()
     }
 }
 
@@ -38,7 +48,6 @@ thread_local! {
     pub(super) static WRITING: Cell<Option<Allocation>> = const { Cell::new(None) };
     /// From the reader to a pointer: the index of the node, unless the value is a scalar.
     pub(super) static READING: Cell<Option<Option<u32>>> = const { Cell::new(None) };
-    static POINTERS: RefCell<Option<Pointers>> = const { RefCell::new(None) };
 }
 
 /// Withdraws an offer that was not taken.
@@ -62,7 +71,7 @@ pub(super) type Slot<P> = Arc<OnceLock<<P as Pointer>::Weak>>;
 
 /// The pointers of one call that reads.
 #[derive(Default)]
-struct Pointers {
+pub(super) struct Pointers {
     /// A [`Slot`] for each node and type of pointer.
     slots: HashMap<(u32, TypeId), Box<dyn Any>>,
     /// Each node that was read, with the pointers that keep it alive for later mentions.
@@ -76,45 +85,26 @@ impl Drop for Pointers {
     }
 }
 
-/// Gives one call pointers of its own, and sets aside those of any call around it.
-pub(super) struct Scope(Option<Pointers>);
-
-impl Scope {
-    pub fn open() -> Self {
-        Self(POINTERS.take())
-    }
-}
-
-impl Drop for Scope {
-    fn drop(&mut self) {
-        POINTERS.replace(self.0.take());
-    }
-}
-
-fn with_pointers<T>(work: impl FnOnce(&mut Pointers) -> T) -> T {
-    POINTERS.with_borrow_mut(|pointers| work(pointers.get_or_insert_default()))
-}
-
-pub(super) fn slot<P: Pointer>(node: u32) -> Slot<P> {
-    with_pointers(|pointers| {
-        let slot = pointers.slots.entry((node, TypeId::of::<P>()));
+impl Pointers {
+    pub fn slot<P: Pointer>(&mut self, node: u32) -> Slot<P> {
+        let slot = self.slots.entry((node, TypeId::of::<P>()));
         let slot = slot.or_insert_with(|| Box::new(Slot::<P>::default()));
         slot.downcast_ref().cloned().expect("slots are keyed by their type")
-    })
+    }
 }
 
 /// The pointer that `node` became earlier in this call, or else the one that `read` makes of it now.
-pub(super) fn once<P: Pointer, E>(node: u32, read: impl FnOnce() -> Result<P, E>) -> Result<P, E> {
-    let slot = slot::<P>(node);
+pub(super) fn once<P: Pointer, E>(
+    pointers: &RefCell<Pointers>,
+    node: u32,
+    read: impl FnOnce() -> Result<P, E>,
+) -> Result<P, E> {
+    let slot = pointers.borrow_mut().slot::<P>(node);
     if let Some(pointer) = slot.get().and_then(P::upgrade) {
         return Ok(pointer);
     }
     let pointer = read()?;
     slot.get_or_init(|| pointer.downgrade());
-    with_pointers(|pointers| pointers.owners.entry(node).or_default().push(Box::new(pointer.clone())));
+    pointers.borrow_mut().owners.entry(node).or_default().push(Box::new(pointer.clone()));
     Ok(pointer)
-}
-
-pub(super) fn was_read(node: u32) -> bool {
-    with_pointers(|pointers| pointers.owners.contains_key(&node))
 }

@@ -5,13 +5,19 @@
 //! answer would break types such as `IpAddr` inside untagged and flattened shapes.
 
 mod access;
+mod ancestors;
+mod buffer;
+mod call;
+mod claims;
 mod compound;
 mod depth;
 mod fault;
 mod identity;
+mod loans;
 mod number;
 mod read;
 pub mod sharing;
+pub mod typed;
 mod write;
 
 use serde::de::DeserializeOwned;
@@ -41,7 +47,7 @@ pub fn to_graph<T: Serialize + ?Sized>(value: &T) -> Result<Graph> {
 
 /// As [`to_graph`], within other limits.
 pub fn to_graph_with<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<Graph> {
-    write::graph(value, limits)
+    write::graph(value, limits).map(|(graph, _)| graph)
 }
 
 /// Reads a graph, or any part of one, as a `T`, which may borrow its text and bytes.
@@ -60,7 +66,7 @@ pub fn from_graph<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>) -> Result<
 
 /// As [`from_graph`], within other limits.
 pub fn from_graph_with<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>, limits: Limits) -> Result<T> {
-    read::value(value.into(), limits)
+    call::read(value.into(), limits)
 }
 
 /// One native record of `value`.

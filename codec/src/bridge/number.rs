@@ -1,6 +1,15 @@
-//! Reading a number as another type of number, when nothing is lost.
+//! Reading a number as another type of number.
+//!
+//! A float takes the nearest value to a number with a fraction, as every reader of JSON does. An integer that
+//! has a Rust type is never rounded, since it may be an identifier.
 
-use crate::Value;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use num_bigint::BigInt;
+
+use crate::document::{decimal, integer};
+use crate::{BIG_INTEGER, Kind, Value, View};
 
 /// An integer of any width as a `T`, if it is in range.
 #[inline]
@@ -21,28 +30,82 @@ pub(super) fn integer<T: TryFrom<i128> + TryFrom<u128>>(value: Value) -> Option<
     wide.try_into().ok()
 }
 
-/// A NaN keeps to its own width, since Rust does not say what a cast does to its bits.
+/// The float that is this integer, or whose shortest digits spell it, as JavaScript writes large floats.
+fn whole<F: FromStr + Display>(value: Value) -> Option<F> {
+    let signed = integer::<i128>(value).map(|number| number.to_string());
+    let digits = signed.or_else(|| integer::<u128>(value).map(|number| number.to_string()))?;
+    digits.parse().ok().filter(|float: &F| float.to_string() == digits || format!("{float:.0}") == digits)
+}
+
+#[inline]
 pub(super) fn double(value: Value) -> Option<f64> {
     match value {
         Value::F64(x) => Some(x),
-        Value::F32(x) => (!x.is_nan()).then_some(x.into()),
-        _ => {
-            let negative = integer::<i128>(value).filter(|n| n.is_negative());
-            let magnitude = negative.map(i128::unsigned_abs).or_else(|| integer(value))?;
-            let spare_bits = magnitude.leading_zeros() + magnitude.trailing_zeros();
-            let exact = spare_bits + f64::MANTISSA_DIGITS >= u128::BITS;
-            exact.then_some(negative.map_or(magnitude as f64, |n| n as f64))
-        }
+        Value::F32(x) => Some(x.into()),
+        _ => integer::<i32>(value).map(f64::from).or_else(|| whole(value)),
     }
 }
 
-/// An f64 also fits if the f32 is written with the same digits, as `0.1` from a JSON document is.
+#[inline]
 pub(super) fn single(value: Value) -> Option<f32> {
-    if let Value::F32(x) = value {
-        return Some(x);
+    match value {
+        Value::F32(x) => Some(x),
+        Value::F64(x) if !x.is_finite() || f64::from(x as f32) == x => Some(x as f32),
+        // From the digits, since a document's number would otherwise be rounded twice.
+        Value::F64(x) => format!("{x:e}").parse().ok().filter(|x: &f32| x.is_finite()),
+        _ => integer::<i16>(value).map(f32::from).or_else(|| whole(value)),
     }
-    let wide = double(value)?;
-    let narrow = wide as f32;
-    let same_digits = || matches!(value, Value::F64(_)) && narrow.to_string().parse() == Ok(wide);
-    (f64::from(narrow) == wide || same_digits()).then_some(narrow)
+}
+
+/// A number that is stored as a node.
+pub(super) enum Big {
+    Integer(BigInt),
+    /// Its digits.
+    Decimal(String),
+}
+
+/// A quick look at the name alone.
+#[inline]
+pub(super) fn is_big(view: View<'_>) -> bool {
+    match view.kind() {
+        Kind::Bytes => view.type_name() == Some(BIG_INTEGER),
+        Kind::Record => view.type_name() == Some("java.math.BigDecimal"),
+        _ => false,
+    }
+}
+
+impl Big {
+    pub fn of(view: View<'_>) -> Option<Self> {
+        let integer = integer::big(view).map(|(number, _)| Self::Integer(number));
+        integer.or_else(|| decimal::spelled(view).map(Self::Decimal))
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Self::Integer(_))
+    }
+
+    pub fn integer<T: TryFrom<i128> + TryFrom<u128>>(&self) -> Option<T> {
+        integer(self.scalar()?)
+    }
+
+    pub fn double(&self) -> Option<f64> {
+        self.scalar().map_or_else(|| self.nearest().filter(|x: &f64| x.is_finite()), double)
+    }
+
+    pub fn single(&self) -> Option<f32> {
+        self.scalar().map_or_else(|| self.nearest().filter(|x: &f32| x.is_finite()), single)
+    }
+
+    fn scalar(&self) -> Option<Value> {
+        let Self::Integer(number) = self else { return None };
+        integer::fixed_width(number)
+    }
+
+    fn nearest<F: FromStr>(&self) -> Option<F> {
+        match self {
+            Self::Integer(number) if number.bits() > f64::MAX_EXP as u64 => None,
+            Self::Integer(number) => number.to_string().parse().ok(),
+            Self::Decimal(digits) => digits.parse().ok(),
+        }
+    }
 }

@@ -29,12 +29,18 @@ use std::ops::Deref;
 use std::rc::{self, Rc};
 use std::sync::{self, Arc, OnceLock};
 
-use serde::de::{self, SeqAccess, Visitor};
+use scoped_tls::scoped_thread_local;
+use serde::de::{self, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use super::depth::Level;
-use super::fault::Fault;
+use super::ancestors::{self, Ancestor};
+use super::buffer::{self, TicketParts};
+use super::call::CALL;
+use super::claims;
+use super::depth::{self, Level};
+use super::fault::{Fault, Problem};
 use super::identity::{self, Allocation, Offer, READING, STRONG, Slot, WEAK, WRITING};
+use super::loans::Loans;
 use crate::Limits;
 
 /// `Rc<T>` or `Arc<T>`, for any `T` that borrows nothing. `T` may be `str` or a slice.
@@ -42,6 +48,11 @@ pub trait Pointer: Clone + Deref + sealed::Sealed + 'static {
     /// `rc::Weak<T>` or `sync::Weak<T>`.
     type Weak: Clone;
 
+    #[doc(hidden)]
+    const IS_ATOMIC: bool;
+
+    #[doc(hidden)]
+    fn owners(weak: &Self::Weak) -> usize;
     #[doc(hidden)]
     fn downgrade(&self) -> Self::Weak;
     #[doc(hidden)]
@@ -57,11 +68,17 @@ mod sealed {
 }
 
 macro_rules! pointers {
-    ($($strong:ident $module:ident,)*) => {$(
+    ($($strong:ident $module:ident $is_atomic:literal,)*) => {$(
         impl<T: ?Sized> sealed::Sealed for $strong<T> {}
 
         impl<T: ?Sized + 'static> Pointer for $strong<T> {
             type Weak = $module::Weak<T>;
+
+            const IS_ATOMIC: bool = $is_atomic;
+
+            fn owners(weak: &Self::Weak) -> usize {
+                weak.strong_count()
+            }
 
             fn downgrade(&self) -> Self::Weak {
                 $strong::downgrade(self)
@@ -82,7 +99,7 @@ macro_rules! pointers {
     )*};
 }
 
-pointers! { Rc rc, Arc sync, }
+pointers! { Rc rc false, Arc sync true, }
 
 /// An `Rc` or `Arc` whose value is written once, and comes back as one allocation.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,7 +116,8 @@ impl<P> Deref for Shared<P> {
 /// A weak pointer to what the `Rc` or `Arc` called `P` holds. The default points at nothing.
 ///
 /// It comes back pointing at the same allocation as the [`Shared`] pointers to its target, whether those
-/// come before it, after it or around it. If the value holds none, it comes back dangling.
+/// come before it, after it or around it. If the target is alive and the value holds none, writing is
+/// refused, unless the value is [`Standalone`].
 // A bare `Weak` cannot be made before its target is, so this one is filled in afterwards.
 pub struct WeakRef<P: Pointer>(Option<Slot<P>>);
 
@@ -138,13 +156,49 @@ impl<P: Pointer> fmt::Debug for WeakRef<P> {
     }
 }
 
+/// Writes a value as a whole document, cut off from whatever lies outside it. Read it back without this wrapper.
+///
+/// A [`WeakRef`] whose target the value does not own is written as dangling. Its [typed fields](crate::field::typed)
+/// may hold a [`Shared`] that those of other documents hold too.
+///
+/// ```
+/// use std::rc::Rc;
+/// use truecopy::sharing::{Standalone, WeakRef};
+///
+/// let parent = Rc::new(1_u8);
+/// let child = ("child", WeakRef::to(&parent));
+/// assert!(truecopy::to_record(&child).is_err());
+///
+/// let record = truecopy::to_record(&Standalone(&child))?;
+/// let (_, parent): (String, WeakRef<Rc<u8>>) = truecopy::from_record(&record)?;
+/// assert!(parent.upgrade().is_none());
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Standalone<T>(pub T);
+
+scoped_thread_local!(static STANDALONE: ());
+
+pub(super) fn is_standalone() -> bool {
+    STANDALONE.is_set()
+}
+
+impl<T: Serialize> Serialize for Standalone<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let write = || STANDALONE.set(&(), || self.0.serialize(serializer));
+        if claims::is_in_document() { write() } else { claims::document(write).0 }
+    }
+}
+
 /// Writes a field as [`Shared`] would.
 pub fn serialize<P: Pointer<Target: Serialize>, S: Serializer>(
     pointer: &P,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    let _offer = Offer::new(&WRITING, Allocation::of::<P>(pointer.downgrade()));
-    serializer.serialize_newtype_struct(STRONG, &Contents(&**pointer))
+    let allocation = Allocation::of::<P>(pointer.downgrade());
+    let target = Target { pointer, owners: allocation.owners };
+    let _offer = Offer::new(&WRITING, allocation);
+    serializer.serialize_newtype_struct(STRONG, &Contents(&target))
 }
 
 /// Reads a field as [`Shared`] would.
@@ -181,7 +235,7 @@ impl<P: Pointer> Serialize for WeakRef<P> {
 impl<'de, P: Pointer> Deserialize<'de> for WeakRef<P> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let node = deserializer.deserialize_newtype_struct(WEAK, WeakVisitor)?;
-        Ok(Self(node.map(identity::slot::<P>)))
+        Ok(Self(node.map(|node| CALL.with(|call| call.pointers.borrow_mut().slot::<P>(node)))))
     }
 }
 
@@ -199,25 +253,42 @@ impl<T: Serialize + ?Sized> Serialize for Contents<'_, T> {
             ));
         }
         // Another format would follow a cycle until the stack ran out.
-        let _level = Level::enter(Limits::default().max_depth(), 0).map_err(ser::Error::custom)?;
-        self.0.serialize(serializer)
+        let _level = Level::enter(Limits::default().max_depth()).map_err(ser::Error::custom)?;
+        depth::with_room(0, || self.0.serialize(serializer))
     }
 }
 
-/// Serde's buffer cannot take an offer, so the reader gives it a pointer as a sequence: the reserved name,
-/// the node's index and, for a strong pointer that is new, the value. This reads the first two.
-fn buffered_node<'de, A: SeqAccess<'de>>(
-    parts: &mut A,
-    name: &str,
-    expected: &dyn de::Expected,
-) -> Result<Option<u32>, A::Error> {
-    match parts.next_element::<&str>() {
-        Ok(Some(first)) if first == name && Fault::is::<A::Error>() => parts.next_element(),
-        _ => Err(de::Error::invalid_type(de::Unexpected::Seq, expected)),
+/// The value behind a strong pointer, which is followed only if that cannot deadlock.
+struct Target<'a, P> {
+    pointer: &'a P,
+    owners: usize,
+}
+
+impl<P: Pointer<Target: Serialize>> Serialize for Target<'_, P> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let _holder = Ancestor::enter(self.pointer);
+        if ancestors::would_reenter(self.pointer, self.owners) {
+            return Err(Fault::from(Problem::StrongCycle).cast(ser::Error::custom));
+        }
+        let _target = Ancestor::enter(&**self.pointer);
+        (**self.pointer).serialize(serializer)
     }
 }
 
 struct StrongVisitor<P>(PhantomData<P>);
+
+impl<'de, P: Pointer> StrongVisitor<P>
+where
+    Box<P::Target>: Deserialize<'de>,
+{
+    /// Reads the pointer that serde's buffer holds a ticket for, or else refuses what was `found`.
+    fn redeem<E: de::Error>(self, ticket: Option<(u64, Loans<'de>)>, found: Unexpected<'_>) -> Result<P, E> {
+        match ticket.and_then(|(ticket, loans)| buffer::redeem_strong(ticket, &loans)) {
+            Some(read) => read.map_err(|fault| fault.cast(E::custom)),
+            None => Err(E::invalid_type(found, &self)),
+        }
+    }
+}
 
 impl<'de, P: Pointer> Visitor<'de> for StrongVisitor<P>
 where
@@ -231,18 +302,30 @@ where
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, contents: D) -> Result<P, D::Error> {
         match READING.take() {
-            Some(Some(node)) => identity::once(node, || Box::deserialize(contents).map(P::from_box)),
+            Some(Some(node)) => CALL.with(|call| {
+                identity::once(&call.pointers, node, || Box::deserialize(contents).map(P::from_box))
+            }),
             None if Fault::is::<D::Error>() => contents.deserialize_any(self),
             _ => Box::deserialize(contents).map(P::from_box),
         }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<P, A::Error> {
-        let other_type = || de::Error::custom("this shared value was read as another type before");
-        let node = buffered_node(&mut parts, STRONG, &self)?.ok_or_else(other_type)?;
-        let pointer = identity::once(node, || parts.next_element()?.map(P::from_box).ok_or_else(other_type))?;
-        parts.next_element::<de::IgnoredAny>()?;
-        Ok(pointer)
+        self.redeem(TicketParts::parse(&mut parts), Unexpected::Seq)
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, key: &'de str) -> Result<P, E> {
+        let loans = Loans { text: key, ..Loans::default() };
+        self.redeem(buffer::key_ticket(key.as_bytes()).map(|ticket| (ticket, loans)), Unexpected::Str(key))
+    }
+
+    fn visit_borrowed_bytes<E: de::Error>(self, key: &'de [u8]) -> Result<P, E> {
+        let loans = Loans { bytes: key, ..Loans::default() };
+        self.redeem(buffer::key_ticket(key).map(|ticket| (ticket, loans)), Unexpected::Bytes(key))
+    }
+
+    fn visit_bytes<E: de::Error>(self, key: &[u8]) -> Result<P, E> {
+        self.redeem(buffer::key_ticket(key).map(|ticket| (ticket, Loans::default())), Unexpected::Bytes(key))
     }
 }
 
@@ -264,6 +347,7 @@ impl<'de> Visitor<'de> for WeakVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Option<u32>, A::Error> {
-        buffered_node(&mut parts, WEAK, &self)
+        let node = TicketParts::parse(&mut parts).and_then(|(ticket, _)| buffer::redeem_weak(ticket));
+        node.ok_or_else(|| de::Error::invalid_type(Unexpected::Seq, &self))
     }
 }

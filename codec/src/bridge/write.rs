@@ -1,15 +1,20 @@
 //! The serializer. Each value becomes one cell, which its container places in its own run.
 
+use std::collections::HashSet;
+
 use serde::{Serialize, Serializer};
 
+use super::ancestors::Ancestor;
+use super::claims::{self, Held};
 use super::compound::Compound;
-use super::depth::Level;
+use super::depth::{self, Level};
 use super::fault::{Fault, Problem};
 use super::identity::{Address, Allocation, STRONG, WEAK, WRITING};
+use super::sharing;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::span;
 use crate::hash::HashMap;
-use crate::{Graph, Kind, Limits, Result, Value};
+use crate::{ErrorKind, Graph, Kind, Limits, Result, Value, View, path};
 
 pub(super) type Written = Result<Cell, Fault>;
 
@@ -25,36 +30,82 @@ pub(super) struct Writer {
     pub children: Vec<Cell>,
     pub names: Vec<&'static str>,
     /// Each allocation's node, which is `None` while its value is being written.
-    strong: HashMap<Address, (Option<Value>, Allocation)>,
-    /// Cells that are to link to an allocation, if a strong pointer to it turns up.
-    weak: Vec<(u32, Allocation)>,
+    strong: HashMap<Address, (Option<Value>, Held)>,
+    weak: Vec<Weak>,
 }
 
-pub(super) fn graph<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<Graph> {
+/// A cell that is to link to an allocation, if a strong pointer to it turns up.
+struct Weak {
+    cell: u32,
+    target: Allocation,
+    may_dangle: bool,
+}
+
+/// Stops a value that never ends, however high the limit on levels is set.
+const MAX_STACK: usize = 1 << 30;
+
+/// The graph of `value`, and the allocations in it.
+pub(super) fn graph<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<(Graph, Vec<Held>)> {
     let mut writer = Writer { limits, ..Writer::default() };
-    let root = writer.value(value).map_err(|fault| fault.into_error(&writer.graph))?;
-    let Writer { mut graph, strong, weak, .. } = writer;
-    for (cell, allocation) in weak {
-        if let Some(&(Some(node), _)) = strong.get(&allocation.address) {
-            graph.cells[cell as usize] = graph.cell_for(node)?;
-        }
+    let (root, in_fields) = claims::document(|| depth::with_room(0, || writer.value(value)));
+    writer.finish(root, in_fields)
+}
+
+/// The path to the first node that is `wanted`, which passes over wrappers as a fault's path does.
+#[cold]
+fn path_to(graph: &Graph, wanted: impl Fn(View<'_>) -> bool) -> String {
+    let (mut found, mut met, mut next) = (vec![(graph.root(), 0, 0)], HashSet::new(), 0);
+    while let Some(&(view, ..)) = found.get(next).filter(|(view, ..)| !wanted(*view)) {
+        let children = view.children().enumerate().filter(|(_, child)| child.kind().is_container());
+        let unmet = children.filter(|(_, child)| met.insert(child.node_id()));
+        found.extend(unmet.map(|(offset, child)| (child, next, offset)));
+        next += 1;
     }
-    let root = graph.add(root)?;
-    graph.root_at(root);
-    Ok(graph)
+    let mut steps = Vec::new();
+    while let Some(&(_, parent, offset)) = found.get(next).filter(|_| next > 0) {
+        steps.push((found[parent].0, offset));
+        next = parent;
+    }
+    steps.retain(|(container, _)| !matches!(container.kind(), Kind::Optional | Kind::Newtype));
+    path::spell(steps.into_iter().rev())
 }
 
 impl Writer {
+    #[inline]
     pub fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        let _level = self.descend()?;
-        value.serialize(self)
+        let level = self.descend()?;
+        let _ancestor = Ancestor::enter(value);
+        level.run(0, || value.serialize(self))
     }
 
     #[inline]
     fn descend(&mut self) -> Result<Level, Fault> {
         self.values += 1;
         self.limits.check_values(self.values)?;
-        Level::enter(self.limits.max_depth(), 0)
+        Level::enter(if depth::grown() < MAX_STACK { self.limits.max_depth() } else { 0 })
+    }
+
+    /// Links the weak pointers, and refuses a pointer that would not come back as it is.
+    fn finish(self, root: Written, mut in_fields: Vec<Held>) -> Result<(Graph, Vec<Held>)> {
+        let Writer { mut graph, strong, weak, .. } = self;
+        let root = root.map_err(|fault| fault.into_error(&graph))?;
+        let root = graph.add(root)?;
+        graph.root_at(root);
+        let node_of = |allocation: &Allocation| strong.get(&allocation.address).and_then(|(node, _)| *node);
+        if let Some(node) = in_fields.iter().find_map(|held| node_of(&held.allocation)) {
+            return Err(ErrorKind::SplitPointer { path: path_to(&graph, |view| view.value() == node) }.into());
+        }
+        if let Some(weak) = weak.iter().find(|weak| !weak.may_dangle && node_of(&weak.target).is_none()) {
+            let path = path_to(&graph, |view| view.run().contains(&(weak.cell as usize)));
+            return Err(ErrorKind::UnownedTarget { path }.into());
+        }
+        for Weak { cell, target, .. } in weak {
+            if let Some(node) = node_of(&target) {
+                graph.cells[cell as usize] = graph.cell_for(node)?;
+            }
+        }
+        in_fields.extend(strong.into_values().map(|(_, held)| held));
+        Ok((graph, in_fields))
     }
 
     /// A container of the children from `first` on, which it takes.
@@ -105,10 +156,11 @@ impl Writer {
 
     fn strong<T: Serialize + ?Sized>(&mut self, allocation: Allocation, contents: &T) -> Written {
         let address = allocation.address;
-        if let Some((node, _)) = self.strong.get(&address) {
+        if let Some((node, held)) = self.strong.get_mut(&address) {
+            held.mentions += 1;
             return Ok(self.graph.cell_for(node.ok_or(Problem::StrongCycle)?)?);
         }
-        self.strong.insert(address, (None, allocation));
+        self.strong.insert(address, (None, Held { allocation, mentions: 1 }));
         match self.value(contents) {
             Ok(contents) => self.finish_strong(address, contents),
             Err(fault) => {
@@ -130,7 +182,10 @@ impl Writer {
     /// The target is not followed, so weak pointers add no depth however they are chained.
     fn weak(&mut self, target: Option<Allocation>) -> Written {
         let cell = self.newtype(WEAK, Some(Cell::NULL))?;
-        self.weak.extend(target.map(|target| (cell.start(), target)));
+        if let Some(target) = target {
+            let may_dangle = target.owners == 0 || sharing::is_standalone();
+            self.weak.push(Weak { cell: cell.start(), target, may_dangle });
+        }
         Ok(cell)
     }
 }

@@ -39,7 +39,7 @@ pub(crate) fn narrowest(number: i128) -> Value {
         .unwrap_or(Value::I128(number))
 }
 
-fn fixed_width(number: &BigInt) -> Option<Value> {
+pub(crate) fn fixed_width(number: &BigInt) -> Option<Value> {
     i128::try_from(number).map(narrowest).or_else(|_| number.try_into().map(Value::U128)).ok()
 }
 

@@ -160,6 +160,11 @@ impl Labels {
         self.store.lengths.reserve(names);
     }
 
+    /// Every name, end to end.
+    pub fn text(&self) -> &str {
+        &self.store.text
+    }
+
     pub fn footprint(&self) -> usize {
         let Store { text, lengths, entries } = &self.store;
         text.len() + size_of_val(&lengths[..]) + size_of_val(&entries[..])

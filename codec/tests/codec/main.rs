@@ -3,6 +3,7 @@
 #[macro_use]
 mod fixtures;
 
+mod buffered;
 mod cbor;
 mod copying;
 mod decimals;
@@ -16,6 +17,7 @@ mod handlers;
 mod json;
 mod kryo;
 mod limits;
+mod locks;
 mod losses;
 mod model;
 mod pointers;
@@ -27,3 +29,4 @@ mod scale;
 mod sharing_a_codec;
 mod snapshots;
 mod streams;
+mod typed_fields;

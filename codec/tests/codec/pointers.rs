@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, RwLock};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use truecopy::sharing::{Shared, WeakRef};
+use truecopy::sharing::{Shared, Standalone, WeakRef};
 use truecopy::{ErrorKind, Graph, from_graph, from_record, to_graph, to_record};
 
 type Text = Shared<Rc<str>>;
@@ -75,25 +75,17 @@ fn a_weak_pointer_may_come_before_its_owner() {
 }
 
 #[test]
-fn a_weak_pointer_with_no_owner_in_the_value_dangles() {
+fn a_weak_pointer_whose_target_would_be_lost_is_refused() {
     let (child, parent) = family();
-    assert!(parent_of(&reread(&child)).is_none());
+    let error = to_record(&**parent).unwrap_err();
+    assert!(matches!(error.kind(), ErrorKind::UnownedTarget { path, .. } if path == "$.children[0].parent"));
+    assert!(error.to_string().contains("to_record(&Shared(root))"));
+    refused!(to_record(&child), ErrorKind::UnownedTarget { .. });
+
+    assert!(parent_of(&reread(&Standalone(&child))).is_none());
+    assert_family(&reread(&Standalone((&child, &parent))));
     drop(parent);
     assert!(parent_of(&reread(&child)).is_none());
-}
-
-#[test]
-fn a_strong_cycle_is_refused_before_its_lock_is_taken_twice() {
-    #[derive(Serialize, Default)]
-    struct Ring {
-        next: Option<Shared<Arc<Mutex<Ring>>>>,
-    }
-    let ring = Shared::<Arc<Mutex<Ring>>>::default();
-    ring.lock().unwrap().next = Some(ring.clone());
-    assert!(
-        matches!(to_graph(&ring).unwrap_err().kind(), ErrorKind::StrongCycle { path, .. } if path == "$.next")
-    );
-    ring.lock().unwrap().next = None;
 }
 
 #[derive(Serialize, Deserialize)]

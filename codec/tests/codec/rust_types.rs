@@ -191,12 +191,64 @@ fn nothing_is_coerced_with_loss() {
     assert_eq!(refusal::<u8>(&json("1.0")), "$: expected u8, found f64 1.0");
     assert_eq!(refusal::<f64>(&json("9007199254740993")), "$: expected f64, found i64 9007199254740993");
     assert_eq!(refusal::<f32>(&json("16777217")), "$: expected f32, found i64 16777217");
-    assert_eq!(refusal::<f32>(&json("0.123456789012")), "$: expected f32, found f64 0.123456789012");
+    assert_eq!(refusal::<f32>(&json("1e39")), "$: expected f32, found f64 1e39");
     assert_eq!(
         refusal::<String>(&to_graph(&ByteBuf::from(*b"a")).unwrap()),
         "$: expected a string, found bytes"
     );
     assert_eq!(from_graph::<u8>(&to_graph(&255_u128).unwrap()).unwrap(), 255);
+}
+
+#[test]
+fn a_float_takes_the_nearest_value_to_a_documents_number() {
+    let long = "1234567890123456789012345678901234567890123";
+    for number in ["3.141592653589793", "7.038531e-26", "12345678901234567.89", "1e-400", "-1e-400", "1e-60"]
+    {
+        assert_eq!(
+            from_graph::<f32>(&json(number)).unwrap().to_bits(),
+            number.parse::<f32>().unwrap().to_bits()
+        );
+    }
+    for number in ["12345678901234567.89", "1e-400", long] {
+        let (expected, tagged) =
+            (number.parse().unwrap(), format!(r#"{{"type": "Fields", "value": {number}}}"#));
+        assert_eq!(from_graph::<f64>(&json(number)).unwrap(), expected);
+        assert_eq!(
+            from_graph::<Internal<f64>>(&json(&tagged)).unwrap(),
+            Internal::Fields { value: expected }
+        );
+    }
+    assert_eq!(
+        from_graph::<serde_json::Value>(&json("12345678901234567.89")).unwrap(),
+        1.2345678901234568e16
+    );
+    assert_eq!(from_graph::<f64>(&json("123456789012345680000")).unwrap(), 1.2345678901234568e20);
+    assert!(from_graph::<f32>(&to_graph(&f64::NAN).unwrap()).unwrap().is_nan());
+    refused!(from_graph::<f32>(&json(long)), ErrorKind::DoesNotFit { .. });
+    refused!(from_graph::<f64>(&json("1e400")), ErrorKind::DoesNotFit { .. });
+}
+
+#[test]
+fn a_large_number_is_not_the_bytes_or_fields_that_hold_it() {
+    #[derive(Deserialize, PartialEq, Debug)]
+    struct Optional {
+        absent: Option<u8>,
+    }
+    #[derive(Deserialize, PartialEq, Debug)]
+    struct Parts {
+        unscaled: i64,
+        scale: i32,
+    }
+    for number in ["1234567890123456789012345678901234567890123", "1e-400"] {
+        let (graph, tagged) = (json(number), json(&format!(r#"{{"type": "Fields", "value": {number}}}"#)));
+        refused!(from_graph::<Vec<u8>>(&graph), ErrorKind::DoesNotFit { .. });
+        refused!(from_graph::<&[u8]>(&graph), ErrorKind::DoesNotFit { .. });
+        refused!(from_graph::<u128>(&graph), ErrorKind::DoesNotFit { .. });
+        refused!(from_graph::<BTreeMap<String, i64>>(&graph), ErrorKind::DoesNotFit { .. });
+        refused!(from_graph::<Optional>(&graph), ErrorKind::DoesNotFit { .. });
+        refused!(from_graph::<Internal<ByteBuf>>(&tagged), ErrorKind::DoesNotFit { .. });
+    }
+    assert_eq!(from_graph::<Parts>(&json("1e-400")).unwrap(), Parts { unscaled: 1, scale: 400 });
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Faults of a serde bridge, which fall in C8 and C11.
 
+use truecopy::sharing::Standalone;
 use truecopy::{Graph, Result, Value, View, from_graph, to_graph};
 use truecopy_harness::internals::plan::{Body, Plan};
 
@@ -31,7 +32,7 @@ pub(super) const DEFECTS: &[Defect] = &[
     ),
 ];
 
-fn without_weak_targets(web: &Web) -> Result<Graph> {
+fn without_weak_targets(web: &Standalone<&Web>) -> Result<Graph> {
     let mut graph = to_graph(web)?;
     let mut pending = vec![graph.root().value()];
     while let Some(value) = pending.pop() {

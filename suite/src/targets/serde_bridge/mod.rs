@@ -1,11 +1,14 @@
 //! Rust types through the serde bridge: derived values, webs of pointers, misfits and limits.
 
 mod bounds;
+mod chains;
 mod documents;
+mod edges;
 mod reads;
 mod webs;
 
 use serde::{Deserialize, Serialize};
+use truecopy::sharing::Standalone;
 use truecopy::{Carrier, Error, Graph, Result, View};
 
 pub(crate) use documents::Document;
@@ -25,7 +28,7 @@ pub(crate) struct SerdeBridge;
 #[derive(Clone)]
 pub(crate) struct Bridge {
     pub write_document: fn(&Document) -> Result<Graph>,
-    pub write_web: fn(&Web) -> Result<Graph>,
+    pub write_web: fn(&Standalone<&Web>) -> Result<Graph>,
     pub read_u8: fn(View<'_>) -> Result<u8>,
 }
 
@@ -33,7 +36,7 @@ impl Default for Bridge {
     fn default() -> Self {
         Self {
             write_document: truecopy::to_graph,
-            write_web: truecopy::to_graph,
+            write_web: |web| truecopy::to_graph(web),
             read_u8: |view| truecopy::from_graph(view),
         }
     }
@@ -51,6 +54,7 @@ pub(crate) enum Case {
     /// Each value in any graph, read as types that it may not fit.
     Reads(Plan),
     Bounds(bounds::Case),
+    Chain(chains::Case),
 }
 
 impl Property for SerdeBridge {
@@ -64,7 +68,12 @@ impl Property for SerdeBridge {
             2 | 3 => Case::Web(webs::Case::generate(source)),
             4 => Case::Bounds(bounds::Case::generate(source)),
             5 => Case::Reads(reads::near_miss(source)),
-            _ => Case::Reads(source.small_graph()),
+            6 => Case::Reads(source.small_graph()),
+            _ => match source.below(4) {
+                0 => Case::Chain(chains::Case::generate(source)),
+                1 => Case::Reads(reads::long_number(source)),
+                _ => Case::Reads(source.small_graph()),
+            },
         }
     }
 
@@ -78,6 +87,7 @@ impl Property for SerdeBridge {
             Case::Web(web) => web.check(&bridge),
             Case::Reads(value) => reads::check(&bridge, &value.to_graph()).map(|()| Shape::of([value])),
             Case::Bounds(bounds) => bounds.check().map(|()| Shape::default()),
+            Case::Chain(chain) => chain.check(),
         }
     }
 
@@ -89,6 +99,7 @@ impl Property for SerdeBridge {
             Case::Web(web) => format!("pointers: {web:?}"),
             Case::Reads(value) => format!("read as many types: {value}"),
             Case::Bounds(bounds) => format!("limits: {bounds:?}"),
+            Case::Chain(chain) => format!("a chain: {chain:?}"),
         }]
     }
 }

@@ -1,19 +1,21 @@
 //! Any graph read as many types, against a model of what fits that uses the public accessors alone.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
 use std::rc::Rc;
+use std::str::FromStr;
 
+use num_bigint::BigInt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 use truecopy::sharing::{Shared, WeakRef};
-use truecopy::{ErrorKind, Graph, Kind, Limits, Value, View, from_graph, from_graph_with};
+use truecopy::{BIG_INTEGER, ErrorKind, Graph, Kind, Limits, Value, View, from_graph, from_graph_with};
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::plan::{Body, Plan};
 use truecopy_harness::{Finding, FindingKind};
 
-use super::{Bridge, Document, holds, refused_unless};
+use super::{Bridge, Document, holds, refused_unless, succeeds};
 
 /// How many of a graph's values are read.
 const MAX_VALUES: usize = 8;
@@ -27,16 +29,35 @@ trait Model: DeserializeOwned + Debug {
 
 /// The digits of an integer of any width.
 fn digits(view: View<'_>) -> Option<String> {
+    if let Some(bytes) = view.as_bytes().filter(|_| view.type_name() == Some(BIG_INTEGER)) {
+        return Some(BigInt::from_signed_bytes_be(bytes).to_string());
+    }
     let kind = view.kind().to_string();
     let is_integer = kind.starts_with(['i', 'u']) && kind[1..].parse::<u8>().is_ok();
     is_integer.then(|| view.to_string().replace(&kind, ""))
 }
 
-fn float(view: View<'_>) -> Option<f64> {
-    match view.value() {
+fn decimal(view: View<'_>) -> Option<String> {
+    let parts = view.field("unscaled").zip(view.field("scale"));
+    let (unscaled, scale) = parts.filter(|_| view.type_name() == Some("java.math.BigDecimal"))?;
+    Some(format!("{}e{}", digits(unscaled)?, -digits(scale)?.parse::<i64>().ok()?))
+}
+
+/// The nearest float, unless that is infinite or changes an integer that has a Rust type.
+fn float<F: FromStr + Display + Copy + Into<f64>>(view: View<'_>) -> Option<F> {
+    let nearest = |digits: &str| digits.parse().ok().filter(|&x: &F| x.into().is_finite());
+    let fraction = match view.value() {
+        Value::F32(x) => Some(x.into()),
         Value::F64(x) => Some(x),
-        Value::F32(x) if !x.is_nan() => Some(x.into()),
-        _ => digits(view).and_then(|digits| digits.parse().ok().filter(|x| format!("{x:.0}") == digits)),
+        _ => None,
+    };
+    match (fraction, digits(view)) {
+        (Some(x), _) if x.is_finite() => nearest(&x.to_string()),
+        (Some(x), _) => x.to_string().parse().ok(),
+        (_, Some(digits)) if digits.parse::<i128>().is_ok() || digits.parse::<u128>().is_ok() => {
+            nearest(&digits).filter(|x| [x.to_string(), format!("{x:.0}")].contains(&digits))
+        }
+        (_, digits) => nearest(&digits.or_else(|| decimal(view))?),
     }
 }
 
@@ -65,11 +86,7 @@ leaves! {
     String => |view| text(view);
     char => |view| text(view).and_then(|text| text.parse().ok());
     f64 => |view| float(view);
-    f32 => |view| match view.value() {
-        Value::F32(x) => Some(x),
-        Value::F64(x) if (x as f32).to_string().parse() == Ok(x) => Some(x as f32),
-        _ => float(view).filter(|&x| f64::from(x as f32) == x).map(|x| x as f32),
-    };
+    f32 => |view| float(view);
 }
 
 impl<T: Model> Model for Option<T> {
@@ -84,7 +101,7 @@ impl<T: Model> Model for Option<T> {
 fn items(view: View<'_>) -> Modelled<Vec<View<'_>>> {
     // A scalar belongs to no graph in particular.
     static SCALARS: std::sync::LazyLock<Graph> = std::sync::LazyLock::new(Graph::new);
-    if let Some(bytes) = view.as_bytes() {
+    if let Some(bytes) = view.as_bytes().filter(|_| digits(view).is_none()) {
         return Ok(bytes.iter().filter_map(|&byte| SCALARS.view(byte.into()).ok()).collect());
     }
     let fits = view.kind().is_array() || matches!(view.kind(), Kind::List | Kind::Set | Kind::Tuple);
@@ -192,6 +209,36 @@ pub(super) fn near_miss(source: &mut Source<'_>) -> Plan {
     }
 }
 
+/// What a JSON number of any length becomes.
+pub(super) fn long_number(source: &mut Source<'_>) -> Plan {
+    let digits = String::from_iter(source.several(0, 48, |source| char::from(b'0' + source.below(10) as u8)));
+    let exponent = [String::new(), format!("e{}", source.below(900) as i32 - 450)];
+    let literal = format!("{}1{digits}{}", source.pick(&["", "-"]), exponent[source.below(2)]);
+    let graph = truecopy::json::read(literal.as_bytes(), Limits::default());
+    graph.map_or(Plan::Null, |graph| Plan::capture(graph.root()))
+}
+
+/// A value that `serde_json::Value` reads by itself, it reads from serde's buffer too.
+fn check_buffered(view: View<'_>, limits: Limits) -> Result<(), Finding> {
+    #[derive(Deserialize)]
+    struct Flat {
+        #[serde(flatten)]
+        fields: serde_json::Map<String, serde_json::Value>,
+    }
+    let is_wide = |kind| matches!(kind, Kind::I128 | Kind::U128);
+    let Ok(serde_json::Value::Object(direct)) = from_graph_with(view, limits) else { return Ok(()) };
+    // The read above shows that this walk ends. The buffer has no place for 128 bits.
+    let mut pending = vec![view];
+    while let Some(view) = pending.pop() {
+        if is_wide(view.kind()) || view.get(0).is_some_and(|first| is_wide(first.kind())) {
+            return Ok(());
+        }
+        pending.extend(view.children());
+    }
+    let buffered: Flat = succeeds("reading through a buffer", from_graph_with(view, limits))?;
+    holds(buffered.fields == direct, FindingKind::ValueChanged, "a value changed in serde's buffer")
+}
+
 fn agrees<T: Model>(view: View<'_>, read: truecopy::Result<T>) -> Result<(), Finding> {
     let printed = |value: T| format!("{value:?}");
     agrees_as_printed(view, std::any::type_name::<T>(), T::of(view).map(printed), read.map(printed))
@@ -252,6 +299,9 @@ pub(super) fn check(bridge: &Bridge, graph: &Graph) -> Result<(), Finding> {
     }
     // These types take any depth, so on a cyclic graph only the limits make them return.
     let limits = Limits::default().with_max_depth(40).with_max_expansion(1024);
+    if graph.root().kind() == Kind::Record && decimal(graph.root()).is_none() {
+        check_buffered(graph.root(), limits)?;
+    }
     let errors = [
         from_graph_with::<serde_json::Value>(graph, limits).err(),
         from_graph_with::<super::documents::Flat<super::documents::Key>>(graph, limits).err(),

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use truecopy::sharing::{Shared, WeakRef};
+use truecopy::sharing::{Shared, Standalone, WeakRef};
 use truecopy::{ErrorKind, Graph, from_graph, to_graph};
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::{Finding, FindingKind};
 
-use super::{Bridge, holds, refused_unless, succeeds};
+use super::{Bridge, edges, holds, refused_unless, succeeds};
 use crate::Shape;
 
 /// Another format copies each shared node, so a web must stay small enough to expand.
@@ -126,7 +126,14 @@ impl Case {
             plain: nodes[plain].clone(),
             after: kept(),
         };
-        let graph = succeeds("writing", (bridge.write_web)(&web))?;
+        let graph = succeeds("writing", (bridge.write_web)(&Standalone(&web)))?;
+        let is_closed = self.owns_all_that_it_watches(vec![removed, plain, buffered]);
+        refused_unless(
+            is_closed,
+            "writing weak pointers",
+            to_graph(&web),
+            |error| matches!(error.kind(), ErrorKind::UnownedTarget { path, .. } if path.ends_with(".watched")),
+        )?;
         let decoded = succeeds("encoding", truecopy::Codec::new().encode(&graph))?;
         for back in [from_graph::<NewWeb>(&graph), truecopy::from_record(&decoded)] {
             let NewWeb { before, plain: link, after } = succeeds("reading", back)?;
@@ -136,12 +143,24 @@ impl Case {
         }
         self.check_untracked(&graph, plain, &nodes[plain])?;
         check_refusals(&nodes[plain])?;
+        edges::check_typed_fields(self.roots)?;
+        edges::check_locks(self.len(), self.roots[0])?;
         Ok(Shape {
             values: nodes.len(),
             shared: true,
             cyclic: self.watched_by(plain) == Some(plain),
             switches: 0,
         })
+    }
+
+    fn owns_all_that_it_watches(&self, mut pending: Vec<usize>) -> bool {
+        let mut owned = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            if owned.insert(node) {
+                pending.extend(self.owned_by(node));
+            }
+        }
+        owned.iter().filter_map(|&node| self.watched_by(node)).all(|target| owned.contains(&target))
     }
 
     /// Checks that each link is the node of that number, and that there is one allocation for each number.
