@@ -19,9 +19,9 @@ pub(crate) struct Unfit(pub String);
 pub enum Error {
     #[error("cannot read {path:?}: {cause}")]
     Unreadable { path: PathBuf, cause: io::Error },
-    #[error("{path:?} is not a JSON document: {cause}")]
-    NotJson { path: PathBuf, cause: truecopy::Error },
-    #[error("{path:?} holds no .json file")]
+    #[error("{cause}")]
+    NotJson { cause: Cause },
+    #[error("{path:?} holds no .json, .jsonl or .ndjson file")]
     NoDocuments { path: PathBuf },
     #[error("cannot build the data set {name}: {cause}")]
     Dataset { name: &'static str, cause: Cause },

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use truecopy::PayloadFormat;
-use truecopy_payload::{Convert, ConvertReport, Destination, Format, Input, PayloadError, Reader, counted};
+use truecopy_payload::{
+    Convert, ConvertReport, Destination, Format, Input, Lost, PayloadError, Reader, counted,
+};
 
 use crate::reading::{self, Bar, Reading};
 use crate::{Outcome, output};
@@ -34,6 +36,9 @@ pub struct Arguments {
     /// Write a stand-in for whatever the format cannot hold, and list what was lost
     #[arg(long)]
     lossy: bool,
+    /// Leave out the lines or records of a journal that cannot be read, and list them
+    #[arg(long)]
+    skip_damaged: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -44,7 +49,7 @@ fn payload_format() -> impl TypedValueParser<Value = PayloadFormat> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { file, to, output, from, payload, lossy, reading } = arguments;
+    let Arguments { file, to, output, from, payload, lossy, skip_damaged, reading } = arguments;
     let path = output.filter(|path| !reading::is_standard(path));
     if payload.is_some() && to.carrier().is_none() {
         return Err(format!("--payload is for envelopes, and {to} is not one; try --to envelope-json").into());
@@ -64,6 +69,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         )
         .into());
     }
+    let in_place = destination.as_ref().is_some_and(|destination| destination.replaces(&file));
     reading::prompt_for(&file);
 
     let bar = Bar::new(size);
@@ -76,8 +82,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         screen = Screen { out, line: Vec::new() };
         out = &mut screen;
     }
-    let report =
-        Convert { to, payload, lossy }.run(Reader::new(input, from, &classes, &watch)?, out, &name)?;
+    let report = Convert { to, payload, lossy, skip_damaged, in_place }.run(
+        Reader::new(input, from, &classes, &watch)?,
+        out,
+        &name,
+    )?;
     destination.filter(|_| report.converted).map_or(Ok(()), Destination::commit).map_err(cannot_write)?;
     bar.hide();
 
@@ -89,9 +98,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(report.converted)
 }
 
-fn notes(report: &ConvertReport) -> Vec<String> {
-    let (to, mut list) = (report.to, String::new());
-    for lost in &report.losses {
+fn listed(losses: &[&Lost]) -> String {
+    let mut list = String::new();
+    for lost in losses {
         let more = if lost.count > lost.places.len() as u64 { "; …" } else { "" };
         let _ = write!(
             list,
@@ -101,12 +110,23 @@ fn notes(report: &ConvertReport) -> Vec<String> {
             lost.places.join("; ")
         );
     }
-    // An envelope loses nothing, unless its payload is Kryo.
-    let (holder, lossless) = if to.carrier().is_some() {
-        (Format::Kryo, "--payload truecopy")
-    } else {
-        (to, "--to truecopy or --to envelope-json")
+    list
+}
+
+fn notes(report: &ConvertReport) -> Vec<String> {
+    let to = report.to;
+    let (skipped, losses): (Vec<_>, Vec<_>) = report.losses.iter().partition(|lost| lost.kind == "damage");
+    // An envelope loses no value, unless its payload is Kryo.
+    let (holder, lossless) = match losses.first().map(|lost| lost.kind) {
+        Some("snapshot") => (to, "--to truecopy".to_owned()),
+        Some("some-envelopes") => {
+            (to, format!("--from {}", if report.from.is_text() { Format::Json } else { Format::Cbor }))
+        }
+        Some("envelope" | "journal") => (to, "another file for -o than the input".to_owned()),
+        _ if to.carrier().is_some() => (Format::Kryo, "--payload truecopy".to_owned()),
+        _ => (to, "--to truecopy or --to envelope-json".to_owned()),
     };
+    let list = listed(&losses);
     if !report.converted {
         let advice = format!("Add --lossy to accept that, or lose nothing with {lossless}.");
         return vec![format!(
@@ -114,10 +134,13 @@ fn notes(report: &ConvertReport) -> Vec<String> {
         )];
     }
     let lost = (!list.is_empty()).then(|| format!("note: {holder} cannot hold this exactly:{list}"));
-    let listed = (report.documents > 1 && !to.is_stream()).then(|| {
-        format!("note: {to} holds one value, so the {} became one list", counted(report.documents, "value"))
+    let skipped = (!skipped.is_empty())
+        .then(|| format!("note: not all of the input could be read:{}", listed(&skipped)));
+    let changes = report.changes.iter().map(|change| match change.kind {
+        "journal" => format!("note: the {} became one list", counted(report.documents, "value")),
+        _ => format!("note: {} ({})", change.effect, counted(change.count, "place")),
     });
-    lost.into_iter().chain(listed).collect()
+    lost.into_iter().chain(skipped).chain(changes).collect()
 }
 
 /// JSON on its way to a terminal. Lines are escaped whole, since a write may end inside a character.

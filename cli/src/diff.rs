@@ -30,12 +30,15 @@ pub struct Arguments {
     /// Compare the envelopes inside a document as they are written, and not by what they hold
     #[arg(long)]
     sealed: bool,
+    /// Do not list it when only one file has a value in an envelope or a snapshot
+    #[arg(long)]
+    values_only: bool,
     #[command(flatten)]
     reading: Reading,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { a, b, from, all, sealed, reading } = arguments;
+    let Arguments { a, b, from, all, sealed, values_only, reading } = arguments;
     if from.len() > 2 {
         return Err("give --from once for both files, or twice for A and then B".into());
     } else if reading::is_standard(&a) && reading::is_standard(&b) {
@@ -54,7 +57,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     };
     let (watch_ours, watch_theirs) = (|progress| watch(0, progress), |progress| watch(1, progress));
-    let report = Diff { most: if all { usize::MAX } else { LISTED }, sealed }.run(
+    let report = Diff { most: if all { usize::MAX } else { LISTED }, sealed, values_only }.run(
         Reader::new(ours, from.first().copied(), &classes, &watch_ours)?,
         Reader::new(theirs, from.last().copied(), &classes, &watch_theirs)?,
     )?;
@@ -62,6 +65,12 @@ pub fn run(arguments: Arguments) -> Outcome {
 
     report.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
     output::result(&report, reading.json, text)?;
+    if report.damaged > 0 {
+        output::note(&format!(
+            "error: {} could not be read, or compared",
+            counted(report.damaged, "damaged part")
+        ));
+    }
     Ok(report.total == 0)
 }
 

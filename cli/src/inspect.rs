@@ -8,16 +8,17 @@ use std::path::Path;
 use clap::Args;
 use serde::Serialize;
 use truecopy_payload::{
-    Drawing, Format, Found, Input, Inspected, Inspection, Opening, Pasted, Place, Reader, Summary, counted,
-    write_tree,
+    Damage, Drawing, Entry, Format, Found, Input, Inspected, Inspection, Opening, Pasted, PayloadError,
+    Place, Reader, ReportSize, Summary, counted, write_tree,
 };
 
 use crate::reading::{self, Bar, Reading, cannot_print};
 use crate::{Outcome, output};
 
-/// How many values of a journal are shown, and how many envelopes of each outcome are listed, without `--all`.
+/// How many values of a journal are shown, and how many envelopes of each outcome and damaged parts are listed, without `--all`.
 const SHOWN_VALUES: usize = 10;
 const LISTED_ENVELOPES: usize = 50;
+const LISTED_DAMAGE: usize = 50;
 /// How much of each value `--json` gives without `--all`.
 const JSON_CHARACTERS: usize = 4000;
 
@@ -34,7 +35,7 @@ pub struct Arguments {
     /// The format to read [default: detected]
     #[arg(long, value_name = "FORMAT", value_parser = reading::format())]
     from: Option<Format>,
-    /// The input is hex: plain, spaced, 0x or \x, or a dump from xxd or hexdump -C
+    /// The input is bytes as text: hex, an array such as [2, -4], Python's b'…', or a dump from xxd, hexdump or od
     #[arg(long, conflicts_with = "base64")]
     hex: bool,
     /// The input is base64, in either alphabet, padded or not
@@ -58,14 +59,18 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (classes, path) = (reading.classes()?, Path::new(&words[0]));
     reading::prompt_for(path);
     let (input, size) = match hex.then_some(Pasted::Hex).or(base64.then_some(Pasted::Base64)) {
-        Some(spelling) => (Input::pasted(&words, spelling)?, None),
+        Some(spelling) => {
+            let (input, doubt) = Input::pasted(&words, spelling)?;
+            doubt.into_iter().for_each(|doubt| output::note(&format!("note: {doubt}")));
+            (input, None)
+        }
         None if words.len() == 1 => Input::open(path)?,
         None => return Err("inspect takes one file; for pasted bytes, add --hex or --base64".into()),
     };
     let bar = Bar::new(size);
     let watch = |progress| bar.show(progress);
-    let inspection = Inspection::new(Reader::new(input, from, &classes, &watch)?, sealed)?;
-    let mut survey = Survey { inspection, all, shown: 0, listed: [0; 2], elided: false };
+    let inspection = Inspection::new(Reader::new(input, from, &classes, &watch)?, sealed);
+    let mut survey = Survey { inspection, all, shown: 0, listed: [0; 2], damaged: 0, elided: false };
     if io::stdout().is_terminal() && !reading.json {
         bar.hide();
     }
@@ -89,7 +94,13 @@ pub fn run(arguments: Arguments) -> Outcome {
             "error: {envelopes} could not be opened; --sealed takes envelopes as plain data"
         ));
     }
-    Ok(summary.unopened_envelopes == 0)
+    if summary.damaged > 0 {
+        let (parts, bytes) = (counted(summary.damaged, "damaged part"), output::size(summary.damaged_bytes));
+        output::note(&format!(
+            "error: {parts} of {bytes} could not be read; `truecopy convert --skip-damaged` saves the rest"
+        ));
+    }
+    Ok(summary.unopened_envelopes == 0 && summary.damaged == 0)
 }
 
 /// The values of a file, and how much of them has been shown.
@@ -99,6 +110,7 @@ struct Survey<'a> {
     shown: usize,
     /// Envelopes that opened, and those that did not, which the others must not crowd out.
     listed: [usize; 2],
+    damaged: usize,
     elided: bool,
 }
 
@@ -107,6 +119,7 @@ struct Report {
     summary: Summary,
     values: Vec<Placed<Shown>>,
     envelopes: Vec<Placed<Found>>,
+    damage: Vec<Damage>,
     elided: bool,
 }
 
@@ -124,6 +137,31 @@ struct Shown {
 }
 
 impl Survey<'_> {
+    /// The next value, or the next damaged part that there is room to list.
+    fn next(&mut self) -> Result<Option<Entry<Inspected>>, PayloadError> {
+        while let Some(entry) = self.inspection.next().transpose()? {
+            self.damaged += usize::from(matches!(entry, Entry::Damaged(_)));
+            if self.all || self.damaged <= LISTED_DAMAGE || matches!(entry, Entry::Value(_)) {
+                return Ok(Some(entry));
+            }
+            self.elided = true;
+        }
+        Ok(None)
+    }
+
+    /// The next value. Damage before it is named on standard error.
+    fn next_value(&mut self) -> Result<Option<Inspected>, PayloadError> {
+        loop {
+            match self.next()? {
+                Some(Entry::Damaged(damage)) => {
+                    output::note(&format!("error: {}, {}: {damage}", self.inspection.name(), damage.place));
+                }
+                Some(Entry::Value(value)) => return Ok(Some(value)),
+                None => return Ok(None),
+            }
+        }
+    }
+
     fn shows_another(&mut self) -> bool {
         self.shown += 1;
         let shows = self.all || self.shown <= SHOWN_VALUES;
@@ -144,22 +182,35 @@ impl Survey<'_> {
     }
 
     fn report(mut self) -> Result<Report, Box<dyn std::error::Error>> {
-        let (mut values, mut envelopes) = (Vec::new(), Vec::new());
-        while let Some(value) = self.inspection.next().transpose()? {
+        let (mut values, mut envelopes, mut damage) = (Vec::new(), Vec::new(), Vec::new());
+        let mut size = ReportSize::default();
+        while let Some(entry) = self.next()? {
+            let value = match entry {
+                Entry::Value(value) => value,
+                Entry::Damaged(part) => {
+                    size.add(part.to_string().len(), self.inspection.name())?;
+                    damage.push(part);
+                    continue;
+                }
+            };
             if self.shows_another() {
                 let graph = &value.graph;
                 let text = if self.all { graph.to_string() } else { format!("{graph:.JSON_CHARACTERS$}") };
                 self.elided |= text.ends_with('…');
+                size.add(text.len(), self.inspection.name())?;
                 values.push(Placed { place: value.place, what: Shown { value: text } });
             }
-            envelopes.extend(self.listed(value));
+            for envelope in self.listed(value) {
+                size.add(envelope.what.path.len(), self.inspection.name())?;
+                envelopes.push(envelope);
+            }
         }
-        Ok(Report { summary: self.inspection.finish(), values, envelopes, elided: self.elided })
+        Ok(Report { summary: self.inspection.finish(), values, envelopes, damage, elided: self.elided })
     }
 
     fn draw(&mut self, out: &mut dyn Write) -> Result<(), Box<dyn std::error::Error>> {
         let mut drawing = Drawing::begin(out, self.all).map_err(cannot_print)?;
-        while let Some(value) = self.inspection.next().transpose()? {
+        while let Some(value) = self.next_value()? {
             if self.shows_another() {
                 let caption = value.place.map(|place| format!("{place}: ")).unwrap_or_default();
                 drawing.add(&caption, value.graph.root(), &value.envelopes).map_err(cannot_print)?;
@@ -172,7 +223,7 @@ impl Survey<'_> {
     }
 
     fn print(mut self, out: &mut dyn Write) -> Result<Summary, Box<dyn std::error::Error>> {
-        while let Some(value) = self.inspection.next().transpose()? {
+        while let Some(value) = self.next_value()? {
             self.print_value(value, out).map_err(cannot_print)?;
         }
         let summary = self.inspection.finish();
@@ -210,7 +261,8 @@ fn figures(summary: &Summary) -> String {
     let census = &summary.census;
     let layout = match (summary.documents, summary.format.is_text()) {
         _ if summary.snapshot => " snapshot".to_owned(),
-        (1, _) => String::new(),
+        (1, _) if summary.damaged == 0 => String::new(),
+        (documents, true) if !summary.is_by_line => format!(", {}", counted(documents, "document")),
         (documents, is_text) => format!(", {}", counted(documents, if is_text { "line" } else { "record" })),
     };
     let mut kinds = Vec::from_iter(&census.kinds);
@@ -227,7 +279,14 @@ fn figures(summary: &Summary) -> String {
     };
     let mut rows = vec![
         ("format", format!("{}{layout}, {}", summary.format, output::size(summary.bytes))),
-        ("values", format!("{}: {}", output::count(census.values), kinds.join(", "))),
+        (
+            "values",
+            if kinds.is_empty() {
+                "none".to_owned()
+            } else {
+                format!("{}: {}", output::count(census.values), kinds.join(", "))
+            },
+        ),
         (
             "contents",
             format!(
@@ -249,6 +308,12 @@ fn figures(summary: &Summary) -> String {
                 .then(|| format!("{} not opened", output::count(summary.unopened_envelopes))),
         ];
         rows.push(("envelopes", Vec::from_iter(parts.into_iter().flatten()).join("; ")));
+    }
+    if summary.damaged > 0 {
+        rows.push((
+            "damaged",
+            format!("{}, {}", counted(summary.damaged, "part"), output::size(summary.damaged_bytes)),
+        ));
     }
     Vec::from_iter(rows.iter().map(|(name, figure)| format!("{name:<10} {figure}"))).join("\n")
 }

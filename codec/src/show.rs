@@ -15,3 +15,8 @@ pub fn child(container: View<'_>, offset: usize) -> Option<View<'_>> {
 pub fn stored_bytes(view: View<'_>) -> usize {
     view.contents().len()
 }
+
+/// How many values a graph stores, and how many bytes of text and binary data.
+pub fn stored(graph: &crate::Graph) -> (usize, usize) {
+    (graph.cells.len(), graph.text.len() + graph.blobs.len())
+}

@@ -1,6 +1,6 @@
 //! From one format to another, exactly or not at all.
 //!
-//! Several values stay several in a format that has lines or records. Any other gets one list of them.
+//! What holds the values counts as they do: see [`container`](super::container).
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -10,12 +10,18 @@ use serde::Serialize;
 use truecopy::kryo::{self, Classes};
 use truecopy::{Codec, Envelope, ErrorKind, Graph, LossKind, Losses, PayloadFormat, cbor, json, show};
 
+use super::container::Containers;
 use super::error::Fault;
-use super::{Format, Item, PayloadError, Place, Progress, Reader, Refusal, Result, Watcher};
+use super::limits::ListSize;
+use super::{
+    Census, Damage, Entry, Format, Item, PayloadError, Place, Progress, Reader, Refusal, Result, Watcher,
+};
 
 /// How many places are named for each kind of loss.
 const PLACES: usize = 3;
 const REPORT_EVERY_BYTES: u64 = 1 << 20;
+/// Each open level in Kryo, and each value once some need stand-ins, takes the memory of this many plain values.
+const KRYO_COST: usize = 4;
 
 /// An array of indefinite length, and what ends it.
 const CBOR_OPEN: u8 = 0x9f;
@@ -30,6 +36,10 @@ pub struct Convert {
     /// For an envelope. Without one, a value that came out of an envelope keeps its payload format.
     pub payload: Option<PayloadFormat>,
     pub lossy: bool,
+    /// Whether the damaged parts of a journal are left out, and not refused.
+    pub skip_damaged: bool,
+    /// Whether the output takes the place of the input.
+    pub in_place: bool,
 }
 
 /// Every loss of one kind.
@@ -40,6 +50,17 @@ pub struct Lost {
     pub count: u64,
     /// The first few, such as `line 3, $.memory[2]`.
     pub places: Vec<String>,
+}
+
+impl Lost {
+    pub(crate) fn new(kind: &'static str, effect: impl ToString) -> Self {
+        Self { kind, effect: effect.to_string(), count: 0, places: Vec::new() }
+    }
+
+    pub(crate) fn add(&mut self, place: impl FnOnce() -> String) {
+        self.count += 1;
+        self.places.extend((self.places.len() < PLACES).then(place));
+    }
 }
 
 /// What a conversion did.
@@ -54,6 +75,8 @@ pub struct ConvertReport {
     pub bytes_read: u64,
     pub bytes_written: u64,
     pub losses: Vec<Lost>,
+    /// What was asked for and is no loss, but is not as it was in the input.
+    pub changes: Vec<Lost>,
 }
 
 /// Counts what passes, and keeps the error that the codec would only describe.
@@ -87,47 +110,91 @@ struct Job<'a> {
     classes: Classes,
     sink: Sink<'a>,
     losses: BTreeMap<LossKind, Lost>,
-    /// How many shareable nodes the CBOR so far has marked.
+    containers: Containers,
+    /// The CBOR list that is being written, and how many shareable nodes it has marked.
+    array: Option<ListSize>,
     marked: u64,
 }
 
 impl Convert {
+    /// An exact conversion to another file.
+    pub fn to(format: Format) -> Self {
+        Self { to: format, payload: None, lossy: false, skip_damaged: false, in_place: false }
+    }
+
     /// `name` is what messages call `out`.
     pub fn run(self, mut reader: Reader<'_>, out: &mut dyn Write, name: &str) -> Result<ConvertReport> {
         let sink = Sink { out, watcher: reader.watcher(), bytes: 0, failure: None };
         let (codec, classes) = (reader.codec().duplicate(), reader.classes().clone());
-        let mut job = Job { settings: self, codec, classes, sink, losses: BTreeMap::new(), marked: 0 };
-        let mut first = reader.first()?;
-        let (from, is_several) = (first.document.format, first.place.is_some());
-        let is_array = is_several && self.to == Format::Cbor;
-        if is_several && !is_array && !self.to.is_stream() {
-            first = reader.gather(first)?;
-        }
-        let source = reader.name().to_owned();
+        let (layout, source) = (reader.layout(), reader.name().to_owned());
+        let most_bytes = codec.limits().max_bytes() as u64;
+        let is_list = layout.is_journal && self.to.lists(layout.format);
+        let array = (is_list && self.to == Format::Cbor).then(ListSize::default);
+        let (containers, is_array) = (Containers::new(self, layout), array.is_some());
+        let mut job = Job {
+            settings: self,
+            codec,
+            classes,
+            sink,
+            losses: BTreeMap::new(),
+            containers,
+            array,
+            marked: 0,
+        };
         let failed = |job: &mut Job<'_>, place, error| match job.sink.failure.take() {
             Some(source) => PayloadError::Io { action: "write", name: name.to_owned(), source },
             None => {
                 Fault::from(Refusal::Unwritable { format: self.to, source: error }).at(place).in_file(&source)
             }
         };
-        let opening = if is_array { &[CBOR_OPEN][..] } else { &[] };
+        let write = |job: &mut Job<'_>, item: &Item| {
+            job.admit(item).map_err(|refusal| Fault::from(refusal).at(item.place).in_file(&source))?;
+            job.item(item).map_err(|error| failed(job, item.place, error))
+        };
+        let mut skipped = Lost::new("damage", "a damaged part is left out");
+        let mut skip = |damage: Damage| {
+            if damage.may_be_sound() {
+                return Err(damage.refusal(&source, "it may be sound, so it is never left out"));
+            } else if !self.skip_damaged {
+                return Err(damage.refusal(&source, "mend it, or leave it out with --skip-damaged"));
+            }
+            skipped.add(|| damage.place.to_string());
+            Ok(())
+        };
+        if is_list && !is_array {
+            let document = reader.whole(&mut |item| job.containers.meet(item), &mut skip)?;
+            write(&mut job, &Item { document, place: None })?;
+        }
+        let opening = if is_array && !reader.is_blank() { &[CBOR_OPEN][..] } else { &[] };
         job.sink.write_all(opening).map_err(|error| failed(&mut job, None, error.into()))?;
-        for item in std::iter::once(Ok(first)).chain(&mut reader) {
-            let item = item?;
-            job.item(&item).map_err(|error| failed(&mut job, item.place, error))?;
+        for entry in &mut reader {
+            match entry? {
+                Entry::Value(item) => {
+                    job.containers.meet(&item);
+                    write(&mut job, &item)?;
+                }
+                Entry::Damaged(damage) => skip(damage)?,
+            }
+            if is_array && job.sink.bytes >= most_bytes {
+                return Err(Fault::from(Refusal::TooLongForAList { limit: most_bytes, unit: "bytes" })
+                    .in_file(&source));
+            }
         }
         let converted = job.is_writing();
         let closing = if is_array && converted { &[CBOR_CLOSE][..] } else { &[] };
         let closed = job.sink.write_all(closing).and_then(|()| job.sink.flush());
         closed.map_err(|error| failed(&mut job, None, error.into()))?;
+        let (mut losses, changes) = job.containers.finish();
+        losses.extend(job.losses.into_values().chain(Some(skipped).filter(|skipped| skipped.count > 0)));
         Ok(ConvertReport {
-            from,
+            from: layout.format,
             to: self.to,
             converted,
             documents: reader.values(),
             bytes_read: reader.bytes(),
             bytes_written: job.sink.bytes,
-            losses: job.losses.into_values().collect(),
+            losses,
+            changes,
         })
     }
 }
@@ -135,13 +202,35 @@ impl Convert {
 impl Job<'_> {
     /// After a loss that was not allowed, the rest is only searched for more.
     fn is_writing(&self) -> bool {
-        self.settings.lossy || self.losses.is_empty()
+        self.settings.lossy || self.losses.is_empty() && !self.containers.are_lost()
+    }
+
+    fn payload(&self, item: &Item) -> PayloadFormat {
+        let kept = item.document.seal.and_then(|seal| seal.serde.parse().ok());
+        self.settings.payload.or(kept).unwrap_or_default()
+    }
+
+    /// Refuses a value that would make the output too large to read, or the writer too large to run.
+    fn admit(&mut self, item: &Item) -> Result<(), Refusal> {
+        let (graph, to, limits) = (&item.document.graph, self.settings.to, self.codec.limits());
+        self.array.as_mut().map_or(Ok(()), |size| size.add(graph, limits))?;
+        let is_kryo =
+            to == Format::Kryo || to.carrier().is_some() && self.payload(item) == PayloadFormat::Kryo;
+        let limit = limits.max_values() / KRYO_COST;
+        if !is_kryo || show::stored(graph).0 <= limit {
+            return Ok(());
+        }
+        let mut census = Census::default();
+        census.add(graph.root());
+        let is_unfit = |error: truecopy::Error| matches!(error.kind(), ErrorKind::Unrepresentable { .. });
+        if census.depth > limit || self.codec.encode_as(graph, PayloadFormat::Kryo).is_err_and(is_unfit) {
+            return Err(Refusal::TooLargeForKryo(limit));
+        }
+        Ok(())
     }
 
     fn item(&mut self, item: &Item) -> truecopy::Result<()> {
-        let (graph, to) = (&item.document.graph, self.settings.to);
-        let kept = item.document.seal.and_then(|seal| seal.serde.parse().ok());
-        let payload = self.settings.payload.or(kept).unwrap_or_default();
+        let (graph, to, payload) = (&item.document.graph, self.settings.to, self.payload(item));
         let bytes = match (to, to.carrier()) {
             (Format::Json | Format::Cbor, _) => self.plain(graph, item.place).map(|()| Vec::new())?,
             (_, Some(carrier)) if payload != PayloadFormat::Kryo => {
@@ -153,7 +242,7 @@ impl Job<'_> {
                 sealed
             }
             (Format::Kryo, _) => self.kryo(item)?,
-            _ => self.codec.encode(graph)?,
+            _ => item.document.snapshot.clone().map_or_else(|| self.codec.encode(graph), Ok)?,
         };
         if self.is_writing() {
             self.sink.write_all(&bytes)?;
@@ -174,7 +263,7 @@ impl Job<'_> {
         let (limits, is_json) = (self.codec.limits(), self.settings.to == Format::Json);
         let is_writing = self.is_writing();
         let shares = || show::repeated_nodes(graph.root(), usize::MAX).next().is_some();
-        let mut held = (!is_json && place.is_some() && shares()).then(Vec::new);
+        let mut held = (self.array.is_some() && shares()).then(Vec::new);
         let out: &mut dyn Write = if let Some(held) = &mut held { held } else { &mut self.sink };
         let outcome = match (is_json, is_writing, self.settings.lossy) {
             (true, false, _) => json::losses(graph, limits),
@@ -195,15 +284,14 @@ impl Job<'_> {
     fn record(&mut self, losses: &Losses, place: Option<Place>) {
         for loss in losses.iter() {
             let kind = loss.kind();
-            let new = || Lost { kind: kind.name(), effect: kind.to_string(), count: 0, places: Vec::new() };
-            let lost = self.losses.entry(kind).or_insert_with(new);
+            let lost = self.losses.entry(kind).or_insert_with(|| Lost::new(kind.name(), kind));
             lost.count += loss.count();
             let paths = loss.paths().iter().take(PLACES - lost.places.len());
             lost.places.extend(paths.map(|path| Place::before(place, path)));
         }
     }
 
-    /// CBOR numbers shared nodes through the whole file, so a later item's references must move up.
+    /// CBOR numbers shared nodes through the whole list, so a later item's references must move up.
     fn renumber(&mut self, mut item: &[u8]) -> io::Result<()> {
         let (earlier, mut is_reference) = (self.marked, false);
         while !item.is_empty() {

@@ -46,6 +46,13 @@ impl Destination {
         file.commit()
     }
 
+    /// Whether it will take the place of the file at `input`, by whatever name or link that is reached.
+    pub fn replaces(&self, input: &Path) -> bool {
+        let input = if input == Path::new(super::STANDARD_STREAM) { Path::new("/dev/stdin") } else { input };
+        let target = self.target.as_ref().and_then(|target| target.canonicalize().ok());
+        target.is_some() && target == input.canonicalize().ok()
+    }
+
     /// Whether it is a terminal, as `/dev/stdout` or `/dev/tty` may be.
     pub fn is_terminal(&self) -> bool {
         io::IsTerminal::is_terminal(self.file.get_ref())

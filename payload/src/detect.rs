@@ -8,9 +8,9 @@ use std::path::Path;
 use truecopy::PayloadFormat;
 
 use super::Format;
-use super::lines::{Encoding, is_space};
+use super::encoding::{Encoding, RECORD_SEPARATOR, is_space};
 
-const RECORD_MAGIC: &[u8] = b"\xfcT";
+pub(crate) const RECORD_MAGIC: &[u8] = b"\xfcT";
 pub(crate) const SNAPSHOT_MAGIC: &[u8] = b"\xfcS";
 
 /// How many characters, after any white space, have to be those of a text.
@@ -31,16 +31,28 @@ pub(crate) fn announced(head: &[u8]) -> Option<Format> {
 
 /// What a file's name suggests. It only ever chooses among formats that the contents leave open.
 pub(crate) fn suggested(name: &str) -> Option<Format> {
+    extension(name).map(|(format, _)| format)
+}
+
+/// Whether the name is that of a journal, which may have no values.
+pub(crate) fn names_a_journal(name: &str) -> bool {
+    extension(name).is_some_and(|(_, is_journal)| is_journal)
+}
+
+fn extension(name: &str) -> Option<(Format, bool)> {
     match Path::new(name).extension()?.to_ascii_lowercase().to_str()? {
-        "json" | "jsonl" | "ndjson" => Some(Format::Json),
-        "cbor" => Some(Format::Cbor),
-        "kryo" => Some(Format::Kryo),
+        "json" => Some((Format::Json, false)),
+        "jsonl" | "ndjson" => Some((Format::Json, true)),
+        "cbor" => Some((Format::Cbor, false)),
+        "cborseq" => Some((Format::Cbor, true)),
+        "kryo" => Some((Format::Kryo, false)),
         _ => None,
     }
 }
 
 fn sample(head: &[u8]) -> impl Iterator<Item = u16> {
-    Encoding::of(head).units(head).skip_while(|&unit| is_space(unit)).take(SAMPLED)
+    let units = Encoding::of(head).units(head).filter(|&unit| unit != RECORD_SEPARATOR);
+    units.skip_while(|&unit| is_space(unit)).take(SAMPLED)
 }
 
 /// Whether it begins with an ASCII character, and has no control character near its start.
@@ -51,7 +63,7 @@ pub(crate) fn looks_like_text(head: &[u8]) -> bool {
 
 /// True of every JSON text, and of no CBOR item or Kryo record of more than 64 KiB that people write.
 pub(crate) fn looks_like_json(head: &[u8]) -> bool {
-    let begins_value = |first| br#"{["-0123456789tfn"#.iter().any(|&byte| u16::from(byte) == first);
+    let begins_value = |first| br#"{["-0123456789tfnNI"#.iter().any(|&byte| u16::from(byte) == first);
     looks_like_text(head) && sample(head).next().is_none_or(begins_value)
 }
 

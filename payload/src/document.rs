@@ -1,10 +1,9 @@
 //! One value from the bytes that hold it and nothing else.
 
 use truecopy::kryo::Classes;
-use truecopy::{Codec, Envelope, Graph, PayloadFormat, cbor, json};
+use truecopy::{Codec, Envelope, Graph, PayloadFormat, State, cbor, json};
 
 use super::envelopes::is_envelope;
-use super::lines::Line;
 use super::{Complaint, Format, Progress, Seal, Watcher};
 
 /// A value, and how it was stored.
@@ -13,12 +12,13 @@ pub struct Document {
     pub format: Format,
     /// The envelope that it came out of, if the format is one.
     pub seal: Option<Seal>,
-    pub is_snapshot: bool,
+    /// The snapshot that it came out of, as it was stored.
+    pub snapshot: Option<Vec<u8>>,
 }
 
 impl Document {
     pub(crate) fn plain(format: Format, graph: Graph) -> Self {
-        Self { graph, format, seal: None, is_snapshot: false }
+        Self { graph, format, seal: None, snapshot: None }
     }
 }
 
@@ -30,46 +30,50 @@ pub(crate) struct Parser<'a> {
     pub watcher: Watcher<'a>,
 }
 
+/// In each method, `start` is where `bytes` begin in their file.
 impl Parser<'_> {
-    pub fn parse(&mut self, format: Format, file: &[u8]) -> Result<Document, Complaint> {
-        self.parse_at(format, file, 0)
+    pub fn parse(&mut self, format: Format, bytes: &[u8], start: u64) -> Result<Document, Complaint> {
+        let document = self.decode(format, bytes, start)?;
+        self.unsealed(document, bytes, start)
     }
 
-    pub fn parse_line(&mut self, line: &Line) -> Result<Document, Complaint> {
-        let parsed = self.parse_at(self.from.unwrap_or(Format::Json), &line.bytes, line.start);
-        parsed.map_err(|complaint| Complaint {
-            start: line.start,
-            lines_before: line.number - 1,
-            ..complaint
-        })
-    }
-
-    fn parse_at(&mut self, format: Format, bytes: &[u8], start: u64) -> Result<Document, Complaint> {
-        let document = self.decode(format, bytes, start).map_err(|error| Complaint::new(format, error))?;
-        let enveloped = match format {
-            _ if self.from.is_some() || !is_envelope(document.graph.root()) => return Ok(document),
+    /// What `document` holds, if it was read as plain JSON or CBOR and is to be taken as an envelope.
+    pub fn unsealed(&mut self, document: Document, bytes: &[u8], start: u64) -> Result<Document, Complaint> {
+        let enveloped = match document.format {
             Format::Json => Format::EnvelopeJson,
             Format::Cbor => Format::EnvelopeCbor,
             _ => return Ok(document),
         };
+        if !self.from.map_or_else(|| is_envelope(document.graph.root()), |from| from == enveloped) {
+            return Ok(document);
+        }
         drop(document);
-        self.parse_at(enveloped, bytes, start)
+        self.decode(enveloped, bytes, start)
     }
 
-    fn decode(&mut self, format: Format, bytes: &[u8], start: u64) -> truecopy::Result<Document> {
+    pub fn decode(&mut self, format: Format, bytes: &[u8], start: u64) -> Result<Document, Complaint> {
         let limits = self.codec.limits();
-        if let Some(carrier) = format.carrier() {
-            let envelope = Envelope::unwrap(carrier, bytes)?;
-            let graph = self.codec.decode_payload(&envelope)?;
-            return Ok(Document { seal: Some(Seal::of(&envelope)), ..Document::plain(format, graph) });
-        }
         let progress = &mut |offset| (self.watcher)(Progress::Read(start + offset as u64));
-        let graph = match format {
-            Format::Json => json::read_with_progress(bytes, limits, progress),
-            Format::Cbor => cbor::read_with_progress(bytes, limits, progress),
-            Format::Kryo => self.codec.decode_as(bytes, PayloadFormat::Kryo),
-            _ => self.codec.decode(bytes),
+        let plain = |graph| Document::plain(format, graph);
+        let document = match (format, format.carrier()) {
+            (_, Some(carrier)) => Envelope::unwrap(carrier, bytes).and_then(|envelope| {
+                Ok(Document {
+                    seal: Some(Seal::of(&envelope)),
+                    ..plain(self.codec.decode_payload(&envelope)?)
+                })
+            }),
+            (Format::Json, _) => json::read_with_progress(bytes, limits, progress).map(plain),
+            (Format::Cbor, _) => cbor::read_with_progress(bytes, limits, progress).map(plain),
+            (Format::Kryo, _) => self.codec.decode_as(bytes, PayloadFormat::Kryo).map(plain),
+            _ => self.codec.decode(bytes).map(plain),
         };
-        Ok(Document::plain(format, graph?))
+        document.map_err(|error| Complaint { start, ..Complaint::new(format, error) })
+    }
+
+    pub fn restore(&self, snapshot: &[u8]) -> Result<Document, Complaint> {
+        let state = State::restore(self.codec.duplicate(), snapshot);
+        let graph =
+            std::mem::take(state.map_err(|error| Complaint::new(Format::Truecopy, error))?.graph_mut());
+        Ok(Document { snapshot: Some(snapshot.to_vec()), ..Document::plain(Format::Truecopy, graph) })
     }
 }

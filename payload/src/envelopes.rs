@@ -50,6 +50,8 @@ pub struct Envelopes {
     pub found: Vec<Found>,
     /// The last envelope that was found in each place.
     slots: BTreeMap<Slot, usize>,
+    /// The place of each envelope that was opened.
+    opened: Vec<Slot>,
 }
 
 /// A map or record whose keys are exactly an envelope's. Anything more or less is somebody's own data.
@@ -74,6 +76,7 @@ impl Envelopes {
 
     fn add(&mut self, slot: Slot, path: String, outcome: Opening) {
         self.slots.insert(slot, self.found.len());
+        self.opened.extend(matches!(outcome, Opening::Opened(_)).then_some(slot));
         self.found.push(Found { path, outcome });
     }
 
@@ -104,6 +107,10 @@ impl Envelopes {
         }
     }
 
+    pub(crate) fn opened(&self) -> &[Slot] {
+        &self.opened
+    }
+
     pub(crate) fn at(&self, slot: Slot) -> Option<&Opening> {
         self.slots.get(&slot).map(|&index| &self.found[index].outcome)
     }
@@ -121,7 +128,7 @@ fn search(root: View<'_>, root_slot: Slot, root_path: &str, sites: &mut Vec<Site
     }
 }
 
-fn put(graph: &mut Graph, slot: Slot, value: Value) -> truecopy::Result<()> {
+pub(crate) fn put(graph: &mut Graph, slot: Slot, value: Value) -> truecopy::Result<()> {
     let Some((container, offset)): Option<(NodeId, usize)> = slot else { return graph.set_root(value) };
     match (graph.view(container.into())?.kind(), offset % 2) {
         (Kind::Map, 0) => graph.set_key(container.into(), offset / 2, value),

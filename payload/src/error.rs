@@ -23,18 +23,35 @@ pub enum PayloadError {
 /// What is wrong with an input.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("it is empty (0 bytes)")]
+    #[error("it is empty (0 bytes); if it is a journal with no values, name its format with --from")]
     Empty,
-    #[error("it holds only white space, and ends at byte {0}; if it is binary, name its format with --from")]
+    #[error(
+        "it holds only white space, and ends at byte {0}; if it is binary, or a journal with no values, name its format with --from"
+    )]
     Blank(u64),
     #[error("it is valid as {}; choose with --from", joined(.0, " and as "))]
     Ambiguous(Vec<Format>),
     #[error("it is not valid as {}{}{advice}", joined(.complaints, ", nor as "), if .advice.is_empty() { "" } else { "; " })]
     Unreadable { complaints: Vec<Complaint>, advice: String },
+    #[error("it is cut off (at byte {0})")]
+    CutOff(u64),
+    #[error("it is filled with zeros, as a crash leaves a file (at byte {0})")]
+    Zeros(u64),
+    /// One part of a journal, in a job that needs all of it.
+    #[error("{error}; {advice}")]
+    Damaged { error: Box<Refusal>, advice: &'static str },
+    #[error("more than the limit of {limit} bytes follow with no end of a value or line (at byte {start})")]
+    TooLong { start: u64, limit: usize },
     #[error(
-        "its values come to more than the limit of {0} bytes for one list; keep them apart, with --to truecopy"
+        "its values come to more than the limit of {limit} {unit} for one list; json and truecopy keep them apart"
     )]
-    TooLongForAList(usize),
+    TooLongForAList { limit: u64, unit: &'static str },
+    #[error(
+        "it has more than the limit of {0} values for one that Kryo cannot hold as it is, or that is so deep"
+    )]
+    TooLargeForKryo(usize),
+    #[error("listing all of it would take more than the limit of {0} bytes; leave out --all")]
+    TooLongForAReport(usize),
     #[error("it is not {encoding}: {flaw}")]
     BadPaste { encoding: &'static str, flaw: String },
     #[error("it cannot be written as {format}: {source}; --to truecopy holds any value, and expands nothing")]
@@ -90,9 +107,6 @@ impl Complaint {
             (ErrorKind::UnregisteredType(_) | ErrorKind::MissingHandler(_), _) => {
                 "only a program that registers the writer's types can read it"
             }
-            (ErrorKind::TrailingBytes, Format::Json) => {
-                "several values need a line each, as `jq -c` writes them"
-            }
             (_, Format::EnvelopeJson) => "--from json reads it as a plain document",
             (_, Format::EnvelopeCbor) => "--from cbor reads it as a plain document",
             _ => OTHER_FORMAT,
@@ -106,6 +120,8 @@ impl fmt::Display for Complaint {
         if let (Some(inner), Some(offset)) = (self.error.offset(), self.offset()) {
             // A reader counts from the line or record that it was given, and the user from the file's start.
             message = message.replace(&format!("(at byte {inner})"), &format!("(at byte {offset})"));
+        } else if self.error.offset().is_none() {
+            message += &format!(" (at byte {})", self.start);
         }
         if let Some((before, after)) = message.split_once(" on line ")
             && let Some((Ok(line), rest)) =
@@ -132,6 +148,16 @@ impl Fault {
         }
     }
 
+    /// With better advice for a file that is not valid, if there is any.
+    pub fn advising(mut self, better: Option<String>) -> Self {
+        if let (Self::Refused(_, reason), Some(better)) = (&mut self, better)
+            && let Refusal::Unreadable { advice, .. } = &mut **reason
+        {
+            *advice = better;
+        }
+        self
+    }
+
     pub fn in_file(self, name: &str) -> PayloadError {
         let name = name.to_owned();
         match self {
@@ -153,12 +179,14 @@ impl From<Refusal> for Fault {
     }
 }
 
+impl From<Complaint> for Refusal {
+    fn from(complaint: Complaint) -> Self {
+        Self::Unreadable { advice: complaint.advice().to_owned(), complaints: vec![complaint] }
+    }
+}
+
 impl From<Complaint> for Fault {
     fn from(complaint: Complaint) -> Self {
-        match complaint.error.kind() {
-            ErrorKind::Io(kind) => Self::Io((*kind).into()),
-            _ => Refusal::Unreadable { advice: complaint.advice().to_owned(), complaints: vec![complaint] }
-                .into(),
-        }
+        Refusal::from(complaint).into()
     }
 }

@@ -39,12 +39,12 @@ impl Format {
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
-            Self::Json => ("json", "A plain JSON document, or JSON Lines"),
-            Self::Cbor => ("cbor", "A plain CBOR document"),
-            Self::Truecopy => ("truecopy", "Native records; a snapshot can be read too"),
+            Self::Json => ("json", "A plain JSON document, JSON Lines, or any other row of JSON values"),
+            Self::Cbor => ("cbor", "A plain CBOR document, or a CBOR sequence"),
+            Self::Truecopy => ("truecopy", "Native records, or a snapshot"),
             Self::Kryo => ("kryo", "A record of Flink's Kryo serializer"),
             Self::EnvelopeJson => ("envelope-json", "An envelope in JSON, or one on each line"),
-            Self::EnvelopeCbor => ("envelope-cbor", "An envelope in CBOR"),
+            Self::EnvelopeCbor => ("envelope-cbor", "An envelope in CBOR, or a sequence of them"),
             Self::EnvelopeBincode => ("envelope-bincode", "An envelope in bincode"),
         }
     }
@@ -70,7 +70,17 @@ impl Format {
 
     /// Whether one file can hold several values, one after another.
     pub fn is_stream(self) -> bool {
-        self.is_text() || self == Self::Truecopy
+        !matches!(self, Self::Kryo | Self::EnvelopeBincode)
+    }
+
+    pub(crate) fn is_cbor(self) -> bool {
+        matches!(self, Self::Cbor | Self::EnvelopeCbor)
+    }
+
+    /// Whether the values of a journal in `source` become one list in this format. Most readers of CBOR would stop
+    /// after the first item of a sequence, so only what was a sequence is written as one.
+    pub(crate) fn lists(self, source: Self) -> bool {
+        !self.is_stream() || self.is_cbor() && !source.is_cbor()
     }
 }
 

@@ -5,17 +5,23 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use truecopy::Graph;
 
-use super::{Census, Envelopes, Format, Item, Opening, Place, Reader, Result};
+use super::{Census, Entry, Envelopes, Format, Item, Opening, Place, Reader, Result};
 
 /// A file in figures.
 #[derive(Debug, Clone, Serialize)]
 pub struct Summary {
-    /// `json` for a journal in which only some lines are envelopes.
+    /// `json` or `cbor` for a journal in which only some values are envelopes.
     pub format: Format,
     pub snapshot: bool,
     pub bytes: u64,
     /// Lines or records, or 1.
     pub documents: u64,
+    /// Whether each of them is one line.
+    #[serde(skip)]
+    pub is_by_line: bool,
+    /// The parts between them that could not be read, and their size.
+    pub damaged: u64,
+    pub damaged_bytes: u64,
     /// Those that the file is made of, and those inside its values.
     pub envelopes: u64,
     pub unopened_envelopes: u64,
@@ -36,30 +42,35 @@ pub struct Inspected {
 pub struct Inspection<'a> {
     reader: Reader<'a>,
     sealed: bool,
-    first: Option<Item>,
     summary: Summary,
 }
 
 impl<'a> Inspection<'a> {
     /// With `sealed`, envelopes inside a value are left as the maps that they are.
-    pub fn new(mut reader: Reader<'a>, sealed: bool) -> Result<Self> {
-        let first = reader.first()?;
+    pub fn new(reader: Reader<'a>, sealed: bool) -> Self {
         let summary = Summary {
-            format: first.document.format,
-            snapshot: first.document.is_snapshot,
+            format: reader.layout().format,
+            snapshot: reader.layout().is_snapshot,
             bytes: 0,
             documents: 0,
+            is_by_line: false,
+            damaged: 0,
+            damaged_bytes: 0,
             envelopes: 0,
             unopened_envelopes: 0,
             payload_formats: BTreeSet::new(),
             payload_bytes: 0,
             census: Census::default(),
         };
-        Ok(Self { reader, sealed, first: Some(first), summary })
+        Self { reader, sealed, summary }
+    }
+
+    pub fn name(&self) -> &str {
+        self.reader.name()
     }
 
     pub fn finish(self) -> Summary {
-        Summary { bytes: self.reader.bytes(), ..self.summary }
+        Summary { bytes: self.reader.bytes(), is_by_line: self.reader.is_by_line(), ..self.summary }
     }
 
     fn inspect(&mut self, Item { document, place }: Item) -> Inspected {
@@ -69,7 +80,7 @@ impl<'a> Inspection<'a> {
             envelopes.open(&mut graph, self.reader.codec());
         }
         if summary.format != document.format {
-            summary.format = Format::Json;
+            summary.format = if document.format.is_text() { Format::Json } else { Format::Cbor };
         }
         summary.documents += 1;
         summary.census.add(graph.root());
@@ -88,10 +99,16 @@ impl<'a> Inspection<'a> {
 }
 
 impl Iterator for Inspection<'_> {
-    type Item = Result<Inspected>;
+    type Item = Result<Entry<Inspected>>;
 
-    fn next(&mut self) -> Option<Result<Inspected>> {
-        let item = self.first.take().map(Ok).or_else(|| self.reader.next())?;
-        Some(item.map(|item| self.inspect(item)))
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(self.reader.next()?.map(|entry| match entry {
+            Entry::Value(item) => Entry::Value(self.inspect(item)),
+            Entry::Damaged(damage) => {
+                self.summary.damaged += 1;
+                self.summary.damaged_bytes += damage.bytes;
+                Entry::Damaged(damage)
+            }
+        }))
     }
 }

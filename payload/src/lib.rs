@@ -1,16 +1,18 @@
 //! Users' own files: reading them in any format, and showing, comparing and converting what they hold.
 //!
-//! It serves `truecopy inspect`, `diff` and `convert` and the `readers` target, and its API is outside the
+//! It serves `truecopy inspect`, `diff`, `convert` and `bench`, and the `readers` target, and its API is outside the
 //! compatibility promise.
 #![allow(missing_docs, reason = "the crate is internal, and says only what names do not")]
 
 mod census;
+mod container;
 mod convert;
 mod destination;
 mod detect;
 mod diff;
 mod document;
 mod dot;
+mod encoding;
 mod envelopes;
 mod error;
 mod figures;
@@ -18,11 +20,14 @@ mod files;
 mod format;
 mod inspect;
 mod label;
-mod lines;
+mod limits;
 mod paste;
 mod read;
+mod settle;
+mod split;
 mod tree;
 mod walk;
+mod window;
 
 pub use census::Census;
 pub use convert::{Convert, ConvertReport, Lost};
@@ -36,8 +41,9 @@ pub use figures::{counted, number, scaled, size};
 pub use files::{STANDARD_STREAM, classes_in};
 pub use format::{Format, Place};
 pub use inspect::{Inspected, Inspection, Summary};
-pub use paste::Pasted;
-pub use read::{Input, Item, Reader};
+pub use limits::ReportSize;
+pub use paste::{Decoded, Pasted};
+pub use read::{Damage, Entry, Input, Item, Reader};
 pub use tree::write_tree;
 
 pub type Result<T, E = PayloadError> = std::result::Result<T, E>;

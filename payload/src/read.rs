@@ -1,17 +1,23 @@
 //! The values in a file, one at a time. Only the value in hand is held, so a journal may be any length.
 
-use std::io::{BufRead, Cursor, Read};
+use std::collections::VecDeque;
+use std::fmt;
+use std::io::BufRead;
 
+use serde::{Serialize, Serializer};
 use truecopy::kryo::Classes;
-use truecopy::{Codec, ErrorKind, Graph, State};
+use truecopy::{Codec, ErrorKind, Graph};
 
 use super::document::{Document, Parser};
 use super::error::{Complaint, Fault, OTHER_FORMAT};
-use super::lines::{Encoding, Line, Lines};
-use super::{Format, PayloadError, Place, Progress, Refusal, Result, Watcher, detect};
+use super::limits::{ListSize, limits};
+use super::settle::{Settled, settle};
+use super::split::{Flaw, Part, Splitter};
+use super::window::Window;
+use super::{Format, PayloadError, Place, Progress, Refusal, Result, Watcher, counted, detect};
 
-/// How much of a file is looked at before it is decided how to read it.
-const HEAD_BYTES: usize = 64 << 10;
+/// A file with no value among this many parts is not of its format at all.
+const MOST_LEADING_FLAWS: usize = 10_000;
 
 /// Bytes to read, and what to call them in messages.
 pub struct Input<'a> {
@@ -28,45 +34,101 @@ impl<'a> Input<'a> {
 /// One value of a file.
 pub struct Item {
     pub document: Document,
-    /// `None` if it is the only one.
+    /// `None` if it is all that the file holds.
     pub place: Option<Place>,
 }
 
-type Bytes<'a> = Box<dyn BufRead + 'a>;
-
-enum Source<'a> {
-    /// With the next line, which is read early to tell a document from a journal.
-    Json(Lines<Bytes<'a>>, Option<Line>),
-    Records(Bytes<'a>),
-    Whole(Option<Box<Document>>),
+/// Bytes that hold no value, in a file that holds some.
+#[derive(Debug, Serialize)]
+pub struct Damage {
+    #[serde(flatten)]
+    pub place: Place,
+    pub offset: u64,
+    pub bytes: u64,
+    #[serde(serialize_with = "in_words")]
+    pub error: Box<Refusal>,
 }
 
-/// Gives each value of a file. There is always one or more, and nothing follows an error.
+fn in_words<S: Serializer>(error: &Refusal, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(error)
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {} not read", self.error, counted(self.bytes, "byte"))
+    }
+}
+
+/// What comes next in a file.
+pub enum Entry<T = Item> {
+    Value(T),
+    Damaged(Damage),
+}
+
+/// What a file begins with.
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    /// That of its first value.
+    pub format: Format,
+    /// Whether it holds anything but exactly one value.
+    pub is_journal: bool,
+    pub is_snapshot: bool,
+}
+
+/// Gives each value of a file, and each damaged part between them. Nothing follows an error.
 pub struct Reader<'a> {
     name: String,
     parser: Parser<'a>,
-    source: Source<'a>,
-    /// What to try if the first value is refused, where the start of the file tells.
-    advice: Option<String>,
+    window: Window<'a>,
+    splitter: Splitter,
+    /// The first value and any damage before it, which are read early to learn the layout.
+    ahead: VecDeque<Entry>,
+    layout: Layout,
+    /// Why the file cannot be taken for a journal of no values, though it is empty.
+    blank: Option<Refusal>,
     values: u64,
-    bytes: u64,
 }
 
 impl<'a> Reader<'a> {
-    /// Reads `input` as `from`, or else as the one format that it can be.
+    /// Reads `input` as `from`, or else as the one format that it can be. A file with no sound value is refused here.
     pub fn new(
         input: Input<'a>,
         from: Option<Format>,
         classes: &Classes,
         watcher: Watcher<'a>,
     ) -> Result<Self> {
-        let mut codec = Codec::new();
-        codec.set_classes(classes.clone());
-        let parser = Parser { codec, classes: classes.clone(), from, watcher };
-        let mut reader =
-            Self { name: input.name, parser, source: Source::Whole(None), advice: None, values: 0, bytes: 0 };
-        reader.source = reader.begin(input.bytes).map_err(|fault| reader.blame(fault))?;
+        let mut reader = Self::unbegun(input, from, classes, watcher);
+        let mut advice = None;
+        reader.begin(&mut advice).map_err(|fault| fault.advising(advice).in_file(&reader.name))?;
         Ok(reader)
+    }
+
+    /// For a command that reads plain JSON alone, and has no `--from` to advise.
+    pub fn json(input: Input<'a>) -> Result<Self> {
+        let mut reader = Self::unbegun(input, Some(Format::Json), &Classes::default(), &|_| {});
+        let advice =
+            Some("only JSON and JSON Lines are read here; `truecopy convert` writes them".to_owned());
+        reader.begin(&mut None).map_err(|fault| fault.advising(advice).in_file(&reader.name))?;
+        if reader.first().is_none() && !detect::names_a_journal(&reader.name) {
+            let nothing = Complaint::new(Format::Json, ErrorKind::Truncated.into());
+            return Err(Fault::from(nothing).in_file(&reader.name));
+        }
+        Ok(reader)
+    }
+
+    fn unbegun(input: Input<'a>, from: Option<Format>, classes: &Classes, watcher: Watcher<'a>) -> Self {
+        let mut codec = Codec::with_limits(limits());
+        codec.set_classes(classes.clone());
+        Self {
+            name: input.name,
+            window: Window::new(input.bytes, codec.limits().max_bytes()),
+            parser: Parser { codec, classes: classes.clone(), from, watcher },
+            splitter: Splitter::Whole(None),
+            ahead: VecDeque::new(),
+            layout: Layout { format: Format::Json, is_journal: true, is_snapshot: false },
+            blank: None,
+            values: 0,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -75,12 +137,35 @@ impl<'a> Reader<'a> {
 
     /// How much of the file has been read.
     pub fn bytes(&self) -> u64 {
-        self.bytes
+        self.window.offset()
     }
 
     /// How many values have been given.
     pub(crate) fn values(&self) -> u64 {
         self.values
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Whether each value so far has had one line to itself.
+    pub(crate) fn is_by_line(&self) -> bool {
+        matches!(&self.splitter, Splitter::Text(text) if text.is_by_line)
+    }
+
+    /// The first value, until it has been given.
+    pub(crate) fn first(&self) -> Option<&Document> {
+        if let Some(Entry::Value(item)) = self.ahead.back() { Some(&item.document) } else { None }
+    }
+
+    /// Whether the file is empty, and nothing says that it is a journal. Reading it is then refused.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.blank.is_some()
+    }
+
+    pub(crate) fn take_as_journal(&mut self) {
+        self.blank = None;
     }
 
     pub(crate) fn watcher(&self) -> Watcher<'a> {
@@ -95,200 +180,142 @@ impl<'a> Reader<'a> {
         &mut self.parser.codec
     }
 
-    pub(crate) fn first(&mut self) -> Result<Item> {
-        self.next().expect("a reader gives a value or an error")
+    /// The one value of the file, or else one list of all its values. Damage is refused.
+    pub fn into_value(mut self) -> Result<Graph> {
+        let name = self.name.clone();
+        let refuse = &mut |damage: Damage| Err(damage.refusal(&name, "mend or remove it"));
+        Ok(self.whole(&mut |_| {}, refuse)?.graph)
     }
 
-    /// One list of `first` and all the values that follow it.
-    pub(crate) fn gather(&mut self, first: Item) -> Result<Item> {
+    /// As [`into_value`](Self::into_value), with each value shown to `meet` and each damaged part to `skip`.
+    pub(crate) fn whole(
+        &mut self,
+        meet: &mut dyn FnMut(&Item),
+        skip: &mut dyn FnMut(Damage) -> Result<()>,
+    ) -> Result<Document> {
         let (mut codec, name) = (self.parser.codec.duplicate(), self.name.clone());
-        let (format, seal) = (first.document.format, first.document.seal);
+        let (format, limits) = (self.layout.format, codec.limits());
         let too_large = |error| Fault::from(Complaint::new(format, error)).in_file(&name);
-        let (mut graph, mut items) = (Graph::new(), Vec::new());
-        let (mut next, limit) = (Some(first), codec.limits().max_bytes());
-        while let Some(item) = next {
-            if self.bytes > limit as u64 {
-                return Err(self.blame(Refusal::TooLongForAList(limit).into()));
-            }
-            items.push(codec.copy_into(&item.document.graph, &mut graph).map_err(too_large)?);
-            next = self.next().transpose()?;
-        }
-        graph.list(items).and_then(|list| graph.set_root(list)).map_err(too_large)?;
-        Ok(Item { document: Document { seal, ..Document::plain(format, graph) }, place: None })
-    }
-
-    fn begin(&mut self, mut rest: Bytes<'a>) -> Result<Source<'a>, Fault> {
-        let mut head = Vec::new();
-        let is_whole = rest.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)? < HEAD_BYTES;
-        if head.is_empty() {
-            return Err(Refusal::Empty.into());
-        } else if is_whole {
-            // A terminal would wait for its end a second time.
-            rest = Box::new(std::io::empty());
-        }
-        let known = self.parser.from.or_else(|| detect::announced(&head));
-        let may_be_json = detect::looks_like_json(&head);
-        self.advice = detect::advice(&head, known.or(may_be_json.then_some(Format::Json)));
-        let is_snapshot = head.starts_with(detect::SNAPSHOT_MAGIC);
-        match known {
-            Some(format) if format.is_text() => return self.lines(head, rest),
-            None if may_be_json && !is_whole => return self.lines(head, rest),
-            Some(Format::Truecopy) if !is_snapshot => {
-                return Ok(Source::Records(Box::new(Cursor::new(head).chain(rest))));
-            }
-            _ => {}
-        }
-        // One byte more than the limit is enough to have it refused.
-        rest.take(self.parser.codec.limits().max_bytes() as u64 + 1).read_to_end(&mut head)?;
-        self.bytes = head.len() as u64;
-        let document = match known {
-            Some(Format::Truecopy) => {
-                let state = State::restore(self.parser.codec.duplicate(), &head[..]);
-                let graph = state.map_err(|error| Complaint::new(Format::Truecopy, error))?.graph().clone();
-                Document { is_snapshot: true, ..Document::plain(Format::Truecopy, graph) }
-            }
-            Some(format) => self.parser.parse(format, &head)?,
-            None => return self.settle(head),
+        let mut whole = Document {
+            seal: self.first().and_then(|first| first.seal),
+            ..Document::plain(format, Graph::new())
         };
-        Ok(Source::Whole(Some(Box::new(document))))
-    }
-
-    fn lines(&self, head: Vec<u8>, rest: Bytes<'a>) -> Result<Source<'a>, Fault> {
-        let encoding = Encoding::of(&head);
-        let input: Bytes<'a> = Box::new(Cursor::new(head).chain(rest));
-        let mut lines = Lines::new(input, encoding, self.parser.codec.limits().max_bytes());
-        let first = lines.next()?.ok_or(Refusal::Blank(lines.offset))?;
-        Ok(Source::Json(lines, Some(first)))
-    }
-
-    /// Chooses among the formats that do not announce themselves, by reading all of `file` as each.
-    fn settle(&mut self, file: Vec<u8>) -> Result<Source<'a>, Fault> {
-        let suggested = detect::suggested(&self.name);
-        let as_lines = |reader: &Self, file| reader.lines(file, Box::new(std::io::empty()));
-        if suggested.is_none() && Encoding::of(&file).is_blank(&file)
-            || suggested == Some(Format::Json) && detect::looks_like_text(&file)
-        {
-            return as_lines(self, file);
-        }
-        let (mut valid, mut complaints) = (Vec::new(), Vec::new());
-        for format in [Format::Cbor, Format::Kryo] {
-            match self.parser.parse(format, &file) {
-                Ok(document) if suggested == Some(format) => {
-                    return Ok(Source::Whole(Some(Box::new(document))));
+        let (mut items, mut size) = (Vec::new(), ListSize::default());
+        while let Some(entry) = self.next().transpose()? {
+            let item = match entry {
+                Entry::Value(item) => item,
+                Entry::Damaged(damage) => {
+                    skip(damage)?;
+                    continue;
                 }
-                Ok(document) => valid.push(document),
-                // It is sound CBOR, and what is at fault is the envelope that it holds.
-                Err(complaint) if complaint.format != format => return Err(complaint.into()),
-                // Only Kryo spells out the name of a Java class.
-                Err(complaint) if complaint.is_about_a_class() && valid.is_empty() => {
-                    return Err(complaint.into());
-                }
-                Err(complaint) => complaints.push(complaint),
-            }
-        }
-        if let Some(named) = complaints.iter().position(|complaint| Some(complaint.format) == suggested)
-            && !self.is_json(&file)
-        {
-            return Err(complaints.swap_remove(named).into());
-        }
-        if valid.is_empty() && detect::looks_like_text(&file) {
-            return as_lines(self, file);
-        }
-        let mut formats = Vec::from_iter(self.is_json(&file).then_some(Format::Json));
-        formats.extend(valid.iter().map(|document| document.format));
-        match formats.len() {
-            0 => {
-                Err(Refusal::Unreadable { complaints, advice: "name its format with --from".to_owned() }
-                    .into())
-            }
-            1 => Ok(Source::Whole(valid.pop().map(Box::new))),
-            _ => Err(Refusal::Ambiguous(formats).into()),
-        }
-    }
-
-    fn is_json(&self, file: &[u8]) -> bool {
-        let reader = || Reader::new(Input::new("", file), Some(Format::Json), self.classes(), &|_| {});
-        detect::looks_like_json(file) && reader().is_ok_and(|mut reader| reader.all(|item| item.is_ok()))
-    }
-
-    fn advance(&mut self) -> Result<Option<Item>, Fault> {
-        let is_first = self.values == 0;
-        match &mut self.source {
-            Source::Whole(document) => {
-                Ok(document.take().map(|document| Item { document: *document, place: None }))
-            }
-            Source::Records(input) => {
-                let place = Some(Place::Record(self.values + 1));
-                let mut counted = input.take(u64::MAX);
-                let graph = self.parser.codec.read_from(&mut counted).map_err(|error| {
-                    let complaint =
-                        Complaint { start: self.bytes, ..Complaint::new(Format::Truecopy, error) };
-                    Fault::from(complaint).at(place.filter(|_| !is_first))
-                })?;
-                self.bytes += u64::MAX - counted.limit();
-                let is_alone = is_first && input.fill_buf()?.is_empty();
-                let place = place.filter(|_| !is_alone);
-                Ok(graph.map(|graph| Item { document: Document::plain(Format::Truecopy, graph), place }))
-            }
-            Source::Json(lines, ahead) => {
-                let next = if ahead.is_some() || is_first { ahead.take() } else { lines.next()? };
-                let item = match next {
-                    Some(line) if is_first => Some(first_value(&mut self.parser, line, lines, ahead)?),
-                    Some(line) => {
-                        let place = Some(Place::Line(line.number));
-                        let document =
-                            self.parser.parse_line(&line).map_err(|flaw| Fault::from(flaw).at(place))?;
-                        Some(Item { document, place })
-                    }
-                    None => None,
-                };
-                self.bytes = lines.offset;
-                Ok(item)
-            }
-        }
-    }
-
-    fn blame(&mut self, mut fault: Fault) -> PayloadError {
-        if let Fault::Refused(_, reason) = &mut fault
-            && let Refusal::Unreadable { advice, .. } = &mut **reason
-        {
-            let mend = || {
-                (advice == OTHER_FORMAT).then(|| "mend or remove it; what comes before is sound".to_owned())
             };
-            if let Some(better) = if self.values == 0 { self.advice.take() } else { mend() } {
-                *advice = better;
+            meet(&item);
+            if !self.layout.is_journal {
+                return Ok(item.document);
             }
+            size.add(&item.document.graph, limits).map_err(|refusal| Fault::from(refusal).in_file(&name))?;
+            items.push(codec.copy_into(&item.document.graph, &mut whole.graph).map_err(too_large)?);
         }
-        self.source = Source::Whole(None);
-        fault.in_file(&self.name)
+        whole.graph.list(items).and_then(|list| whole.graph.set_root(list)).map_err(too_large)?;
+        Ok(whole)
+    }
+
+    /// `advice` is what to try if the file is refused, where its start tells.
+    fn begin(&mut self, advice: &mut Option<String>) -> Result<(), Fault> {
+        let Settled { splitter, format } = settle(&self.name, &mut self.window, &mut self.parser, advice)?;
+        (self.splitter, self.layout.format) = (splitter, format);
+        let mut flaws = Vec::new();
+        while flaws.len() < MOST_LEADING_FLAWS {
+            let part = match self.splitter.next(&mut self.window, &mut self.parser) {
+                Err(Fault::Refused(..)) if !flaws.is_empty() => None,
+                part => part?,
+            };
+            let Some(Part { place, start, contents }) = part else { break };
+            let document = match contents {
+                Ok(document) => document,
+                Err(flaw) => {
+                    flaws.push((place, start..self.window.offset(), flaw));
+                    continue;
+                }
+            };
+            let is_journal = !flaws.is_empty() || self.splitter.has_more(&mut self.window)?;
+            self.layout =
+                Layout { format: document.format, is_journal, is_snapshot: document.snapshot.is_some() };
+            self.ahead.extend(flaws.into_iter().map(|(place, bytes, flaw)| damaged(place, bytes, flaw)));
+            self.ahead.push_back(Entry::Value(Item { document, place: is_journal.then_some(place) }));
+            return Ok(());
+        }
+        let is_several = flaws.len() > 1;
+        if let Some((place, _, flaw)) = flaws.into_iter().next() {
+            return Err(
+                Fault::from(flaw.reason).at(Some(place).filter(|_| is_several && flaw.cut_at.is_none()))
+            );
+        } else if !self.parser.from.map_or_else(|| detect::names_a_journal(&self.name), Format::is_stream) {
+            let end = self.window.offset();
+            self.blank = Some(if end == 0 { Refusal::Empty } else { Refusal::Blank(end) });
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Result<Option<Entry>, Fault> {
+        if let Some(refusal) = self.blank.take() {
+            return Err(refusal.into());
+        } else if let Some(entry) = self.ahead.pop_front() {
+            return Ok(Some(entry));
+        }
+        let part = self.splitter.next(&mut self.window, &mut self.parser)?;
+        Ok(part.map(|Part { place, start, contents }| match contents {
+            Ok(document) => Entry::Value(Item { document, place: Some(place) }),
+            Err(flaw) => damaged(place, start..self.window.offset(), flaw),
+        }))
     }
 }
 
-/// A first line that ends inside its value begins a document. Any other begins a journal, if more follow.
-fn first_value(
-    parser: &mut Parser<'_>,
-    mut line: Line,
-    lines: &mut Lines<Bytes<'_>>,
-    ahead: &mut Option<Line>,
-) -> Result<Item, Fault> {
-    let mut parsed = parser.parse_line(&line);
-    let is_unfinished =
-        |flaw: &Complaint| *flaw.error.kind() == ErrorKind::Truncated && !flaw.error.in_payload();
-    if parsed.as_ref().is_err_and(is_unfinished) && lines.extend_to_end(&mut line)? > 0 {
-        parsed = parser.parse_line(&line);
+fn damaged(place: Place, bytes: std::ops::Range<u64>, flaw: Flaw) -> Entry {
+    let mut error = flaw.cut_at.map_or(flaw.reason, Refusal::CutOff);
+    // The other values have settled the format.
+    if let Refusal::Unreadable { advice, .. } = &mut error
+        && advice == OTHER_FORMAT
+    {
+        advice.clear();
     }
-    *ahead = lines.next()?;
-    let place = ahead.is_some().then_some(Place::Line(line.number));
-    Ok(Item { document: parsed.map_err(|flaw| Fault::from(flaw).at(place))?, place })
+    Entry::Damaged(Damage {
+        place,
+        offset: bytes.start,
+        bytes: bytes.end - bytes.start,
+        error: Box::new(error),
+    })
+}
+
+impl Damage {
+    /// Whether another program, or this one with other options, could read it.
+    pub(crate) fn may_be_sound(&self) -> bool {
+        let Refusal::Unreadable { complaints, .. } = &*self.error else { return false };
+        complaints.iter().any(|complaint| match complaint.error.kind() {
+            ErrorKind::UnregisteredType(_)
+            | ErrorKind::MissingHandler(_)
+            | ErrorKind::TooManyValues { .. } => true,
+            ErrorKind::UnknownVersion(version) => *version > 0,
+            ErrorKind::UnknownSerde(_) => true,
+            _ => complaint.is_about_a_class(),
+        })
+    }
+
+    pub(crate) fn refusal(self, name: &str, advice: &'static str) -> PayloadError {
+        Fault::from(Refusal::Damaged { error: self.error, advice }).at(Some(self.place)).in_file(name)
+    }
 }
 
 impl Iterator for Reader<'_> {
-    type Item = Result<Item>;
+    type Item = Result<Entry>;
 
-    fn next(&mut self) -> Option<Result<Item>> {
-        let item = self.advance().map_err(|fault| self.blame(fault)).transpose();
-        self.values += u64::from(item.is_some());
-        (self.parser.watcher)(Progress::Read(self.bytes));
-        item
+    fn next(&mut self) -> Option<Result<Entry>> {
+        let entry = self.advance().map_err(|fault| {
+            self.splitter = Splitter::Whole(None);
+            fault.in_file(&self.name)
+        });
+        self.values += u64::from(matches!(entry, Ok(Some(Entry::Value(_)))));
+        (self.parser.watcher)(Progress::Read(self.bytes()));
+        entry.transpose()
     }
 }

@@ -19,7 +19,7 @@ const PEERS: &str = "peers";
 #[derive(Debug, Default, clap::Args)]
 #[non_exhaustive]
 pub struct Options {
-    /// JSON documents, or folders of them, to measure in place of the built-in data sets; `-` is standard input
+    /// JSON documents or JSON Lines, or folders of them, to measure in place of the built-in data sets; `-` is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Only these data sets; a final `*` matches any ending

@@ -1,10 +1,9 @@
-//! The user's own JSON documents.
+//! The user's own JSON documents and journals.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use truecopy::Limits;
+use truecopy::Graph;
 
 use super::{Dataset, Shape};
 use crate::Error;
@@ -12,18 +11,16 @@ use crate::Error;
 /// The environment variable that names a folder of documents to measure beside the built-in data sets.
 pub const FOLDER_VARIABLE: &str = "TRUECOPY_BENCH_DATA";
 
-/// Adds the document at `path`, or every `.json` file in that folder. `-` is standard input.
+const EXTENSIONS: &[&str] =
+    if cfg!(feature = "comparison") { &["json", "jsonl", "ndjson"] } else { &["json"] };
+
+/// Adds the document at `path`, or every JSON file in that folder. `-` is standard input.
 ///
 /// A data set is named after its file, with a number added if that name is taken.
 pub fn add_documents(datasets: &mut Vec<Dataset>, path: &Path) -> Result<(), Error> {
     let files = if path.is_dir() { documents_in(path)? } else { vec![path.to_owned()] };
     for path in files {
-        let limits = Limits::default();
-        let document =
-            read(&path, limits).map_err(|cause| Error::Unreadable { path: path.clone(), cause })?;
-        let name = unused_name(datasets, &path);
-        let graph =
-            truecopy::json::read(&document, limits).map_err(|cause| Error::NotJson { path, cause })?;
+        let (name, graph) = (unused_name(datasets, &path), read(&path)?);
         datasets.push(Dataset { name, shape: Shape::Tree, graph });
     }
     Ok(())
@@ -33,17 +30,32 @@ fn documents_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let listed: io::Result<Vec<PathBuf>> =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut files = listed.map_err(|cause| Error::Unreadable { path: folder.to_owned(), cause })?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")));
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    });
     files.sort();
     if files.is_empty() { Err(Error::NoDocuments { path: folder.to_owned() }) } else { Ok(files) }
 }
 
-/// Stops one byte past the limit, which is enough for the reader to refuse an endless input.
-fn read(path: &Path, limits: Limits) -> io::Result<Vec<u8>> {
-    let input: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut document = Vec::new();
-    input.take(limits.max_bytes() as u64 + 1).read_to_end(&mut document)?;
-    Ok(document)
+/// A journal is read as one list of its values.
+#[cfg(feature = "comparison")]
+fn read(path: &Path) -> Result<Graph, Error> {
+    use truecopy_payload::{Input, PayloadError, Reader};
+
+    let graph = Input::open(path).and_then(|(input, _)| Reader::json(input)?.into_value());
+    graph.map_err(|error| match error {
+        PayloadError::Io { source, .. } => Error::Unreadable { path: path.to_owned(), cause: source },
+        refusal => Error::NotJson { cause: refusal.into() },
+    })
+}
+
+/// The gate builds this on the codec of any revision, and so with nothing else of ours. It takes single documents.
+#[cfg(not(feature = "comparison"))]
+fn read(path: &Path) -> Result<Graph, Error> {
+    let document = fs::read(path).map_err(|cause| Error::Unreadable { path: path.to_owned(), cause })?;
+    truecopy::json::read(&document, Default::default())
+        .map_err(|cause| Error::NotJson { cause: format!("{path:?} is not a JSON document: {cause}").into() })
 }
 
 /// Names go to terminals, so control characters are escaped here, once.

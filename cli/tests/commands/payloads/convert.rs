@@ -12,7 +12,7 @@ fn any_format_converts_to_any_other_and_is_detected() {
         for to in Format::ALL {
             let report = folder.run(&format!("convert a --to {to} -o b --json")).exits(0).json();
             assert_eq!(report["from"], from.name());
-            folder.run("diff start b").exits(0);
+            folder.run("diff start b --values-only").exits(0);
         }
     }
 }

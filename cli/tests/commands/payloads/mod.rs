@@ -1,8 +1,11 @@
 //! `inspect`, `diff` and `convert`.
 
+mod containers;
 mod convert;
 mod diff;
 mod inspect;
+mod journals;
+mod pastes;
 mod refusals;
 #[cfg(target_os = "linux")]
 mod system;

@@ -14,13 +14,9 @@ fn a_bad_file_gets_one_line_that_says_what_to_do() {
         (&native[..20], "", "ends too early (at byte 20); check that"),
         (&native, "--from json", "try --from truecopy"),
         (b"{\"a\": [1, ", "", "ends too early (at byte 10)"),
-        (
-            b"{}\n{}\n{\"a\" 1}\n",
-            "",
-            "line 3: it is not valid as json: malformed input: expected ':' on line 3",
-        ),
-        (b"{}\n{}\n{\"a\" 1}\n", "", "(at byte 11)"),
-        (b"{\n}\n{\n}\n", "", "a line each"),
+        (b"\n{\n\"a\" 1}\n", "", "it is not valid as json: malformed input: expected ':' on line 3"),
+        (b"\n{\n\"a\" 1}\n", "", "(at byte 7)"),
+        (b"a few words\nand more\n", "", "line 1: it is not valid as json"),
         (b"\x58\x01\x02", "--from kryo", "--register 86=CLASS"),
         (b"\x59\x01\x02", "--from kryo", "--register ID=CLASS"),
         (b"7", "", "valid as json and as cbor; choose with --from"),
@@ -59,6 +55,14 @@ fn a_folder_or_a_missing_file_stops_the_command() {
     }
 }
 
+/// These are not one JSON value each, but they are journals of two values or of none.
+const JOURNALS: [&str; 4] = [
+    "n_single_space",
+    "n_structure_UTF8_BOM_no_data",
+    "n_structure_double_array",
+    "n_structure_object_with_trailing_garbage",
+];
+
 #[test]
 #[ignore = "needs ../shared/conformance"]
 fn public_data_for_conformance_is_read_or_refused_with_its_position() {
@@ -71,7 +75,8 @@ fn public_data_for_conformance_is_read_or_refused_with_its_position() {
             let run = folder.feed(&format!("inspect --hex - --from {format}"), case["hex"].as_str().unwrap());
             let is_placed = run.err.lines().count() == 1
                 && ["at byte ", "(0 bytes)"].iter().any(|at| run.err.contains(at));
-            let expected = if case["valid"] == true { (0, false) } else { (1, true) };
+            let is_read = case["valid"] == true || JOURNALS.iter().any(|&name| case["name"] == name);
+            let expected = if is_read { (0, false) } else { (1, true) };
             assert_eq!((run.code, is_placed), expected, "{}: {}", case["name"], run.err);
         }
     }

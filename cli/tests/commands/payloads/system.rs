@@ -108,3 +108,29 @@ fn a_terminal_gets_no_binary_and_json_that_means_the_same() {
         assert_eq!(serde_json::from_str::<serde_json::Value>(&shown).unwrap(), json!([HOSTILE]));
     }
 }
+
+#[test]
+fn an_endless_input_is_refused_within_a_cap_on_memory() {
+    let folder = Folder::new().with("list.cbor", b"\x80").with("two", "1\n2\n");
+    let wide = format!("yes '[{}0]'", "0,".repeat(500));
+    for (source, arguments) in [
+        (&*wide, "convert - --to kryo -o out"),
+        (&wide, "convert - --to cbor -o out"),
+        (&wide, "convert - --to envelope-bincode -o out"),
+        (&wide, "diff - list.cbor"),
+        ("yes '[]'", "diff - two --all"),
+        ("cat /dev/zero", "inspect -"),
+        ("cat /dev/zero | tr '\\0' 7", "inspect -"),
+        (
+            "{ echo [; yes 0, | head -200000; echo 18446744073709551615]; }",
+            "convert - --to kryo --lossy -o out",
+        ),
+        ("yes 00", "inspect --hex -"),
+    ] {
+        let script = format!("ulimit -d 100000; {source} | \"$0\" {arguments}");
+        let mut shell = std::process::Command::new("sh");
+        shell.current_dir(&folder.0).args(["-c", &script, env!("CARGO_BIN_EXE_truecopy")]);
+        Run::of(&mut shell).exits(1).notes("more than the limit of");
+        assert!(!folder.path("out").exists());
+    }
+}

@@ -1,7 +1,7 @@
 //! Files in every format: converted and read back, pasted, damaged, or made of any bytes at all.
 
 use serde::{Deserialize, Serialize};
-use truecopy::{Codec, Graph};
+use truecopy::{Codec, Graph, Key, State};
 use truecopy_harness::Finding;
 use truecopy_harness::internals::Oracle;
 use truecopy_harness::internals::generate::Source;
@@ -10,7 +10,7 @@ use truecopy_harness::internals::plan::{Body, Plan};
 use truecopy_payload::{self as payload, Convert, Diff, Format, Pasted, PayloadError, Refusal};
 
 use super::shown::{harmless, renders};
-use super::{Tools, agrees, reader};
+use super::{Tools, agrees, pastes, reader, values};
 use crate::Shape;
 use crate::oracle::hostile::Damage;
 
@@ -21,6 +21,8 @@ pub(crate) struct Stored {
     lossy: bool,
     paste: u8,
     damage: Vec<Damage>,
+    #[serde(default)]
+    dialect: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +31,7 @@ pub(crate) struct Raw {
     pub bytes: Vec<u8>,
 }
 
-fn succeeds<T>(what: &str, outcome: payload::Result<T>) -> Result<T, Finding> {
+pub(super) fn succeeds<T>(what: &str, outcome: payload::Result<T>) -> Result<T, Finding> {
     calls::succeeds(Oracle::RoundTrip, what, outcome.map_err(Into::into))
 }
 
@@ -56,7 +58,7 @@ impl Stored {
             3,
             if is_plain { plain } else { |source: &mut Source<'_>| source.small_graph() },
         );
-        Self { values, to, lossy, paste, damage }
+        Self { values, to, lossy, paste, damage, dialect: source.byte() }
     }
 
     pub fn describe(&self) -> Vec<String> {
@@ -74,7 +76,7 @@ impl Stored {
                 Codec::new().encode_into(graph, &mut records).map_err(Into::into),
             )?;
         }
-        let (convert, mut file) = (Convert { to: self.to, payload: None, lossy: self.lossy }, Vec::new());
+        let (convert, mut file) = (Convert { lossy: self.lossy, ..Convert::to(self.to) }, Vec::new());
         let report = reader(&records, None).and_then(|records| convert.run(records, &mut file, "the output"));
         let is_excused =
             matches!(refusal(&report), Some(Refusal::Unwritable { .. })) && self.to == Format::Kryo;
@@ -90,7 +92,7 @@ impl Stored {
         )?;
         if report.converted {
             self.reads_back(&graphs, &file, report.losses.is_empty())?;
-            let diff = Diff { most: 1, sealed: true };
+            let diff = Diff { most: 1, sealed: true, values_only: false };
             let found = reader(&records, None).and_then(|ours| diff.run(ours, reader(&file, Some(self.to))?));
             let is_alike = succeeds("comparing", found)?.total == 0;
             agrees(
@@ -101,12 +103,13 @@ impl Stored {
             )?;
             self.pastes(&file)?;
         }
+        self.snapshot(&graphs[0])?;
         self.damage.iter().for_each(|damage| damage.apply(&mut file));
         Raw { from: None, bytes: file }.check(tools).map(|_| Shape::of(&self.values))
     }
 
     fn reads_back(&self, graphs: &[Graph], file: &[u8], is_exact: bool) -> Result<(), Finding> {
-        let detected = reader(file, None).and_then(Iterator::collect::<payload::Result<Vec<_>>>);
+        let detected = reader(file, None).and_then(values);
         // A few bytes can be valid in two formats, and one byte of CBOR can be white space.
         if matches!(refusal(&detected), Some(Refusal::Ambiguous(_) | Refusal::Blank(_)))
             && matches!(self.to, Format::Json | Format::Cbor | Format::Kryo)
@@ -116,7 +119,7 @@ impl Stored {
         let items = succeeds("reading", detected)?;
         agrees(Oracle::RoundTrip, "the detected format", self.to, items[0].document.format)?;
         let mut values = Vec::from_iter(items.iter().map(|item| item.document.graph.root()));
-        if graphs.len() > 1 && !self.to.is_stream() {
+        if graphs.len() > 1 && !self.to.is_text() && self.to != Format::Truecopy {
             values = values[0].children().collect();
         }
         agrees(Oracle::RoundTrip, "the number of values", graphs.len(), values.len())?;
@@ -124,17 +127,28 @@ impl Stored {
         pairs.try_for_each(|(graph, back)| exact::same(Oracle::RoundTrip, graph.root(), back))
     }
 
+    /// A snapshot stays one that can be restored, or the conversion says that it does not.
+    fn snapshot(&self, graph: &Graph) -> Result<(), Finding> {
+        let (mut state, mut stored, mut file) = (State::new(Codec::new()), Vec::new(), Vec::new());
+        let written = Codec::new().copy_into(graph, state.graph_mut()).and_then(|value| {
+            state.put("state", &Key::text("key")?, value)?;
+            state.snapshot()?.write_to(&mut stored)
+        });
+        calls::succeeds(Oracle::RoundTrip, "taking a snapshot", written.map_err(Into::into))?;
+        let report = reader(&stored, None)
+            .and_then(|stored| Convert::to(self.to).run(stored, &mut file, "the output"));
+        let is_restored =
+            State::restore(Codec::new(), &file[..]).is_ok_and(|back| back.graph() == state.graph());
+        let is_converted = report.is_ok_and(|report| report.converted);
+        agrees(Oracle::RoundTrip, "whether a snapshot converts exactly", is_restored, is_converted)
+    }
+
     fn pastes(&self, file: &[u8]) -> Result<(), Finding> {
-        let hex = |spell: fn(&u8) -> String| String::from_iter(file.iter().map(spell));
-        let (spelling, text) = match self.paste % 6 {
-            0 => (Pasted::Hex, hex(|byte| format!("{byte:02x}"))),
-            1 => (Pasted::Hex, hex(|byte| format!("{byte:02X} \r\n"))),
-            2 => (Pasted::Hex, format!("[{}]", hex(|byte| format!("{byte:#x}, ")))),
-            3 => (Pasted::Hex, format!("'{}'", hex(|byte| format!("\\x{byte:02x}")))),
-            4 => (Pasted::Base64, format!("\"{}\",\n", base64_simd::STANDARD.encode_to_string(file))),
-            _ => (Pasted::Base64, base64_simd::URL_SAFE_NO_PAD.encode_to_string(file)),
-        };
-        let bytes = spelling.decode(text.as_bytes()).map_err(|refusal| refusal.to_string());
+        let (spelling, text) = pastes::spell(file, self.paste, self.dialect);
+        let bytes = spelling
+            .decode(text.as_bytes())
+            .map(|decoded| decoded.bytes)
+            .map_err(|refusal| refusal.to_string());
         agrees(Oracle::Respelled, "the pasted file", Ok(file), bytes.as_deref())
     }
 }
@@ -158,6 +172,13 @@ impl Raw {
             Ok(contents) => contents,
             Err(error) => return refused(error.to_string()).map(|()| Shape::default()),
         };
+        // An envelope that cannot be opened is damage, unless it is read as the plain map that it is.
+        if summary.damaged > 0 && summary.format.carrier().is_none() {
+            return values
+                .iter()
+                .try_for_each(|value| renders(tools, value.graph.root(), &value.envelopes))
+                .map(|()| Shape::default());
+        }
         let (named, _) =
             succeeds("reading it in the detected format", (tools.read)(&self.bytes, Some(summary.format)))?;
         agrees(

@@ -2,13 +2,13 @@
 
 use base64_simd::STANDARD;
 use serde::{Deserialize, Serialize};
-use truecopy::{Codec, Graph, PayloadFormat};
+use truecopy::{Codec, Graph, PayloadFormat, cbor};
 use truecopy_harness::Finding;
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::oracle::{calls, exact};
 use truecopy_harness::internals::plan::Plan;
 use truecopy_harness::internals::{Oracle, Wire};
-use truecopy_payload::{Diff, Place};
+use truecopy_payload::{Diff, Format, Inspected, Place};
 
 use super::shown::renders;
 use super::{Tools, agrees, reader};
@@ -40,11 +40,16 @@ struct Spelling {
     marked: bool,
     crlf: bool,
     unterminated: bool,
-    /// Over several lines, if there is only one entry.
+    /// Over several lines, if there is only one entry or they are `spread`.
     indented: bool,
     key_order: u8,
     unpadded: bool,
     wrapped: bool,
+    #[serde(default)]
+    spread: bool,
+    /// With no line break between entries.
+    #[serde(default)]
+    joined: bool,
 }
 
 /// What one entry should be read as.
@@ -67,6 +72,7 @@ impl Journal {
             unpadded: flag(6),
             wrapped: flag(7),
             key_order: source.byte(),
+            ..Spelling::default()
         };
         let entries = source.several(1, 3, |source| Entry {
             wire: Wire::bare(source.format()),
@@ -74,6 +80,7 @@ impl Journal {
             blank_lines: source.pick(&[0, 0, 1, 2]),
             value: source.small_graph(),
         });
+        let spelling = Spelling { spread: source.one_in(2), joined: source.one_in(4), ..spelling };
         Self { spelling, entries }
     }
 
@@ -84,7 +91,11 @@ impl Journal {
     fn spelled(&self, spelling: Spelling) -> (Vec<u8>, Vec<Expected>) {
         let mut text = String::from(if spelling.marked { "\u{feff}" } else { "" });
         let (mut codec, mut expected) = (Codec::new(), Vec::new());
-        let gap = if spelling.indented { ["\t", "\n  "][usize::from(self.entries.len() == 1)] } else { "" };
+        let gap = if spelling.indented {
+            ["\t", "\n  "][usize::from(self.entries.len() == 1 || spelling.spread)]
+        } else {
+            ""
+        };
         for entry in &self.entries {
             // Not every payload format holds every value.
             let (value, format) = (entry.value.to_graph(), entry.wire.format);
@@ -96,9 +107,9 @@ impl Journal {
             text += &format!("{{{gap}\"{AWKWARD}\":0,\"a\":[0,{gap}").repeat(depth);
             text += &spelling.envelope(format, &payload, gap);
             text += &format!("]{gap}}}").repeat(depth);
-            text.push('\n');
+            text += if spelling.joined { "" } else { "\n" };
         }
-        if spelling.unterminated {
+        if spelling.unterminated && !spelling.joined {
             text.pop();
         }
         let text = text.replace('\n', if spelling.crlf { "\r\n" } else { "\n" });
@@ -129,12 +140,29 @@ impl Journal {
             exact::same(Oracle::Respelled, entry.value.root(), inner.unwrap_or(read.graph.root()))?;
             renders(tools, read.graph.root(), &read.envelopes)?;
         }
-        let (clean, diff) = (self.spelled(Spelling::default()).0, Diff { most: 1, sealed: false });
+        let (clean, diff) =
+            (self.spelled(Spelling::default()).0, Diff { most: 1, sealed: false, values_only: false });
         let report = reader(&clean, None).and_then(|clean| diff.run(clean, reader(&file, None)?));
         let report = calls::succeeds(Oracle::Respelled, "comparing", report.map_err(Into::into))?;
         agrees(Oracle::Respelled, "its differences from the clean file", Vec::new(), report.differences)?;
+        differs_from_bare(&file, &values)?;
         Ok(Shape::of(self.entries.iter().map(|entry| &entry.value)))
     }
+}
+
+/// Against the same values with no envelopes, as a CBOR sequence, each entry is one difference.
+fn differs_from_bare(file: &[u8], values: &[Inspected]) -> Result<(), Finding> {
+    let mut bare = Vec::new();
+    if values.iter().any(|value| cbor::write(&value.graph, Default::default(), &mut bare).is_err()) {
+        return Ok(());
+    }
+    for (values_only, expected) in [(false, values.len() as u64), (true, 0)] {
+        let diff = Diff { most: 0, sealed: false, values_only };
+        let report = reader(&bare, Some(Format::Cbor)).and_then(|bare| diff.run(bare, reader(file, None)?));
+        let report = calls::succeeds(Oracle::Listed, "comparing", report.map_err(Into::into))?;
+        agrees(Oracle::Listed, "its differences from the bare values", expected, report.total)?;
+    }
+    Ok(())
 }
 
 impl Spelling {

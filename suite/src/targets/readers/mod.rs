@@ -5,6 +5,8 @@ mod edits;
 mod files;
 mod journal;
 mod notation;
+mod pastes;
+mod rows;
 mod shown;
 mod wording;
 
@@ -13,7 +15,9 @@ use truecopy::{DifferenceKind, View};
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::{Maker, Oracle};
 use truecopy_harness::{Finding, FindingKind};
-use truecopy_payload::{self as payload, Envelopes, Format, Input, Inspected, Inspection, Reader, Summary};
+use truecopy_payload::{
+    self as payload, Entry, Envelopes, Format, Input, Inspected, Inspection, Reader, Summary,
+};
 
 use crate::target::Property;
 use crate::{Shape, parts};
@@ -29,6 +33,7 @@ pub(crate) enum Case {
     Shown(shown::Shown),
     Edited(edits::Edited),
     Containers(containers::Containers),
+    Rows(rows::Rows),
 }
 
 /// A difference's kind, and its path and description.
@@ -48,8 +53,8 @@ impl Default for Tools {
     fn default() -> Self {
         Self {
             read: |file, from| {
-                let mut inspection = Inspection::new(reader(file, from)?, false)?;
-                Ok((inspection.by_ref().collect::<payload::Result<_>>()?, inspection.finish()))
+                let mut inspection = Inspection::new(reader(file, from)?, false);
+                Ok((values(&mut inspection)?, inspection.finish()))
             },
             tree: |root, envelopes, all| {
                 let mut tree = Vec::new();
@@ -65,6 +70,12 @@ impl Default for Tools {
 
 fn reader(file: &[u8], from: Option<Format>) -> payload::Result<Reader<'_>> {
     Reader::new(Input::new("the file", file), from, &Default::default(), &|_| {})
+}
+
+/// Without the damaged parts.
+fn values<T>(entries: impl Iterator<Item = payload::Result<Entry<T>>>) -> payload::Result<Vec<T>> {
+    let value = |entry| if let Entry::Value(value) = entry { Some(value) } else { None };
+    entries.filter_map(|entry| entry.map(value).transpose()).collect()
 }
 
 /// `what` names the thing that was compared with its model, as in "the census".
@@ -91,12 +102,14 @@ impl Property for Readers {
     type Case = Case;
 
     fn generate(source: &mut Source<'_>) -> Case {
-        match source.below(8) {
+        let choice = source.byte();
+        match choice % 8 {
             0 => Case::Journal(journal::Journal::generate(source)),
             1 => Case::Stored(files::Stored::generate(source)),
             2 => Case::Raw(files::Raw::generate(source)),
             3 => Case::Shown(shown::Shown::generate(source)),
             4 | 5 => Case::Edited(edits::Edited::generate(source)),
+            7 if choice >= 128 => Case::Rows(rows::Rows::generate(source)),
             _ => Case::Containers(containers::Containers::generate(source)),
         }
     }
@@ -110,6 +123,7 @@ impl Property for Readers {
             Case::Shown(case) => case.check(&tools),
             Case::Edited(case) => case.check(&tools),
             Case::Containers(case) => case.check(&tools),
+            Case::Rows(case) => case.check(&tools),
         }
     }
 
@@ -118,6 +132,7 @@ impl Property for Readers {
         let pair = |(before, after)| vec![format!("before: {before}"), format!("after: {after}")];
         match case {
             Case::Journal(case) => vec![file(&case.file().0)],
+            Case::Rows(case) => vec![file(&case.file())],
             Case::Stored(case) => case.describe(),
             Case::Raw(case) => {
                 vec![format!("read as: {}", case.from.map_or("detected", Format::name)), file(&case.bytes)]

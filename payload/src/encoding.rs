@@ -1,0 +1,54 @@
+//! The code units of a text file, which is left in its own encoding so that offsets stay those of the file.
+
+pub(crate) const MARK: u16 = 0xfeff;
+pub(crate) const UTF8_MARK: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    /// The texts that we read begin with an ASCII character, so one zero beside it means UTF-16. A run of zeros
+    /// is damage.
+    pub fn of(head: &[u8]) -> Self {
+        match head {
+            [_, 0, 0, 0, ..] => Self::Utf8,
+            [0xff, 0xfe, ..] | [1..=0xff, 0, ..] => Self::Utf16Le,
+            [0xfe, 0xff, ..] | [0, 1..=0xff, ..] => Self::Utf16Be,
+            _ => Self::Utf8,
+        }
+    }
+
+    pub fn width(self) -> usize {
+        if self == Self::Utf8 { 1 } else { 2 }
+    }
+
+    /// The code units of `text` after any byte-order mark. Half a unit is given as U+FFFD.
+    pub fn units(self, text: &[u8]) -> impl Iterator<Item = u16> {
+        let text = text.strip_prefix(UTF8_MARK).filter(|_| self == Self::Utf8).unwrap_or(text);
+        text.chunks(self.width()).map(move |unit| self.unit(unit)).skip_while(|&unit| unit == MARK)
+    }
+
+    #[inline]
+    pub fn unit(self, bytes: &[u8]) -> u16 {
+        match (self, bytes) {
+            (Self::Utf8, &[byte]) => byte.into(),
+            (Self::Utf16Le, &[low, high]) | (Self::Utf16Be, &[high, low]) => u16::from_le_bytes([low, high]),
+            _ => char::REPLACEMENT_CHARACTER as u16,
+        }
+    }
+
+    pub fn is_blank(self, text: &[u8]) -> bool {
+        self.units(text).all(is_space)
+    }
+}
+
+pub(crate) fn is_space(unit: u16) -> bool {
+    matches!(u8::try_from(unit), Ok(b' ' | b'\t' | b'\n' | b'\r'))
+}
+
+/// What RFC 7464, and so `jq --seq`, puts before each value.
+pub(crate) const RECORD_SEPARATOR: u16 = 0x1e;
