@@ -51,7 +51,13 @@ fn every_contender_returns_what_it_can_hold() {
                 continue;
             }
             let mut trial = ready(name, dataset);
-            assert_eq!(trial.loss().is_some(), name == "serde_json-plain", "{name}, {}", dataset.name());
+            match (name, trial.loss()) {
+                // Its default build reads some floats one bit off.
+                ("serde_json", Some(loss)) => assert!(loss.contains("f64"), "{}: {loss}", dataset.name()),
+                (_, loss) => {
+                    assert_eq!(loss.is_some(), name == "serde_json-plain", "{name}, {}", dataset.name())
+                }
+            }
             for &operation in contender.operations(dataset) {
                 trial.time(operation, 1).unwrap();
             }

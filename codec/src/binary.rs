@@ -34,6 +34,12 @@ impl Serialize for Binary<'_> {
     }
 }
 
+impl bincode::Encode for Binary<'_> {
+    fn encode<E: bincode::enc::Encoder>(&self, encoder: &mut E) -> Result<(), bincode::error::EncodeError> {
+        self.as_ref().encode(encoder)
+    }
+}
+
 impl<'de> Deserialize<'de> for Binary<'static> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {

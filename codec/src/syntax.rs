@@ -1,49 +1,89 @@
 //! The three libraries that carriers and table payloads go through, and their errors as ours.
+//!
+//! They are used with no features, and only as far as their oldest versions in the manifest allow.
 
-use bincode::config::{Configuration, Limit, LittleEndian, Varint};
-use bincode::error::DecodeError;
-use serde::Deserialize;
+use bincode::Encode;
+use bincode::enc::write::Writer;
+use bincode::error::{DecodeError, EncodeError};
+use ciborium_ll::{Encoder, Header};
 use serde::de::DeserializeOwned;
 
 use crate::error::one_line;
 use crate::{Error, ErrorKind, Result};
 
-/// bincode allocates whatever length the input claims, up to its limit. We only ever borrow from the
-/// input, so nothing is allocated; the limit is a second guard.
-pub(crate) const BINCODE: Configuration<LittleEndian, Varint, Limit<{ u32::MAX as usize }>> =
-    bincode::config::standard().with_limit();
-
 /// Turns a library's complaint into the kind of error that suits what was being read.
 pub(crate) type Complaint = fn(String) -> ErrorKind;
 
+/// Appends `value` in bincode's standard configuration.
+#[inline]
+pub(crate) fn write_bincode(value: impl Encode, out: &mut Vec<u8>) {
+    struct Appending<'a>(&'a mut Vec<u8>);
+
+    impl Writer for Appending<'_> {
+        #[inline]
+        fn write(&mut self, bytes: &[u8]) -> Result<(), EncodeError> {
+            self.0.extend_from_slice(bytes);
+            Ok(())
+        }
+    }
+
+    bincode::encode_into_writer(value, Appending(out), bincode::config::standard())
+        .expect("a Vec takes every write");
+}
+
+/// What can be read from bincode. All of it borrows from the input, so a false length allocates nothing.
+///
+/// It stands for bincode's `BorrowDecode`, whose parameters differ between versions.
+pub(crate) trait FromBincode<'a>: Sized {
+    /// Reads one value from the start of `rest`, and moves past it.
+    fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError>;
+}
+
+macro_rules! from_bincode {
+    ($($type:ty),*) => {$(
+        impl<'a> FromBincode<'a> for $type {
+            #[inline]
+            fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
+                let (value, len) = bincode::borrow_decode_from_slice(rest, bincode::config::standard())?;
+                *rest = &rest[len..];
+                Ok(value)
+            }
+        }
+    )*};
+}
+
+from_bincode!(bool, i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, char, &'a str, &'a [u8]);
+
 /// Reads one bincode value at `offset`, and moves past it.
-pub(crate) fn read_bincode<'a, T: Deserialize<'a>>(
+pub(crate) fn read_bincode<'a, T: FromBincode<'a>>(
     input: &'a [u8],
     offset: &mut usize,
     kind: Complaint,
 ) -> Result<T> {
-    match bincode::serde::borrow_decode_from_slice(&input[*offset..], BINCODE) {
-        Ok((value, len)) => {
-            *offset += len;
-            Ok(value)
-        }
-        Err(DecodeError::UnexpectedEnd { .. } | DecodeError::LimitExceeded) => {
-            Err(ErrorKind::Truncated.at(input.len()))
-        }
-        Err(error) => Err(kind(one_line(&error.to_string())).at(*offset)),
-    }
+    let mut rest = &input[*offset..];
+    let value = T::take(&mut rest).map_err(|error| match error {
+        DecodeError::UnexpectedEnd { .. } => ErrorKind::Truncated.at(input.len()),
+        error => kind(one_line(&error.to_string())).at(*offset),
+    })?;
+    *offset = input.len() - rest.len();
+    Ok(value)
+}
+
+/// Gives `write` the head of a CBOR item.
+#[inline]
+pub(crate) fn with_cbor_head<T>(header: Header, write: impl FnOnce(&[u8]) -> T) -> T {
+    let mut head = [0; 9];
+    let mut room = &mut head[..];
+    Encoder::from(&mut room).push(header).expect("no head is longer");
+    let unused = room.len();
+    write(&head[..head.len() - unused])
 }
 
 /// Reads one CBOR item at `offset`, and moves past it.
-pub(crate) fn read_cbor<T: DeserializeOwned>(
-    input: &[u8],
-    offset: &mut usize,
-    scratch: &mut [u8],
-    kind: Complaint,
-) -> Result<T> {
+pub(crate) fn read_cbor<T: DeserializeOwned>(input: &[u8], offset: &mut usize, kind: Complaint) -> Result<T> {
     use ciborium::de::Error::{Io, RecursionLimitExceeded, Semantic, Syntax};
     let mut rest = &input[*offset..];
-    let value = ciborium::de::from_reader_with_buffer(&mut rest, scratch).map_err(|error| match error {
+    let value = ciborium::de::from_reader(&mut rest).map_err(|error| match error {
         Io(_) => ErrorKind::Truncated.at(input.len()),
         Syntax(at) => kind("invalid CBOR".to_owned()).at(*offset + at),
         Semantic(at, reason) => kind(one_line(&reason)).at(*offset + at.unwrap_or(0)),

@@ -10,8 +10,9 @@ use truecopy_harness::internals::audit::{self, Format};
 use truecopy_harness::{AuditError, FormatReport};
 
 /// Declares the file's `FORMAT`. The two expressions are both run and quoted in its tests, so those cannot drift.
+/// A loss may be followed by `=>` and what mends it.
 macro_rules! format_of {
-    ($name:literal, $version:expr, |$value:ident| $encode:expr, |$bytes:ident| $decode:expr, [$($loss:expr),* $(,)?] $(,)?) => {
+    ($name:literal, $version:expr, |$value:ident| $encode:expr, |$bytes:ident| $decode:expr, [$($loss:expr $(=> $remedy:literal)?),* $(,)?] $(,)?) => {
         use truecopy_harness::internals::audit::{Attempt, Format};
 
         struct Calls;
@@ -33,6 +34,7 @@ macro_rules! format_of {
             version: $version,
             format: Format {
                 source: Some([$name, stringify!($encode), stringify!($decode)]),
+                remedies: &[$($(($loss, $remedy),)?)*],
                 ..Format::of::<Calls>()
             },
         };

@@ -1,4 +1,4 @@
-//! JSON, with the `float_roundtrip` feature.
+//! JSON, with the default features.
 
 use truecopy_harness::{Feature, Harm, Loss};
 
@@ -16,6 +16,7 @@ format_of! {
         Loss::new(Harm::Refused, Feature::ScalarKey),
         Loss::new(Harm::Changed, Feature::NonFinite),
         Loss::new(Harm::Unreadable, Feature::NonFinite),
+        Loss::new(Harm::Changed, Feature::Float) => "serde_json's `float_roundtrip` feature mends this. It is off by default.",
         Loss::new(Harm::Changed, Feature::NestedOption),
     ],
 }

@@ -1,4 +1,4 @@
-//! Our own serde bridge and native format. It declares no loss, and must not come to need one.
+//! Our own serde bridge and native format. It declares no loss of its own, and must not come to need one.
 
 format_of! {
     "truecopy",

@@ -93,6 +93,13 @@ vocabulary! {
     }
 }
 
+impl FindingKind {
+    /// Whether a process cannot go on after it.
+    pub(crate) fn is_death(self) -> bool {
+        matches!(self, Self::Timeout | Self::StackOverflow | Self::OutOfMemory | Self::Crash)
+    }
+}
+
 /// A property that did not hold. All the text of one that an audit made is safe to print to a terminal.
 ///
 /// ```

@@ -12,10 +12,10 @@ macro_rules! whole {
 whole!(death generate meter oracle panics plan schedule streams subject);
 
 pub mod audit {
-    pub use crate::audit::child::audit as run;
     pub use crate::audit::format::{Attempt, Decode, Format, Reading};
     pub use crate::audit::fuzz;
     pub use crate::audit::model::Value;
+    pub use crate::audit::survey::run;
 }
 
 pub mod graph_audit {

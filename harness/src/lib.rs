@@ -16,6 +16,7 @@
 
 // The modules that allow missing documentation are public only through `internals`.
 mod audit;
+mod child;
 #[allow(missing_docs)]
 mod death;
 mod finding;
@@ -40,15 +41,16 @@ mod streams;
 mod subject;
 
 pub use audit::{
-    AuditError, DEFAULT_AUDIT_SEED, Feature, FormatExample, FormatFinding, FormatReport, Harm, Loss,
-    SerdeFormat, audit, fuzz_format, try_audit,
+    Cause, DEFAULT_AUDIT_SEED, Feature, FormatExample, FormatFinding, FormatReport, Harm, Loss, SerdeFormat,
+    audit, fuzz_format, try_audit,
 };
+pub use child::AuditError;
 use finding::Oracle;
 pub use finding::{Finding, FindingKind};
 pub use graph_audit::{
     Check, GraphExample, GraphFinding, GraphLoss, GraphReport, SubjectAudit, audit_subject, fuzz_subject,
 };
 pub use schedule::{Step, Timeline};
+use subject::Wire;
 pub use subject::{Abilities, Failure, Outcome, Subject, reference, scheduling_point};
-use subject::{Maker, Wire};
 pub use truecopy;

@@ -3,6 +3,8 @@
 //! Working on JSON lets one shrinker serve every target. Each accepted edit makes the case strictly
 //! smaller, so shrinking ends.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -70,7 +72,8 @@ impl<F: FnMut(&Value) -> bool> Shrinker<F> {
             Some(Value::Array(items)) => {
                 (0..items.len().min(LONGEST_SEARCHED)).map(|at| at.to_string()).collect()
             }
-            Some(Value::Object(fields)) => fields.keys().cloned().collect(),
+            // Sorted, whether or not serde_json has `preserve_order`.
+            Some(Value::Object(fields)) => BTreeSet::from_iter(fields.keys().cloned()).into_iter().collect(),
             _ => Vec::new(),
         };
         for step in steps {

@@ -8,7 +8,7 @@ use crate::schedule;
 
 /// The most bytes that each call moves, in turn. Zero is an interrupted call, which must be retried.
 /// After a few rounds, and if there are none, calls move all they can.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Hash, Serialize, Deserialize)]
 pub struct Splits(pub Vec<u8>);
 
 /// Keeps a long record from taking thousands of one-byte calls.

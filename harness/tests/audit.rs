@@ -8,7 +8,7 @@ use std::panic::catch_unwind;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use truecopy_harness::{
-    Feature, FormatFinding, FormatReport, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
+    Cause, Feature, FormatFinding, FormatReport, Harm, Loss, SerdeFormat, audit, fuzz_format, try_audit,
 };
 
 type Attempt<T> = Result<T, Box<dyn Error>>;
@@ -144,12 +144,19 @@ impl SerdeFormat for Lossless {
 
 /// The child of the second audit has to get past the first, and past what is asserted about it.
 #[test]
-fn a_lossless_format_has_nothing_reported_with_any_seed() {
+fn a_lossless_format_has_only_serdes_own_losses_with_any_seed() {
     for seed in [2, 3] {
         let audit = try_audit::<Lossless>(seed).unwrap();
         audit.assert_no_new_losses();
         let report = audit.to_string();
-        assert!(report.starts_with("Lossless: no findings") && report.ends_with(&format!("(seed {seed})\n")));
-        assert_eq!(report.lines().count(), 1, "{report}");
+        assert!(
+            audit.findings().is_empty() && report.starts_with("Lossless: no loss of its own, and "),
+            "{report}"
+        );
+        let narrowed = audit.caveats().iter().find(|caveat| caveat.cause() == Some(Cause::IntegerWidth));
+        let example = &narrowed.unwrap().examples()[0];
+        assert!(example.input().starts_with("Untagged::Other(0"), "{example}");
+        assert!(example.came_back().unwrap().starts_with("Untagged::Newtype(0"), "{example}");
+        assert!(report.contains("changed by serde: integer-width"), "{report}");
     }
 }

@@ -39,14 +39,15 @@ impl Stored {
         if is_malformed {
             return Err(format!("it is not valid {}", encoding.name()));
         }
-        let damaged = |error| format!("it is damaged: {error}");
-        let Header { format, version } = serde_json::from_str(&json).map_err(damaged)?;
+        let damaged = |error: &dyn std::error::Error| format!("it is damaged: {error}");
+        let Header { format, version } = serde_json::from_str(&json).map_err(|error| damaged(&error))?;
         if format != self.format {
             Err(format!("its format is {format:?}, not {:?}", self.format))
         } else if version != self.version {
             Err(format!("it has version {version}, and this program reads version {}", self.version))
         } else {
-            serde_json::from_str(&json).map_err(damaged)
+            // serde_json has checked the syntax, but would change the last digit of some floats.
+            serde_json_lenient::from_str(&json).map_err(|error| damaged(&error))
         }
     }
 }

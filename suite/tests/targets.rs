@@ -154,7 +154,7 @@ fn planted_defects_are_found_through_the_public_trait() {
         ("shared-codec", Check::Interleaving),
     ];
     for (name, check) in expectations {
-        let report = SubjectAudit::new().cases(200).run(Defect::named(name).unwrap().maker());
+        let report = SubjectAudit::new().cases(200).in_process().run(Defect::named(name).unwrap().maker());
         assert!(report.findings().iter().any(|found| found.check() == check), "{name}\n{report}");
     }
 }

@@ -60,13 +60,17 @@ fn matrix(formats: &[Audited]) -> String {
         Harm::ALL.iter().filter(occurs).map(|harm| vec![harm.to_string(), harm.about().to_owned()]).collect();
     let marks = [
         ["+", "There are milder findings too."],
-        ["*", "serde reads untagged bytes as text, as it does in any format that has bytes. Not counted."],
+        ["*", "serde itself loses some of these, whatever the format. Not counted."],
     ];
     legend.extend(marks.map(|mark| mark.map(str::to_owned).into()));
+    let remedies = formats.iter().flat_map(|format| format.audit.findings()).filter_map(|finding| {
+        Some(format!("\n\n{} {}: {}", finding.harm(), finding.feature(), finding.remedy()?))
+    });
     format!(
-        "{}\n\n{}\n\nFor one format's findings, each with a test: truecopy audit {}",
+        "{}\n\n{}{}\n\nFor one format's findings, each with a test, and what serde loses: truecopy audit {}",
         output::table(&headings, rows),
         output::table(&["ok", "No finding."], legend.into_iter()),
+        String::from_iter(remedies),
         formats[0].name
     )
 }

@@ -28,6 +28,7 @@ fn generation_alone_finds_the_well_known_losses() {
         ("serde_json", "changed", "nested-option", "Some("),
         ("ciborium", "changed", "nested-option", "Some("),
         ("rmp-serde", "changed", "nested-option", "Some("),
+        ("serde_json", "changed", "float", "`float_roundtrip` feature mends"),
         ("serde_json", "changed", "non-finite", "NAN"),
         ("serde_json", "unreadable", "non-finite", "invalid type: null"),
         ("serde_json", "refused", "compound-key", "key must be a string"),
@@ -53,10 +54,39 @@ fn generation_alone_finds_the_well_known_losses() {
             "{format} {harm} {feature}: {finding:?}"
         );
     }
-    for format in ["ciborium", "rmp-serde"] {
-        assert!(audit_of(format)["caveats"].to_string().contains("ByteBuf"), "{format}");
+}
+
+#[test]
+fn serdes_own_losses_are_listed_by_cause_and_held_against_no_format() {
+    let caveat = |format: &str, cause: &str| {
+        let caveats = list(&audit_of(format)["caveats"]).iter().filter(|caveat| caveat["cause"] == cause);
+        String::from_iter(caveats.map(Value::to_string))
+    };
+    let expected = [
+        ("integer-width", "Untagged::Other(0"),
+        ("float-cast", "Untagged::Newtype(0.0_f"),
+        ("alike-text", "char"),
+        ("alike-text", "ByteBuf"),
+        ("first-variant", "Untagged::"),
+        ("integer-128", "128"),
+        ("flattened-option", "inner: None"),
+        ("shared-key", "Internal::Newtype(Internal2::Unit)"),
+        ("buffered-key", "BTreeMap<"),
+        ("not-a-map", "can only flatten"),
+        ("shifted-field", "skip_serializing_if"),
+    ];
+    for (cause, words) in expected {
+        assert!(caveat("truecopy", cause).contains(words), "{cause}: {}", caveat("truecopy", cause));
     }
-    assert_eq!(list(&audit_of("serde_json")["caveats"]).len(), 0);
+    for format in ["serde_json", "ciborium", "rmp-serde"] {
+        assert!(!caveat(format, "integer-width").is_empty(), "{format}");
+    }
+    assert!(caveat("ciborium", "human-readable").contains("Ipv4Addr"));
+    assert_eq!(caveat("serde_json", "human-readable"), "");
+    // It cannot read an untagged enum at all, which is its own finding.
+    assert_eq!(caveat("postcard", "integer-128"), "");
+    let run = truecopy(checkout(), "audit truecopy").exits(0).says("changed by serde: integer-width");
+    assert!(!run.out.contains("no findings"), "{}", run.out);
 }
 
 #[test]
@@ -140,7 +170,7 @@ postcard = {{ version = "*", default-features = false, features = ["use-std"] }}
 rmp-serde = "*"
 serde = {{ version = "*", features = ["derive"] }}
 serde_bytes = "*"
-serde_json = {{ version = "*", features = ["float_roundtrip"] }}
+serde_json = "*"
 truecopy = {{ path = {:?} }}
 "#,
         checkout().join("codec")

@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 
 mod audit;
+mod dependencies;
 mod flink;
 mod golden;
 mod help;

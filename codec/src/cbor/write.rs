@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
-use ciborium_ll::{Encoder, Header, simple};
+use ciborium_ll::{Header, simple};
 use num_bigint::{BigInt, Sign};
 
 use super::tags;
 use crate::document::decimal::Decimal;
 use crate::document::form::{self, Dialect, Form, Leaf, Shape, Sharing};
-use crate::{Kind, LossKind, View};
+use crate::{Kind, LossKind, View, syntax};
 
 pub(super) struct Cbor;
 
@@ -20,8 +20,13 @@ fn push(header: Header, mut out: impl Write) -> io::Result<()> {
         Header::Text(Some(len @ ..24)) => out.write_all(&[0x60 + len as u8]),
         Header::Array(Some(len @ ..24)) => out.write_all(&[0x80 + len as u8]),
         Header::Map(Some(len @ ..24)) => out.write_all(&[0xa0 + len as u8]),
-        _ => Encoder::from(out).push(header),
+        _ => syntax::with_cbor_head(header, |head| out.write_all(head)),
     }
+}
+
+fn push_bytes(bytes: &[u8], out: &mut impl Write) -> io::Result<()> {
+    push(Header::Bytes(Some(bytes.len())), &mut *out)?;
+    out.write_all(bytes)
 }
 
 #[inline(always)]
@@ -83,7 +88,7 @@ impl Dialect for Cbor {
             Leaf::F64(number) => push(Header::Float(number), out),
             Leaf::Text(text) => push_text(text, out),
             Leaf::Utf16(units) => push_text(&String::from_utf16_lossy(&units), out),
-            Leaf::Bytes(bytes) => Encoder::from(out).bytes(bytes, None),
+            Leaf::Bytes(bytes) => push_bytes(bytes, out),
         }
     }
 
@@ -127,5 +132,5 @@ fn big_integer(number: BigInt, out: &mut impl Write) -> io::Result<()> {
         return push(header(argument), out);
     }
     push(Header::Tag(tag), &mut *out)?;
-    Encoder::from(out).bytes(&argument.magnitude().to_bytes_be(), None)
+    push_bytes(&argument.magnitude().to_bytes_be(), out)
 }

@@ -3,12 +3,12 @@
 //! Each writes the same bytes as its stock library does for [`Envelope`]'s `Serialize`. Reading first
 //! tries that one spelling, which needs no parser, and leaves every other spelling to the library.
 
-use ciborium_ll::{Decoder, Encoder, Header};
+use ciborium_ll::{Decoder, Header};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer};
 
 use super::fields::Fields;
 use super::{Envelope, VERSION, check_version};
-use crate::syntax::{self, BINCODE, Refusal};
+use crate::syntax::{self, Refusal};
 use crate::{ErrorKind, PayloadFormat, Result, json};
 
 /// More than the three names and their punctuation take in any carrier.
@@ -16,8 +16,7 @@ const OVERHEAD: usize = 64;
 
 pub(super) fn wrap_bincode(envelope: &Envelope<'_>, out: &mut Vec<u8>) {
     out.reserve(envelope.payload.len() + OVERHEAD);
-    let fields = (envelope.format.name(), VERSION, envelope.payload());
-    bincode::encode_into_std_write(fields, out, BINCODE).expect("a Vec takes every write");
+    syntax::write_bincode((envelope.format.name(), VERSION, envelope.payload()), out);
 }
 
 pub(super) fn unwrap_bincode(wrapped: &[u8]) -> Result<Envelope<'_>> {
@@ -44,7 +43,8 @@ pub(super) fn wrap_cbor(envelope: &Envelope<'_>, out: &mut Vec<u8>) {
     [CBOR_START, &[CBOR_TEXT + name.len() as u8], name, CBOR_MIDDLE]
         .iter()
         .for_each(|part| out.extend_from_slice(part));
-    Encoder::from(out).bytes(envelope.payload(), None).expect("a Vec takes every write");
+    syntax::with_cbor_head(Header::Bytes(Some(envelope.payload.len())), |head| out.extend_from_slice(head));
+    out.extend_from_slice(envelope.payload());
 }
 
 fn cbor_as_we_write_it(wrapped: &[u8]) -> Option<Envelope<'_>> {
@@ -76,8 +76,7 @@ pub(super) fn unwrap_cbor(wrapped: &[u8]) -> Result<Envelope<'_>> {
         return Ok(envelope);
     }
     let mut offset = 0;
-    let Verdict(envelope) =
-        syntax::read_cbor(wrapped, &mut offset, &mut [0; 4096], ErrorKind::NotAnEnvelope)?;
+    let Verdict(envelope) = syntax::read_cbor(wrapped, &mut offset, ErrorKind::NotAnEnvelope)?;
     let envelope = envelope.map_err(|error| error.at(offset - 1))?;
     syntax::end(wrapped, offset)?;
     Ok(envelope)

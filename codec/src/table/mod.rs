@@ -3,6 +3,7 @@
 //! There is a row for each value, in the canonical order of the native format, so nothing nests and
 //! the libraries never recurse. `docs/envelope.md` lists the rows.
 
+mod cbor;
 mod read;
 mod row;
 mod write;

@@ -6,6 +6,7 @@ use ciborium_ll::{Decoder, Header};
 use serde::de::{Deserializer, SeqAccess, Visitor};
 
 use super::Syntax;
+use super::cbor::cbor_as_we_write_it;
 use super::row::{Content, Meaning, Naming, Row};
 use crate::binary::Binary;
 use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL, SHARED};
@@ -61,11 +62,18 @@ impl Table<'_> {
             Err(ciborium_ll::Error::Io(_)) => return Err(ErrorKind::Truncated.at(payload.len())),
             _ => return Err(Error::malformed("a table is a CBOR array of stated length").at(0)),
         };
-        let (mut offset, mut scratch) = (decoder.offset(), [0; 4096]);
+        let mut offset = decoder.offset();
         for _ in 0..rows {
             let at = offset;
-            let row: Owned = syntax::read_cbor(payload, &mut offset, &mut scratch, ErrorKind::Malformed)?;
-            self.add(row).map_err(|error| error.at(at))?;
+            let added = match cbor_as_we_write_it(payload, &mut offset) {
+                Some(row) => self.add(row),
+                None => self.add::<String, Binary<'static>>(syntax::read_cbor(
+                    payload,
+                    &mut offset,
+                    ErrorKind::Malformed,
+                )?),
+            };
+            added.map_err(|error| error.at(at))?;
         }
         syntax::end(payload, offset)
     }

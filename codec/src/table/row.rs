@@ -1,7 +1,10 @@
 //! One row of a table. bincode stores a row's position in this enum, so the order is part of the format.
 
+use bincode::error::DecodeError;
 use serde::{Deserialize, Serialize};
 
+use crate::binary::Binary;
+use crate::syntax::{FromBincode, write_bincode};
 use crate::{Kind, Value};
 
 /// What a row that holds a value says.
@@ -30,6 +33,34 @@ pub(super) enum Meaning<T, B> {
     Naming(Naming<T>),
 }
 
+/// Spells the rows, given in the enum's order, as bincode's `serde` feature would.
+macro_rules! in_bincode {
+    ($($row:ident $(($($field:ident),*))?)*) => {
+        #[derive(Clone, Copy)]
+        enum Index { $($row,)* }
+
+        impl Row<&str, Binary<'_>> {
+            pub fn write_bincode(&self, out: &mut Vec<u8>) {
+                match self {
+                    $(Row::$row $(($($field),*))? => write_bincode((Index::$row as u32, $($($field),*)?), out),)*
+                }
+            }
+        }
+
+        impl<'a> FromBincode<'a> for Row<&'a str, &'a [u8]> {
+            fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
+                match [$(Index::$row),*].get(u32::take(rest)? as usize) {
+                    $(Some(Index::$row) => {
+                        $($(let $field = FromBincode::take(rest)?;)*)?
+                        Ok(Row::$row $(($($field),*))?)
+                    })*
+                    None => Err(DecodeError::Other("no row has this index")),
+                }
+            }
+        }
+    };
+}
+
 macro_rules! rows {
     (scalars: $($scalar:ident($type:ty))*; blobs: $($blob:ident)*; containers: $($container:ident)*;) => {
         /// `T` is text and `B` is bytes, borrowed or owned as each library needs.
@@ -50,6 +81,11 @@ macro_rules! rows {
             Text(T),
             $($blob(B),)*
             $($container(u32),)*
+        }
+
+        in_bincode! {
+            Type(name) Field(name) Case(index, name) Label(rank) Ref(position) Null Unit F32(bits) F64(bits)
+            $($scalar(value))* Text(text) $($blob(bytes))* $($container(children))*
         }
 
         impl<T, B> Row<T, B> {

@@ -1,12 +1,14 @@
 //! Writing a packed graph as rows.
 
+use std::convert::Infallible;
+
 use serde::ser::{Serialize, SerializeSeq, Serializer};
 
 use super::Syntax;
 use super::row::{Content, Row};
 use crate::binary::Binary;
 use crate::graph::cell::{Cell, NO_LABEL};
-use crate::syntax::BINCODE;
+use crate::syntax::write_bincode;
 use crate::{Graph, Kind, Limits, Result};
 
 /// `packed` must be packed: its cells are then the rows, and its labels are in order of first use.
@@ -16,8 +18,15 @@ pub(crate) fn write(packed: &Graph, syntax: Syntax, limits: &Limits, out: &mut V
     limits.check_bytes((packed.text.len() + packed.blobs.len()) as u64)?;
     let (table, start) = (Table(packed), out.len());
     let written = match syntax {
-        Syntax::Bincode => bincode::serde::encode_into_std_write(&table, out, BINCODE).is_ok(),
-        Syntax::Cbor => ciborium::into_writer(&table, &mut *out).is_ok(),
+        Syntax::Bincode => {
+            write_bincode(table.len() as u64, out);
+            let write = |row: Borrowed<'_>| {
+                row.write_bincode(out);
+                Ok::<_, Infallible>(())
+            };
+            table.try_for_each(write).is_ok()
+        }
+        Syntax::Cbor => ciborium::ser::into_writer(&table, &mut *out).is_ok(),
         Syntax::Json => serde_json::to_writer(&mut *out, &table).is_ok(),
     };
     assert!(written, "every row can be spelled, and a Vec takes every write");
@@ -38,33 +47,38 @@ impl<'g> Table<'g> {
             _ => Content::Scalar(self.0.value_at(index as u32)),
         }
     }
+
+    fn len(&self) -> usize {
+        let Graph { cells, labels, .. } = self.0;
+        let labelled = cells.iter().filter(|cell| cell.label() != NO_LABEL).count();
+        let members: usize = labels.iter().map(|label| label.members().len()).sum();
+        cells.len() + labelled + members
+    }
+
+    fn try_for_each<E>(&self, mut write: impl FnMut(Borrowed<'g>) -> Result<(), E>) -> Result<(), E> {
+        let mut defined = NO_LABEL;
+        for (index, &cell) in self.0.cells.iter().enumerate() {
+            if cell.label() > defined {
+                defined = cell.label();
+                let label = self.0.labels.get(defined);
+                write(Row::Type(label.type_name()))?;
+                for name in label.members() {
+                    let is_case = label.kind == Kind::Variant;
+                    write(if is_case { Row::Case(label.variant_index, name) } else { Row::Field(name) })?;
+                }
+            } else if cell.label() != NO_LABEL {
+                write(Row::Label(cell.label() - 1))?;
+            }
+            write(self.content(index, cell).into())?;
+        }
+        Ok(())
+    }
 }
 
 impl Serialize for Table<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Graph { cells, labels, .. } = self.0;
-        let labelled = cells.iter().filter(|cell| cell.label() != NO_LABEL).count();
-        let members: usize = labels.iter().map(|label| label.members().len()).sum();
-        let mut rows = serializer.serialize_seq(Some(cells.len() + labelled + members))?;
-        let mut defined = NO_LABEL;
-        for (index, &cell) in cells.iter().enumerate() {
-            if cell.label() > defined {
-                defined = cell.label();
-                let label = labels.get(defined);
-                rows.serialize_element(&Borrowed::Type(label.type_name()))?;
-                for name in label.members() {
-                    let is_case = label.kind == Kind::Variant;
-                    rows.serialize_element(&if is_case {
-                        Borrowed::Case(label.variant_index, name)
-                    } else {
-                        Row::Field(name)
-                    })?;
-                }
-            } else if cell.label() != NO_LABEL {
-                rows.serialize_element(&Borrowed::Label(cell.label() - 1))?;
-            }
-            rows.serialize_element(&Borrowed::from(self.content(index, cell)))?;
-        }
+        let mut rows = serializer.serialize_seq(Some(self.len()))?;
+        self.try_for_each(|row| rows.serialize_element(&row))?;
         rows.end()
     }
 }

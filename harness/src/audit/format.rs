@@ -64,6 +64,8 @@ pub struct Format {
     /// For a format that we ship: its name, and the expressions that write `value` and read `bytes`.
     pub source: Option<[&'static str; 3]>,
     pub known_losses: &'static [Loss],
+    /// For a format that we ship: what mends a loss, in a sentence.
+    pub remedies: &'static [(Loss, &'static str)],
     pub encode: fn(Typed<'_>) -> Attempt<Vec<u8>>,
     /// Reads the type that the model is `expecting`.
     pub decode: Decode,
@@ -79,6 +81,7 @@ impl Format {
             id: || (TypeId::of::<F>(), type_name::<F>()),
             source: None,
             known_losses: F::KNOWN_LOSSES,
+            remedies: &[],
             encode: |typed| F::encode(&typed),
             decode: |bytes| Ok(F::decode::<Root>(bytes)?.0),
             reading: |bytes, decode| decode(bytes),
@@ -100,6 +103,10 @@ impl Format {
             }
             None => ["encode(value)", "decode(bytes)"].map(call),
         }
+    }
+
+    pub fn remedy(&self, found: Loss) -> Option<String> {
+        self.remedies.iter().find(|(loss, _)| loss.covers(found)).map(|(_, remedy)| (*remedy).to_owned())
     }
 
     pub fn declares(&self, found: Loss) -> bool {

@@ -35,8 +35,8 @@ impl Case {
         if declares_death(format, &features) {
             return None;
         }
-        let (harm, feature, example): (_, _, Box<dyn FnOnce() -> _>) = match trials.judge(&sample) {
-            Some(lost) if lost.blame == Blame::Serde => return None,
+        let lost = trials.judge(&sample).filter(|lost| lost.blame != Blame::Serde);
+        let (harm, feature, example): (_, _, Box<dyn FnOnce() -> _>) = match lost {
             Some(lost) => {
                 let lost = trials.shrink(lost);
                 (
@@ -55,7 +55,14 @@ impl Case {
             }
         };
         let is_new = !format.declares(Loss::new(harm, feature));
-        is_new.then(|| FormatFinding { harm, feature, declared: false, examples: vec![example()] })
+        is_new.then(|| FormatFinding {
+            harm,
+            feature,
+            declared: false,
+            cause: None,
+            remedy: None,
+            examples: vec![example()],
+        })
     }
 
     fn attack(&self, trials: &Trials<'_>, sample: &Sample) -> Option<hostile::Attack> {

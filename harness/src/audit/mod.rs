@@ -1,11 +1,10 @@
 //! Auditing anyone's serde format: what it changes, refuses or crashes on.
 //!
-//! A sample travels one way: [`model`] generates it, [`trial`] puts it through the format, [`control`] excuses
-//! what no format could keep, [`reduce`] shrinks it, [`classify`] names it, and [`reproducer`] writes its test.
+//! A sample travels one way: [`model`] generates it, [`trial`] puts it through the format, [`control`] says
+//! whether serde is to blame, [`reduce`] shrinks it, [`classify`] or [`cause`] names it, and [`reproducer`] writes its test.
 //! Only [`format`] and the model's `Serialize` and `Deserialize` are compiled for each format.
 
-#[allow(missing_docs)]
-pub(crate) mod child;
+mod cause;
 mod classify;
 mod control;
 #[allow(missing_docs)]
@@ -20,13 +19,16 @@ pub(crate) mod model;
 mod reduce;
 mod report;
 mod reproducer;
-mod survey;
+#[allow(missing_docs)]
+pub(crate) mod survey;
 mod trial;
 
-pub use child::AuditError;
+pub use cause::Cause;
 pub use format::SerdeFormat;
 pub use loss::{Feature, Harm, Loss};
 pub use report::{FormatExample, FormatFinding, FormatReport};
+
+use crate::AuditError;
 
 /// The seed of [`audit`].
 pub const DEFAULT_AUDIT_SEED: u64 = 1;
@@ -45,7 +47,7 @@ pub fn audit<F: SerdeFormat>() -> FormatReport {
 
 /// As [`audit`], with a seed of your choice. The same seed gives the same samples.
 pub fn try_audit<F: SerdeFormat>(seed: u64) -> Result<FormatReport, AuditError> {
-    child::audit(&format::Format::of::<F>(), seed)
+    survey::run(&format::Format::of::<F>(), seed)
 }
 
 /// The body of a cargo-fuzz target for the format `F`. It runs in this process.

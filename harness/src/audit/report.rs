@@ -5,9 +5,10 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Feature, Harm, Loss};
+use super::{Cause, Feature, Harm, Loss};
 
-/// What a format loses. `Display` gives a list of the findings, and then a test for each undeclared one.
+/// What a format loses. `Display` lists its findings and serde's own losses, and then a test for each
+/// undeclared finding.
 // Saved results hold this type, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use = "an audit fails no test until `assert_no_new_losses` is called"]
@@ -27,6 +28,10 @@ pub struct FormatFinding {
     pub(super) harm: Harm,
     pub(super) feature: Feature,
     pub(super) declared: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) cause: Option<Cause>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) remedy: Option<String>,
     pub(super) examples: Vec<FormatExample>,
 }
 
@@ -56,7 +61,8 @@ impl FormatReport {
         &self.findings
     }
 
-    /// Changes that serde itself makes in any format that has byte strings. They are not held against this one.
+    /// What serde itself loses on the way through this format, as it does through one that loses nothing, by
+    /// [cause](FormatFinding::cause). These are not held against the format, and fail no test.
     pub fn caveats(&self) -> &[FormatFinding] {
         &self.caveats
     }
@@ -97,13 +103,21 @@ impl FormatReport {
 /// The alternate form, `{:#}`, has the tests of declared findings too.
 impl fmt::Display for FormatReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = match (self.findings.len(), self.new_findings().count()) {
-            (0, _) => "no findings".to_owned(),
+        let (all, new) = (self.findings.len(), self.new_findings().count());
+        let mut count = match (all, new) {
+            (0, _) if self.caveats.is_empty() => "no findings".to_owned(),
+            (0, _) => "no loss of its own".to_owned(),
             (1, 1) => "1 finding".to_owned(),
             (1, _) => "1 declared finding".to_owned(),
-            (all, new) if all == new => format!("{all} findings"),
-            (all, new) => format!("{all} findings, {} of them declared,", all - new),
+            _ if all == new => format!("{all} findings"),
+            _ => format!("{all} findings ({} declared)", all - new),
         };
+        if let kinds @ 1.. = self.caveats.len() {
+            count += &format!(
+                ", and {kinds} kind{} of loss that serde causes,",
+                if kinds == 1 { "" } else { "s" }
+            );
+        }
         writeln!(f, "{}: {count} in {} samples (seed {})", self.format, self.samples, self.seed)?;
         if self.samples_left_out > 0 {
             writeln!(
@@ -113,14 +127,14 @@ impl fmt::Display for FormatReport {
             )?;
         }
         self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;
-        for caveat in self.caveats.iter().filter(|_| !self.findings.is_empty()) {
-            writeln!(f, "\nNot counted, since serde does it in any format that has bytes:")?;
-            caveat
-                .examples
-                .iter()
-                .take(1)
-                .try_for_each(|it| writeln!(f, "    untagged bytes read as text: {it}"))?;
+        if !self.caveats.is_empty() {
+            writeln!(
+                f,
+                "\nserde itself causes the losses below. They are not held against {}.",
+                self.format
+            )?;
         }
+        self.caveats.iter().try_for_each(|caveat| write!(f, "\n{caveat}"))?;
         if !self.stale.is_empty() {
             write!(f, "\n{}", self.stale_notes())?;
         }
@@ -151,6 +165,16 @@ impl FormatFinding {
         self.declared
     }
 
+    /// Why serde loses it, if it is one of the [`caveats`](FormatReport::caveats).
+    pub fn cause(&self) -> Option<Cause> {
+        self.cause
+    }
+
+    /// What mends it, where that is known.
+    pub fn remedy(&self) -> Option<&str> {
+        self.remedy.as_deref()
+    }
+
     /// A few different examples, smallest first. There is at least one.
     pub fn examples(&self) -> &[FormatExample] {
         &self.examples
@@ -159,7 +183,17 @@ impl FormatFinding {
 
 impl fmt::Display for FormatFinding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}: {}{}", self.harm, self.feature, if self.declared { " (declared)" } else { "" })?;
+        match self.cause {
+            Some(cause) => writeln!(f, "{} by serde: {cause}. {}", self.harm, cause.about()),
+            None => writeln!(
+                f,
+                "{}: {}{}",
+                self.harm,
+                self.feature,
+                if self.declared { " (declared)" } else { "" }
+            ),
+        }?;
+        self.remedy.iter().try_for_each(|remedy| writeln!(f, "    {remedy}"))?;
         self.examples.iter().try_for_each(|example| {
             writeln!(f, "    {example}")?;
             example.types.iter().try_for_each(|types| writeln!(f, "        where {types}"))

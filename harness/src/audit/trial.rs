@@ -1,20 +1,18 @@
-//! Putting one sample through a format, and deciding whether a failure is the format's fault.
+//! Putting one sample through a format, and deciding whether a failure is the format's fault or serde's.
 
 use std::hash::Hash;
 
-use serde::{Deserialize, Serialize};
-
-use super::child::Guard;
 use super::format::{Attempt, Format};
 use super::model::{Form, Sample, Type, Value, expecting};
-use super::{Feature, Harm, classify, control, reduce};
-use crate::panics;
+use super::{Feature, Harm, cause, classify, control, reduce};
+use crate::child::Guard;
 use crate::printable::printable;
+use crate::{Finding, FindingKind, panics};
 
 /// Errors can quote their whole input.
 const LONGEST_MESSAGE: usize = 300;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Failure {
     pub harm: Harm,
     /// The format's own error or panic message, or the process's last words.
@@ -31,6 +29,11 @@ impl Failure {
 
     pub fn giving(harm: Harm, came_back: Value) -> Self {
         Self { harm, message: None, came_back: Some(came_back) }
+    }
+
+    fn of_death(death: &Finding) -> Self {
+        let harm = if death.kind() == FindingKind::Timeout { Harm::Hung } else { Harm::Aborted };
+        Self::saying(harm, death.message())
     }
 
     pub fn is_fatal(&self) -> bool {
@@ -60,7 +63,7 @@ pub(crate) enum Blame {
     Format,
     /// The format, but only because the value is not inside a struct.
     TopLevel,
-    /// serde, in every format that has bytes.
+    /// serde, which does the same to a format that loses nothing.
     Serde,
 }
 
@@ -104,7 +107,7 @@ impl<'a> Trials<'a> {
         work: impl FnOnce() -> Attempt<T>,
     ) -> Result<T, Failure> {
         if let Some(guard) = self.guard {
-            guard.announce((key, on_error))?;
+            guard.announce((key, on_error)).map_err(|death| Failure::of_death(&death))?;
         }
         match panics::catch(|| work().map_err(|error| error.to_string())) {
             Ok(result) => result.map_err(|message| Failure::saying(on_error, &message)),
@@ -134,7 +137,7 @@ impl<'a> Trials<'a> {
         if self.needs_frame { sample.framed() } else { sample.clone() }
     }
 
-    /// What the format loses of `sample`, if a better format would have kept it.
+    /// What is lost of `sample`, and who is to blame.
     pub fn judge(&self, sample: &Sample) -> Option<Lost> {
         let framed = self.presentable(sample);
         let (sample, failure, blame) = match self.round_trip(&framed) {
@@ -148,8 +151,30 @@ impl<'a> Trials<'a> {
         if failure.is_crash() || control::is_fair(&sample) {
             return Some(Lost { sample, failure, blame });
         }
-        let is_serdes = control::is_cost_of_having_bytes(&sample, failure.came_back.as_ref()?);
+        let is_serdes = blame == Blame::Format
+            && control::fails_alike(&sample, &failure)
+            && !cause::has_twin_variants(&sample.ty)
+            && self.reaches_serde(&sample.ty);
         is_serdes.then_some(Lost { sample, failure, blame: Blame::Serde })
+    }
+
+    /// Whether the format supports the attributes in `ty` at all. If not, it fails before serde can.
+    fn reaches_serde(&self, ty: &Type) -> bool {
+        let mut used = cause::plainest_buffered().filter(|plain| ty.any(&|part| part.form == plain.ty.form));
+        used.all(|plain| self.round_trip(&self.presentable(&plain)).is_ok())
+    }
+
+    /// Whether an error that is laid to serde may be the format's own, which gives one for a simpler sample too.
+    pub fn may_be_the_formats(&self, lost: &Lost) -> bool {
+        let mut is_near = false;
+        if lost.blame == Blame::Serde && lost.failure.harm != Harm::Changed {
+            reduce::reduce(lost.sample.clone(), &mut |simpler| {
+                let is_own = |own: Lost| (own.failure.harm, own.blame) == (lost.failure.harm, Blame::Format);
+                is_near = is_near || self.judge(simpler).is_some_and(is_own);
+                false
+            });
+        }
+        is_near
     }
 
     /// The smallest sample found that suffers the same harm, with the same blame.
@@ -158,6 +183,10 @@ impl<'a> Trials<'a> {
         reduce::reduce(lost.sample.clone(), &mut |candidate| {
             // Framing could undo the very edit that made the candidate.
             if blame != Blame::TopLevel && self.needs_frame && !candidate.is_record() {
+                return false;
+            }
+            // The format need not be risked on what serde does not lose.
+            if blame == Blame::Serde && control::is_fair(candidate) {
                 return false;
             }
             let again =

@@ -3,6 +3,7 @@
 //! A failure goes to the simplest check that shows it. If a cycle is lost along with a number's width,
 //! that says nothing about cycles; and a value that a new instance loses says nothing about reuse.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -11,11 +12,12 @@ use super::fault::{Fault, guarded};
 use super::steps::{Caller, Rehearsed};
 use super::trial::{Action, Step, THREAD_NAMES, Task, Through, Trial};
 use super::values::{Reach, Values};
+use crate::child::{self, Guard};
 use crate::oracle::calls;
 use crate::plan::{Plan, Style};
 use crate::schedule::{self, Job, Schedule, patient};
 use crate::streams::Splits;
-use crate::{Abilities, Oracle, Subject};
+use crate::{Abilities, Finding, Oracle, Subject};
 
 /// How long all threads may be stuck before they count as deadlocked.
 const HANG_LIMIT: Duration = Duration::from_secs(5);
@@ -26,6 +28,10 @@ pub(super) struct Judge<'a> {
     pub make: &'a dyn Fn() -> Box<dyn Subject>,
     pub abilities: &'a Abilities,
     pub values: &'a dyn Values,
+    /// How far values may go. It is lowered when those that go further kill the subject.
+    pub reach: Reach,
+    /// Only in a child process.
+    pub guard: Option<&'a Guard>,
 }
 
 /// Why a trial did not pass.
@@ -94,7 +100,21 @@ impl Judge<'_> {
     }
 
     fn fit(&self, plan: &Plan) -> Result<Plan, Stop> {
-        self.values.fit(plan, Reach::Cyclic).ok_or(Stop::NotHeld)
+        self.values.fit(plan, self.reach).ok_or(Stop::NotHeld)
+    }
+
+    /// Comes before every use of the subject. Gives the death, if that use has killed an earlier child.
+    fn announce(&self, check: Check, case: impl Hash) -> Result<(), Finding> {
+        self.guard.map_or(Ok(()), |guard| guard.announce((check, case)))
+    }
+
+    pub fn killed_the_child(&self, failure: &Failure) -> bool {
+        self.guard.is_some() && failure.fault.finding.kind().is_death()
+    }
+
+    fn announce_value(&self, check: Check, plan: &Plan) -> Result<(), Stop> {
+        let died = |death: Finding| failed_on(check, plan)(death.with_value(plan.to_graph().root()).into());
+        self.announce(check, plan).map_err(died)
     }
 
     fn on_new<T>(
@@ -110,6 +130,8 @@ impl Judge<'_> {
 
     /// Written by one new instance, and read by another.
     fn round_trip(&self, plan: &Plan) -> Result<Vec<u8>, Stop> {
+        let check = round_trip_check(plan);
+        self.announce_value(check, plan)?;
         let graph = plan.to_graph();
         let value = graph.root();
         let message =
@@ -117,20 +139,24 @@ impl Judge<'_> {
                 self.on_new(Oracle::RoundTrip, value, |reader| reader.read(&message, WHOLE, value))
                     .map(|_| message)
             });
-        message.map_err(failed_on(round_trip_check(plan), plan))
+        message.map_err(failed_on(check, plan))
     }
 
     /// As `round_trip`, but a failure is that of the value with the fewest kinds of reference that fails.
     fn message_of(&self, plan: &Plan) -> Result<Vec<u8>, Stop> {
+        let has_died = |stop: &Stop| matches!(stop, Stop::Failed(failure) if self.killed_the_child(failure));
         self.round_trip(plan).map_err(|stop| {
             let lesser = Reach::ALL.into_iter().filter(|&reach| reach < Reach::of(plan));
             let mut simpler = lesser.filter_map(|reach| self.values.fit(plan, reach));
-            simpler.find_map(|simpler| self.round_trip(&simpler).err()).unwrap_or(stop)
+            // No lesser loss explains a death.
+            let explains = |other: &Stop| has_died(other) || !has_died(&stop);
+            simpler.find_map(|simpler| self.round_trip(&simpler).err().filter(explains)).unwrap_or(stop)
         })
     }
 
     fn canonical(&self, plan: &Plan) -> Result<(), Stop> {
         let message = self.message_of(plan)?;
+        self.announce_value(Check::Canonical, plan)?;
         let edited = plan.to_graph_in(Style::Edited);
         let value = edited.root();
         let outcome = self.on_new(Oracle::Canonical, value, |caller| {
@@ -144,6 +170,7 @@ impl Judge<'_> {
     }
 
     fn copy(&self, plan: &Plan) -> Result<(), Stop> {
+        self.announce_value(Check::Copy, plan)?;
         let graph = plan.to_graph();
         let copied = self.on_new(Oracle::TrueCopy, graph.root(), |caller| caller.copy(&graph));
         if copied.map_err(failed_on(Check::Copy, plan))? { Ok(()) } else { Err(Stop::CannotCopy) }
@@ -157,7 +184,7 @@ impl Judge<'_> {
                 copied => copied?,
             }
         }
-        Ok(Rehearsed { action, message: self.message_of(&plan)?, graph: plan.to_graph() })
+        Ok(Rehearsed { action, message: self.message_of(&plan)?, graph: plan.to_graph(), plan })
     }
 
     /// The step also has to work alone with its splits and failures, which is the check on streams.
@@ -200,14 +227,17 @@ impl Judge<'_> {
         script: impl IntoIterator<Item = &'s Rehearsed>,
     ) -> Result<Check, Stop> {
         let script = Vec::from_iter(script);
+        let failed = |steps: &[&Rehearsed], fault| {
+            failed_in(check, steps.iter().map(|step| step.describe()).collect(), fault)
+        };
+        let case = Vec::from_iter(script.iter().map(|step| (&step.action, &step.plan)));
+        self.announce(check, case).map_err(|death| failed(&script, death.into()))?;
         let mut subject = (self.make)();
         let mut caller = Caller { subject: &mut *subject, abilities: self.abilities, oracle };
         for (done, step) in script.iter().enumerate() {
             let outcome = guarded(step.graph.root(), || caller.perform(step))
                 .and_then(|written| self.reads_alone(oracle, step, written));
-            outcome.map_err(|fault| {
-                failed_in(check, script[..=done].iter().map(|step| step.describe()).collect(), fault)
-            })?;
+            outcome.map_err(|fault| failed(&script[..=done], fault))?;
         }
         Ok(check)
     }
@@ -234,6 +264,16 @@ impl Judge<'_> {
         for script in &scripts {
             self.in_sequence(Check::Reuse, Oracle::LikeNew, script.iter())?;
         }
+        let failed = |setting: &str, fault| {
+            let steps = THREAD_NAMES.iter().zip(&scripts).flat_map(|(thread, script)| {
+                script.iter().map(move |step| format!("{thread}: {}", step.describe()))
+            });
+            failed_in(Check::Interleaving, [setting.to_owned()].into_iter().chain(steps).collect(), fault)
+        };
+        let announce = || self.announce(Check::Interleaving, (through, threads, schedule));
+        // Threads that spin on a lock spend time that is no hang.
+        let announced = if self.guard.is_some() { child::with_room(0, announce) } else { Ok(()) };
+        announced.map_err(|death| failed("the threads ran together", death.into()))?;
         let (subjects, setting) = self.subjects(through, scripts.len());
         let written = Arc::new(Mutex::new(Vec::new()));
         let jobs = subjects.into_iter().zip(&scripts).enumerate().map(|(thread, (mut subject, script))| {
@@ -262,16 +302,7 @@ impl Judge<'_> {
         match outcome {
             Ok(0) => Err(Stop::Idle),
             Ok(_) => Ok(Check::Interleaving),
-            Err(fault) => {
-                let steps = THREAD_NAMES.iter().zip(&scripts).flat_map(|(thread, script)| {
-                    script.iter().map(move |step| format!("{thread}: {}", step.describe()))
-                });
-                Err(failed_in(
-                    Check::Interleaving,
-                    [setting.to_owned()].into_iter().chain(steps).collect(),
-                    fault,
-                ))
-            }
+            Err(fault) => Err(failed(setting, fault)),
         }
     }
 

@@ -37,6 +37,11 @@ impl GraphLoss {
         Self { at: Some(kind), ..self }
     }
 
+    /// The check, if the subject is known to die in it.
+    pub(super) fn deadly_check(&self) -> Option<Check> {
+        self.kind.is_death().then_some(self.check)
+    }
+
     pub(super) fn covers(&self, failure: &Failure) -> bool {
         let blamed = failure.fault.culprit.as_ref().map(|culprit| culprit.kind);
         (self.check, self.kind) == (failure.check, failure.fault.finding.kind())

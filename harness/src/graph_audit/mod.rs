@@ -11,11 +11,14 @@ mod loss;
 mod report;
 mod search;
 mod steps;
+mod tall;
 mod trial;
 #[allow(missing_docs)]
 pub mod values;
 
-use std::fmt;
+use std::any::type_name_of_val;
+use std::sync::Mutex;
+use std::{fmt, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +27,11 @@ pub use self::likeness::nodes_of;
 pub use self::loss::GraphLoss;
 pub use self::report::{GraphExample, GraphFinding, GraphReport};
 use self::search::Search;
-use self::values::Values;
+use self::values::{Reach, Values};
+use crate::child::{self, Guard};
 use crate::finding::vocabulary;
-use crate::{DEFAULT_AUDIT_SEED, Subject};
+use crate::schedule::locked;
+use crate::{AuditError, DEFAULT_AUDIT_SEED, Subject};
 
 vocabulary! {
     /// A part of the audit of a graph codec.
@@ -44,8 +49,11 @@ vocabulary! {
 
 /// Runs every [`Check`] on subjects from `make`, and lists what they lose. It is seeded, and takes seconds.
 ///
-/// `make` must give an instance that shares nothing with any other, and is called for every case. A panic
-/// in the subject is a finding, but an abort, such as a stack overflow, ends the process.
+/// `make` must give an instance that shares nothing with any other, and is called for every case.
+///
+/// The audit is rehearsed in a child process, so that a stack overflow or a hang is a finding. The child is this
+/// program, or this test, started again: whatever comes before the call runs there too, with no input and its
+/// output discarded. [`SubjectAudit::in_process`] starts none.
 ///
 /// ```
 /// let report = truecopy_harness::audit_subject(truecopy_harness::reference);
@@ -72,7 +80,8 @@ pub fn audit_subject(make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
 pub fn fuzz_subject(make: impl Fn() -> Box<dyn Subject>, input: &[u8]) {
     let subject = make();
     let abilities = subject.abilities();
-    let judge = Judge { make: &make, abilities: &abilities, values: &abilities };
+    let judge =
+        Judge { make: &make, abilities: &abilities, values: &abilities, reach: Reach::Cyclic, guard: None };
     if let Some(finding) = Search::new(judge, subject.known_losses()).new_finding_in(input) {
         panic!("{finding}");
     }
@@ -90,6 +99,7 @@ pub fn fuzz_subject(make: impl Fn() -> Box<dyn Subject>, input: &[u8]) {
 pub struct SubjectAudit {
     seed: u64,
     cases: usize,
+    is_rehearsed: bool,
 }
 
 impl Default for SubjectAudit {
@@ -101,7 +111,7 @@ impl Default for SubjectAudit {
 impl SubjectAudit {
     /// [`DEFAULT_AUDIT_SEED`], and 1,000 cases.
     pub fn new() -> Self {
-        Self { seed: DEFAULT_AUDIT_SEED, cases: 1000 }
+        Self { seed: DEFAULT_AUDIT_SEED, cases: 1000, is_rehearsed: true }
     }
 
     /// The same seed gives the same cases.
@@ -114,17 +124,51 @@ impl SubjectAudit {
         Self { cases, ..self }
     }
 
+    /// Starts no child process, for a program that must not run twice. A stack overflow or an endless loop in the
+    /// subject then stops the program.
+    pub fn in_process(self) -> Self {
+        Self { is_rehearsed: false, ..self }
+    }
+
     /// Runs the audit.
     #[must_use = "print the report, or call `assert_no_new_losses`"]
     pub fn run(self, make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
-        self.run_with(&make, &make().abilities())
+        let here = || self.run_with(&make, &make().abilities());
+        if !self.is_rehearsed {
+            return here();
+        }
+        let rehearse = |guard: &Guard, (seed, cases)| {
+            let report = Self { seed, cases, ..self }.search(&make, &make().abilities(), Some(guard));
+            Ok((guard.deaths().len() > 0).then_some(report))
+        };
+        let unrehearsed = |error: AuditError| {
+            eprintln!(
+                "note: a stack overflow or a hang in the subject will stop this program, since {error}"
+            );
+            here()
+        };
+        // The child's subject is only a likeness of the caller's, so its report stands only if it died.
+        let conclude = |rehearsal: Result<Option<GraphReport>, _>| {
+            Ok(rehearsal.map_or_else(unrehearsed, |report| report.unwrap_or_else(here)))
+        };
+        child::supervised(next_key(type_name_of_val(&make)), &(self.seed, self.cases), rehearse, conclude)
+            .unwrap_or_else(unrehearsed)
     }
 
-    /// For a subject whose values need a generator of their own.
+    /// For a subject whose values need a generator of their own. It runs in this process.
     #[doc(hidden)]
     pub fn run_with(self, make: &dyn Fn() -> Box<dyn Subject>, values: &dyn Values) -> GraphReport {
+        self.search(make, values, None)
+    }
+
+    fn search(
+        self,
+        make: &dyn Fn() -> Box<dyn Subject>,
+        values: &dyn Values,
+        guard: Option<&Guard>,
+    ) -> GraphReport {
         let subject = make();
-        let judge = Judge { make, abilities: &subject.abilities(), values };
+        let judge = Judge { make, abilities: &subject.abilities(), values, reach: Reach::Cyclic, guard };
         let mut search = Search::new(judge, subject.known_losses());
         for &check in Check::ALL {
             let cases = if matches!(check, Check::Reuse | Check::Interleaving) {
@@ -134,6 +178,18 @@ impl SubjectAudit {
             };
             search.run(check, self.seed, cases);
         }
+        if guard.is_some() {
+            search.try_tall_values();
+        }
         search.report(self.seed, subject.duplicate().is_some())
     }
+}
+
+/// One closure may make many subjects, as in a loop, so the audits that a thread gives it are counted.
+fn next_key(maker: &str) -> String {
+    static BEGUN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let (place, mut begun) = (format!("{maker} on {:?}", thread::current().name()), locked(&BEGUN));
+    let key = format!("{place} {}", begun.iter().filter(|&earlier| *earlier == place).count());
+    begun.push(place);
+    key
 }

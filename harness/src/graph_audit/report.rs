@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use serde::Serialize;
-use truecopy::Kind;
+use serde::{Deserialize, Serialize};
 
 use super::Check;
 use super::judge::Failure;
@@ -15,7 +14,7 @@ use crate::{Finding, FindingKind};
 const EXAMPLES_SHOWN: usize = 8;
 
 /// The result of [`audit_subject`](super::audit_subject). `{}` prints a short list, and `{:#}` every example.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphReport {
     pub(super) seed: u64,
     pub(super) checks: Vec<Tested>,
@@ -24,7 +23,7 @@ pub struct GraphReport {
     pub(super) losses_not_seen: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Tested {
     pub check: Check,
     pub cases: usize,
@@ -33,7 +32,7 @@ pub(super) struct Tested {
 }
 
 /// All the cases that failed one check in one way.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphFinding {
     pub(super) check: Check,
     pub(super) kind: FindingKind,
@@ -42,11 +41,12 @@ pub struct GraphFinding {
 }
 
 /// A shrunk case.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphExample {
     at: Option<String>,
-    #[serde(skip)]
-    kind: Option<Kind>,
+    /// `at`, without the type name.
+    #[serde(default)]
+    at_kind: Option<String>,
     known: bool,
     steps: Vec<String>,
     finding: Finding,
@@ -120,8 +120,8 @@ impl GraphExample {
             Some(name) => format!("{} {}", culprit.kind, printable(name)),
             None => culprit.kind.to_string(),
         });
-        let kind = failure.fault.culprit.as_ref().map(|culprit| culprit.kind);
-        Self { at, kind, known, steps: failure.steps.clone(), finding: failure.fault.finding.clone() }
+        let at_kind = failure.fault.culprit.as_ref().map(|culprit| culprit.kind.to_string());
+        Self { at, at_kind, known, steps: failure.steps.clone(), finding: failure.fault.finding.clone() }
     }
 
     /// The kind of the value that is to blame, and its type name if it has one. `None` if several calls are.
@@ -162,7 +162,7 @@ impl fmt::Display for GraphFinding {
         let (shows_all, mut kinds) =
             (f.alternate() || self.examples.len() <= EXAMPLES_SHOWN, BTreeSet::new());
         let (shown, rest): (Vec<_>, Vec<_>) =
-            self.examples.iter().partition(|example| shows_all || kinds.insert(example.kind));
+            self.examples.iter().partition(|example| shows_all || kinds.insert(&example.at_kind));
         shown.into_iter().try_for_each(|example| example.fmt(f))?;
         let others = Vec::from_iter(rest.into_iter().filter_map(GraphExample::at));
         if others.is_empty() { Ok(()) } else { writeln!(f, "  also at {}", others.join(", ")) }

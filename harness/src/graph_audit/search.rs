@@ -1,6 +1,6 @@
 //! Running many trials, and keeping one shrunk example of each way in which they fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
@@ -8,6 +8,7 @@ use super::fault::Culprit;
 use super::hoist::hoisted;
 use super::judge::{Failure, Judge, Stop};
 use super::report::{GraphExample, GraphFinding, GraphReport, Tested};
+use super::tall::tall_values;
 use super::trial::Trial;
 use super::values::Reach;
 use super::{Check, GraphLoss};
@@ -23,6 +24,10 @@ const FRUITLESS_SHRINKS: usize = 3;
 
 /// How many deaths an audit sits through, where the subject is a process of its own that has to be started again.
 const PATIENCE: usize = 60;
+
+/// Each death of a child process runs the audit again, so it counts as this many candidates, or more if it is slow.
+const COST_OF_A_DEATH: usize = 200;
+const COST_OF_A_SLOW_DEATH: usize = 500;
 
 /// A check, and the way in which it failed.
 type Heading = (Check, FindingKind);
@@ -46,6 +51,8 @@ pub(super) struct Search<'a> {
     groups: BTreeMap<Heading, Group>,
     /// The cases that passed or failed each check.
     cases: BTreeMap<Check, usize>,
+    /// The checks that are left out, because the subject dies in them.
+    deadly: BTreeSet<Check>,
     not_held: usize,
     can_copy: bool,
     /// What is left of [`PATIENCE`].
@@ -73,6 +80,7 @@ impl<'a> Search<'a> {
             known,
             groups: BTreeMap::new(),
             cases: BTreeMap::new(),
+            deadly: BTreeSet::new(),
             not_held: 0,
             can_copy: true,
             patience: PATIENCE,
@@ -90,6 +98,9 @@ impl<'a> Search<'a> {
             let trial = Trial::generate(check, self.judge.values, &mut Source::new(&input));
             match self.attempt(&trial) {
                 Ok(passed) => *self.cases.entry(passed).or_default() += 1,
+                Err(Stop::Failed(failure)) if self.judge.killed_the_child(&failure) => {
+                    self.file_death(&trial, *failure)
+                }
                 Err(Stop::Failed(failure)) => self.file(&trial, *failure),
                 Err(Stop::NotHeld) => self.not_held += 1,
                 Err(Stop::CannotCopy) => self.can_copy = false,
@@ -98,11 +109,54 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Runs the one trial that `input` gives.
+    /// Only a death counts, since a codec may refuse to go so deep. None is shrunk: its size is its point.
+    pub fn try_tall_values(&mut self) {
+        for (check, value) in tall_values(self.judge.abilities) {
+            let has_failed = self
+                .groups
+                .keys()
+                .any(|&(failed, kind)| failed == check || (failed < check && kind.is_death()));
+            if self.patience > 0
+                && !has_failed
+                && self.unclaimed(check).is_none()
+                && let Err(Stop::Failed(failure)) = self.attempt(&Trial::on_one_value(check, value))
+                && self.judge.killed_the_child(&failure)
+            {
+                *self.cases.entry(failure.check).or_default() += 1;
+                let group = self.groups.entry(heading(&failure)).or_default();
+                group.cases += 1;
+                group.examples.insert(None, *failure);
+            }
+        }
+    }
+
+    /// Files the first death in a check, which is then left out.
+    fn file_death(&mut self, trial: &Trial, failure: Failure) {
+        let check = failure.check;
+        if self.deadly.insert(check) {
+            self.file(trial, failure);
+            self.leave_out(check);
+        }
+    }
+
+    /// If it is the check on sharing or on cycles, the other checks go on without such values.
+    fn leave_out(&mut self, check: Check) {
+        self.deadly.insert(check);
+        self.judge.reach = self.judge.reach.min(match check {
+            Check::Sharing => Reach::Tree,
+            Check::Cycles => Reach::Shared,
+            _ => Reach::Cyclic,
+        });
+    }
+
+    /// Runs the one trial that `input` gives. No process can go on after a death, so none that is declared is risked.
     pub fn new_finding_in(mut self, input: &[u8]) -> Option<GraphFinding> {
+        let deadly = Vec::from_iter(self.known.iter().filter_map(GraphLoss::deadly_check));
+        deadly.into_iter().filter(|&check| check != Check::Values).for_each(|check| self.leave_out(check));
         let mut source = Source::new(input);
-        let claimed = Check::ALL.iter().copied().filter(|&check| self.unclaimed(check).is_none());
-        let trial = Trial::generate(source.pick(&Vec::from_iter(claimed)), self.judge.values, &mut source);
+        let claimed =
+            Vec::from_iter(Check::ALL.iter().copied().filter(|&check| self.unclaimed(check).is_none()));
+        let trial = Trial::generate(source.pick(&claimed), self.judge.values, &mut source);
         match self.attempt(&trial) {
             Err(Stop::Failed(failure)) if !self.is_known(&failure) => self.file(&trial, *failure),
             _ => return None,
@@ -120,18 +174,26 @@ impl<'a> Search<'a> {
 
     /// Why the check does not apply to the subject, if it does not.
     fn unclaimed(&self, check: Check) -> Option<&'static str> {
+        const DIES: &str = "the subject dies in a check that this one builds on";
         let abilities = self.judge.abilities;
         match check {
             Check::Sharing if abilities.reach() < Reach::Shared => Some("the subject does not claim sharing"),
             Check::Cycles if abilities.reach() < Reach::Cyclic => Some("the subject does not claim cycles"),
             Check::Canonical if !abilities.canonical => Some("the subject does not claim canonical bytes"),
             Check::Copy if !self.can_copy => Some("the subject has no `copy`"),
+            _ if self.deadly.contains(&check) || self.deadly.contains(&Check::Values) => Some(DIES),
+            Check::Cycles if self.judge.reach < Reach::Cyclic => Some(DIES),
+            Check::Reuse | Check::Interleaving if self.deadly.range(Check::Copy..check).next().is_some() => {
+                Some(DIES)
+            }
             _ => self.judge.values.leaves_out(check),
         }
     }
 
     fn is_known(&self, failure: &Failure) -> bool {
-        self.known.iter().any(|loss| loss.covers(failure))
+        // That death ends the audit, which would then be clean for having tried next to nothing.
+        let has_ended_all = self.deadly.contains(&Check::Values) && self.judge.killed_the_child(failure);
+        !has_ended_all && self.known.iter().any(|loss| loss.covers(failure))
     }
 
     fn file(&mut self, trial: &Trial, failure: Failure) {
@@ -182,10 +244,17 @@ impl<'a> Search<'a> {
         }
         best.budget -= 1;
         let Err(Stop::Failed(again)) = self.attempt(trial) else { return false };
+        if self.judge.killed_the_child(&again) {
+            let is_slow = matches!(heading(&again).1, FindingKind::Timeout | FindingKind::OutOfMemory);
+            best.budget =
+                best.budget.saturating_sub(if is_slow { COST_OF_A_SLOW_DEATH } else { COST_OF_A_DEATH });
+        }
         let is_alike =
             (heading(&again), &again.fault.culprit) == (heading(&best.failure), &best.failure.fault.culprit);
         if is_alike {
             best.failure = *again;
+        } else if self.judge.killed_the_child(&again) {
+            self.file_death(trial, *again);
         } else if self.patience == 0 {
             self.file(trial, *again);
         }
@@ -217,6 +286,12 @@ impl<'a> Search<'a> {
         not_tested.extend(
             (self.not_held > 0).then(|| format!("{} cases that the subject does not hold", self.not_held)),
         );
+        not_tested.extend(self.deadly.iter().map(|check| match check {
+            Check::Sharing | Check::Cycles => {
+                format!("{check} in any check, after the case that the subject died in")
+            }
+            _ => format!("the rest of the check on {check}, after the case that the subject died in"),
+        }));
         not_tested.extend((self.patience == 0).then(|| "the cases after the last hang or crash".to_owned()));
         GraphReport {
             seed,

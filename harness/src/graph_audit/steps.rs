@@ -6,12 +6,14 @@ use super::fault::{Culprit, Fault};
 use super::likeness::{alike, nodes_of};
 use super::trial::{Action, cut_at};
 use crate::oracle::calls;
+use crate::plan::Plan;
 use crate::streams::{Breakage, Reader, Splits, Valve, Writer};
 use crate::{Abilities, Finding, FindingKind, Oracle, Outcome, Subject};
 
 /// A step that is known to work on a new instance, so that any failure is due to its setting.
 pub(super) struct Rehearsed {
     pub action: Action,
+    pub plan: Plan,
     pub graph: Graph,
     /// As a new instance wrote it.
     pub message: Vec<u8>,

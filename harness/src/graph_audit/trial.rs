@@ -39,7 +39,7 @@ pub(super) enum Task {
 }
 
 /// Where each thread's codec comes from. One that the subject lacks falls back to the next.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Through {
     Shared,
@@ -48,14 +48,14 @@ pub(super) enum Through {
     NewInstances,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Hash, Serialize, Deserialize)]
 pub(super) struct Step {
     pub action: Action,
     pub value: Plan,
 }
 
 /// A number says where a message is cut: see [`cut_at`].
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Action {
     RoundTrip(Splits),

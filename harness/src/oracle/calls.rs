@@ -5,8 +5,9 @@ use std::fmt::Display;
 use truecopy::{Graph, View};
 
 use super::exact;
-use crate::subject::types::{ORDINARY, Type};
-use crate::{Finding, FindingKind, Maker, Oracle, Outcome, Subject, Wire};
+#[cfg(feature = "suite")]
+pub use crate::subject::handlers::{register, subject};
+use crate::{Finding, FindingKind, Oracle, Outcome, Subject, Wire};
 
 /// `what` names the call, as in "encoding".
 pub fn succeeds<T>(oracle: Oracle, what: &str, outcome: Outcome<T>) -> Result<T, Finding> {
@@ -18,20 +19,6 @@ pub fn refuses(oracle: Oracle, flaw: impl Display, outcome: Outcome<Graph>) -> R
     let Ok(graph) = outcome else { return Ok(()) };
     Err(Finding::new(oracle, FindingKind::Accepted, format!("{flaw}, but reading succeeded"))
         .with_came_back(graph.root()))
-}
-
-/// Registers `types` under their usual ids. A subject with no registry is left as it is.
-pub fn register(oracle: Oracle, subject: &mut dyn Subject, types: &[Type]) -> Result<(), Finding> {
-    types.iter().try_for_each(|each| {
-        succeeds(oracle, "registering", each.register_as(each.id(), subject).unwrap_or(Ok(())))
-    })
-}
-
-/// A new subject, which knows the ordinary types if `registered`.
-pub fn subject(make: Maker, registered: bool) -> Result<Box<dyn Subject>, Finding> {
-    let mut subject = make();
-    register(Oracle::RoundTrip, &mut *subject, if registered { ORDINARY } else { &[] })?;
-    Ok(subject)
 }
 
 pub fn describe_registry(registered: bool) -> String {

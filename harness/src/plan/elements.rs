@@ -5,7 +5,7 @@ use truecopy::{Graph, Kind, Result, Value, View};
 
 macro_rules! elements {
     ($($element:ident $kind:ident $type:ty, $bits:literal, $from_bits:expr, $to_bits:expr;)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         pub enum Element { $($element,)* }
 

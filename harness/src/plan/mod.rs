@@ -20,7 +20,7 @@ pub use table::{Row, Slot, Table};
 
 use crate::finding::SHOWN;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Plan {
     Null,
@@ -47,7 +47,7 @@ pub enum Plan {
     Node(Box<Node>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Node {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
@@ -57,7 +57,7 @@ pub struct Node {
 }
 
 /// All of a node but its type name and its children.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Body {
     Text(String),

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// Pass `after` scheduling points, then switch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Switch {
     pub after: u32,
     /// Which of the other threads that can run, counting on from the current one.
@@ -13,7 +13,7 @@ pub struct Switch {
 }
 
 /// Where no switch applies, a thread runs until it ends or must wait, and then the next one starts.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Schedule(pub Vec<Switch>);
 
 /// How far the search for a single switch that will do looks.

@@ -1,6 +1,9 @@
 //! The codec under test, as the oracles see it.
 
 mod abilities;
+#[cfg(feature = "suite")]
+#[allow(missing_docs)]
+pub(crate) mod handlers;
 #[allow(missing_docs)]
 pub mod reference;
 #[allow(missing_docs)]

@@ -1,5 +1,6 @@
 //! The audit of a graph codec is silent on sound codecs, and files each flaw under its own check.
 
+mod deaths;
 mod toy;
 
 use std::panic::catch_unwind;
@@ -11,7 +12,7 @@ use truecopy_harness::{
 };
 
 fn audit(make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
-    SubjectAudit::new().cases(200).run(make)
+    SubjectAudit::new().cases(200).in_process().run(make)
 }
 
 fn audit_toy(flaw: Flaw, adjust: impl Fn(&mut Toy)) -> GraphReport {

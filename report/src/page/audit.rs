@@ -1,8 +1,10 @@
 //! What serde formats lose, from `truecopy audit`: a matrix, and the examples behind it.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
 use serde::Deserialize;
-use truecopy_harness::{Feature, FormatFinding, FormatReport, Harm};
+use truecopy_harness::{Cause, Feature, FormatFinding, FormatReport, Harm};
 use truecopy_payload::counted;
 
 use super::latest::Latest;
@@ -30,11 +32,13 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
     let shown = latest.map(|latest| {
         let formats = Vec::from_iter(latest.items());
         let findings = Vec::from_iter(formats.iter().flat_map(|format| format.audit.findings()));
-        let is_lost = |feature: &Feature| findings.iter().any(|finding| finding.feature() == *feature);
+        let caveats = Vec::from_iter(formats.iter().flat_map(|format| format.audit.caveats()));
+        let serdes_kinds = BTreeSet::from_iter(caveats.iter().map(|caveat| (caveat.cause(), caveat.harm())));
+        let is_lost = |feature: &Feature| findings.iter().chain(&caveats).any(|finding| finding.feature() == *feature);
         let (lost, kept): (Vec<_>, Vec<_>) = Feature::ALL.iter().copied().partition(is_lost);
         let harms = Harm::ALL.iter().filter(|&&harm| findings.iter().any(|finding| finding.harm() == harm));
         Shown {
-            headline: format!("{} in {}", counted(findings.len() as u64, "finding"), counted(formats.len() as u64, "format")),
+            headline: format!("{} in {}{}", counted(findings.len() as u64, "finding"), counted(formats.len() as u64, "format"), serdes(serdes_kinds.len())),
             needs_attention: findings.iter().any(|finding| !finding.is_known()),
             body: html! {
                 (latest.provenance(all))
@@ -46,6 +50,15 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
         }
     });
     Part { title: "Serde formats", command: "truecopy audit", shown }
+}
+
+/// What follows a count of findings.
+fn serdes(kinds: usize) -> String {
+    if kinds == 0 {
+        String::new()
+    } else {
+        format!(", and {} of loss that serde causes", counted(kinds as u64, "kind"))
+    }
 }
 
 /// By position, since a format's name is not ours to trust.
@@ -65,8 +78,10 @@ fn matrix(formats: &[&Audited], features: &[Feature]) -> Markup {
                     th scope="row" title=(feature.about()) { (feature) }
                     @for (column, format) in formats.iter().enumerate() {
                         @let found = Vec::from_iter(format.audit.findings().iter().filter(|it| it.feature() == feature));
+                        @let has_caveat = format.audit.caveats().iter().any(|it| it.feature() == feature);
                         td {
-                            @if found.is_empty() { span .quiet { "ok" } }
+                            @if found.is_empty() && has_caveat { span .quiet { "only serde's" } }
+                            @else if found.is_empty() { span .quiet { "ok" } }
                             @for finding in found {
                                 a .harm .(finding.harm()) href={ "#" (anchor(column, finding)) } { (finding.harm()) }
                             }
@@ -82,12 +97,9 @@ fn examples(column: usize, format: &Audited) -> Markup {
     let audit = &format.audit;
     html! {
         details {
-            summary { (Text(audit.format())) ": " (counted(audit.findings().len() as u64, "finding")) }
+            summary { (Text(audit.format())) ": " (counted(audit.findings().len() as u64, "finding")) (serdes(audit.caveats().len())) }
             @if audit.samples_left_out() > 0 {
                 p .notice { (counted(audit.samples_left_out() as u64, "sample")) " did not run, for fear of another abort or hang." }
-            }
-            @for caveat in audit.caveats().iter().filter_map(|caveat| caveat.examples().first()) {
-                p .quiet { "Not counted, since serde does it in any format that has bytes: " code { (Text(&caveat.to_string())) } }
             }
             @for finding in audit.findings() {
                 article #(anchor(column, finding)) {
@@ -96,19 +108,36 @@ fn examples(column: usize, format: &Audited) -> Markup {
                         @if !finding.is_known() { " " span .bad { "not declared" } }
                     }
                     p .quiet { (finding.feature().about()) }
-                    @for example in finding.examples() {
-                        (facts(&[
-                            ("Went in", Some(example.input())),
-                            ("Where", example.types()),
-                            ("Came back", example.came_back()),
-                            ("Message", example.message()),
-                        ]))
-                    }
-                    @if let Some(example) = finding.examples().first() {
-                        details { summary { "As a test" } pre { (Text(example.test())) } }
-                    }
+                    @if let Some(remedy) = finding.remedy() { p { (Text(remedy)) } }
+                    (shown_examples(finding))
                 }
             }
+            @for caveat in audit.caveats() {
+                article {
+                    h3 {
+                        (caveat.harm()) " by serde: "
+                        @if let Some(cause) = caveat.cause() { (cause) } @else { (caveat.feature()) }
+                    }
+                    p .quiet { (caveat.cause().map_or("", Cause::about)) " It is not held against the format." }
+                    (shown_examples(caveat))
+                }
+            }
+        }
+    }
+}
+
+fn shown_examples(finding: &FormatFinding) -> Markup {
+    html! {
+        @for example in finding.examples() {
+            (facts(&[
+                ("Went in", Some(example.input())),
+                ("Where", example.types()),
+                ("Came back", example.came_back()),
+                ("Message", example.message()),
+            ]))
+        }
+        @if let Some(example) = finding.examples().first() {
+            details { summary { "As a test" } pre { (Text(example.test())) } }
         }
     }
 }

@@ -9,7 +9,9 @@ use std::cell::Cell;
 
 use serde::{Deserialize, Serialize};
 
+use super::Harm;
 use super::model::{Root, Sample, Value, expecting};
+use super::trial::Failure;
 
 /// The choices that serde leaves to a format. They show only where a value is buffered, as in an untagged enum.
 #[derive(Clone, Copy)]
@@ -18,7 +20,6 @@ struct Dialect {
     shows_widths: bool,
     shows_newtypes: bool,
     unit_variants_are_text: bool,
-    has_bytes: bool,
 }
 
 const VERBOSE: Dialect = Dialect {
@@ -26,16 +27,15 @@ const VERBOSE: Dialect = Dialect {
     shows_widths: true,
     shows_newtypes: true,
     unit_variants_are_text: true,
-    has_bytes: true,
 };
 const COMPACT: Dialect = Dialect {
     is_human_readable: false,
     shows_widths: false,
     shows_newtypes: false,
     unit_variants_are_text: false,
-    has_bytes: true,
 };
 const MIXED: Dialect = Dialect { shows_newtypes: false, ..VERBOSE };
+const DIALECTS: [Dialect; 3] = [VERBOSE, COMPACT, MIXED];
 
 thread_local! {
     /// Here and not in each node, since serde's own deserializers of sequences and maps make the inner ones.
@@ -70,24 +70,21 @@ enum Held {
 
 type Error = serde::de::value::Error;
 
-fn round_trip(sample: &Sample, dialect: Dialect) -> Result<Value, Error> {
-    let held = sample.typed().serialize(dialect)?;
+fn round_trip(sample: &Sample, dialect: Dialect) -> Result<Value, Harm> {
+    let held = sample.typed().serialize(dialect).map_err(|_| Harm::Refused)?;
     IS_HUMAN_READABLE.set(dialect.is_human_readable);
-    expecting(&sample.ty, || Root::deserialize(held)).map(|root| root.0)
-}
-
-fn keeps(sample: &Sample, dialects: &[Dialect]) -> bool {
-    dialects.iter().all(|&dialect| round_trip(sample, dialect).is_ok_and(|back| back == sample.value))
+    expecting(&sample.ty, || Root::deserialize(held)).map(|root| root.0).map_err(|_| Harm::Unreadable)
 }
 
 /// Whether every lossless format gives `sample` back, whichever way it makes the choices that are its own.
 pub(super) fn is_fair(sample: &Sample) -> bool {
-    keeps(sample, &[VERBOSE, COMPACT, MIXED])
+    DIALECTS.iter().all(|&dialect| round_trip(sample, dialect).is_ok_and(|back| back == sample.value))
 }
 
-/// Whether a lossless format gives `came_back` for `sample` only because it has bytes, which serde then reads
-/// as text. A format that writes bytes as a list of numbers escapes that.
-pub(super) fn is_cost_of_having_bytes(sample: &Sample, came_back: &Value) -> bool {
-    keeps(sample, &[Dialect { has_bytes: false, ..VERBOSE }])
-        && round_trip(sample, VERBOSE).is_ok_and(|back| back == *came_back)
+/// Whether some lossless format fails on `sample` at the same stage, or gives the same wrong value.
+pub(super) fn fails_alike(sample: &Sample, failure: &Failure) -> bool {
+    DIALECTS.iter().any(|&dialect| match round_trip(sample, dialect) {
+        Ok(back) => Some(&back) == failure.came_back.as_ref(),
+        Err(harm) => harm == failure.harm,
+    })
 }

@@ -88,7 +88,7 @@ impl Serializer for Dialect {
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Held, Error> {
-        if self.has_bytes { Ok(Held::Bytes(bytes.to_vec())) } else { self.collect_seq(bytes) }
+        Ok(Held::Bytes(bytes.to_vec()))
     }
 
     fn serialize_none(self) -> Result<Held, Error> {

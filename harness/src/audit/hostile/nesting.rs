@@ -7,11 +7,11 @@ use std::{mem, thread};
 use serde::{Deserialize, Serialize};
 
 use super::{Attack, Input};
-use crate::audit::child::with_room;
 use crate::audit::format::Calls;
 use crate::audit::model::Sample;
 use crate::audit::trial::{Failure, Trials};
 use crate::audit::{Feature, Harm};
+use crate::child::with_room;
 
 pub(crate) const WRITING_STACK_BYTES: usize = 1 << 30;
 /// That of a main thread on Linux.

@@ -28,7 +28,8 @@ impl Type {
             Form::Option | Form::Seq | Form::UnsizedSeq | Form::Newtype => parts.len() == 1,
             Form::Map | Form::UnsizedMap => parts.len() == 2 && !parts[0].any(&is_float),
             Form::Tuple => parts.len() <= LONGEST_TUPLE,
-            Form::TupleStruct => parts.len() != 1,
+            // Once a field has a default, serde wants one for each after it.
+            Form::TupleStruct => parts.len() != 1 && parts.is_sorted_by_key(|part| part.role != Role::Plain),
             Form::Struct => parts.iter().filter(|part| part.role == Role::Unread).count() <= 1,
             Form::Flatten => matches!(parts.len(), 2 | 3) && self.title == 0,
             Form::Enum => !parts.is_empty() && parts.iter().all(is_variant),
@@ -37,7 +38,8 @@ impl Type {
         };
         let suits_its_role = |part: &Type| match part.role {
             Role::Plain => true,
-            _ if self.form != Form::Struct => false,
+            _ if !matches!(self.form, Form::Struct | Form::TupleStruct) => false,
+            Role::Skipped | Role::Unread if self.form == Form::TupleStruct => false,
             Role::Omitted => matches!(part.form, Form::Option | Form::Seq | Form::Map | Form::String),
             _ => part.default_value().is_some(),
         };

@@ -90,7 +90,7 @@ impl Form {
     }
 }
 
-/// The serde attribute on a struct's field.
+/// The serde attribute on a field of a struct or of a tuple struct.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
@@ -121,6 +121,7 @@ pub struct Type {
     pub title: u8,
     /// Zero for ordinary names of fields or variants, or else where in the odd ones they begin.
     pub names: u8,
+    #[serde(with = "counted")]
     pub parts: Rc<Vec<Type>>,
 }
 
@@ -146,6 +147,11 @@ impl Type {
     /// Whether `test` holds for this type or any inside it.
     pub fn any(&self, test: &dyn Fn(&Type) -> bool) -> bool {
         test(self) || self.parts.iter().any(|part| part.any(test))
+    }
+
+    /// Whether it has a tuple struct or variant with a field that may be left out.
+    pub fn has_gapped_tuple(&self) -> bool {
+        self.any(&|ty| ty.form == Form::TupleStruct && ty.parts.iter().any(|part| part.role == Role::Omitted))
     }
 
     fn size(&self) -> usize {
@@ -259,5 +265,22 @@ mod decimal {
 
     pub fn deserialize<'de, D: Deserializer<'de>, N: FromStr<Err: Display>>(from: D) -> Result<N, D::Error> {
         String::deserialize(from)?.parse().map_err(D::Error::custom)
+    }
+}
+
+/// serde's `rc` feature would do this, but would also let a user's tests compile what their crate cannot.
+mod counted {
+    use std::rc::Rc;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Type;
+
+    pub fn serialize<S: Serializer>(parts: &[Type], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(parts)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Rc<Vec<Type>>, D::Error> {
+        Vec::deserialize(from).map(Rc::new)
     }
 }

@@ -56,10 +56,11 @@ impl<'a> Typed<'a> {
     fn fields(self) -> Vec<(&'static str, Option<Typed<'a>>)> {
         let fields =
             self.ty.named_parts().zip(self.children()).filter(|((_, ty), _)| ty.role != Role::Skipped);
-        let is_written = |field: &Typed<'_>| {
-            field.ty.role != Role::Omitted || field.ty.default_value().as_ref() != Some(field.value)
-        };
-        fields.map(|((name, _), field)| (name, Some(field).filter(is_written))).collect()
+        fields.map(|((name, _), field)| (name, Some(field).filter(Typed::is_written))).collect()
+    }
+
+    fn is_written(&self) -> bool {
+        self.ty.role != Role::Omitted || self.ty.default_value().as_ref() != Some(self.value)
     }
 
     /// The variant of a carrier, and its two fields. The body stands in for any that it lacks.
@@ -85,9 +86,11 @@ impl Serialize for Wrapped<'_> {
 }
 
 macro_rules! write_positional {
-    ($start:expr, $method:ident, $typed:expr) => {{
+    (|$len:ident| $start:expr, $method:ident, $typed:expr) => {{
+        let written = $typed.children().filter(Typed::is_written);
+        let $len = written.clone().count();
         let mut fields = $start?;
-        for field in $typed.children() {
+        for field in written {
             fields.$method(&field)?;
         }
         fields.end()
@@ -175,10 +178,12 @@ fn write_parts<S: Serializer>(typed: Typed<'_>, len: usize, to: S) -> Result<S::
             at: 0..len / 2,
             item: |map, at| (map.child(2 * at), map.child(2 * at + 1)),
         }),
-        Form::Tuple => write_positional!(to.serialize_tuple(len), serialize_element, typed),
+        Form::Tuple => write_positional!(|len| to.serialize_tuple(len), serialize_element, typed),
         Form::UnitStruct => to.serialize_unit_struct(title),
         Form::Newtype => to.serialize_newtype_struct(title, &typed.child(0)),
-        Form::TupleStruct => write_positional!(to.serialize_tuple_struct(title, len), serialize_field, typed),
+        Form::TupleStruct => {
+            write_positional!(|len| to.serialize_tuple_struct(title, len), serialize_field, typed)
+        }
         Form::Struct => write_named!(|len| to.serialize_struct(title, len), typed),
         Form::Enum => write_variant(typed, to),
         Form::Flatten => {
@@ -193,12 +198,16 @@ fn write_parts<S: Serializer>(typed: Typed<'_>, len: usize, to: S) -> Result<S::
 fn write_variant<S: Serializer>(typed: Typed<'_>, to: S) -> Result<S::Ok, S::Error> {
     let (index, body) = typed.variant();
     let name = typed.ty.window().expect("the sample fits")[index];
-    let (title, index, len) = (typed.ty.wire_title(), index as u32, body.ty.parts.len());
+    let (title, index) = (typed.ty.wire_title(), index as u32);
     match body.ty.form {
         Form::UnitStruct => to.serialize_unit_variant(title, index, name),
         Form::Newtype => to.serialize_newtype_variant(title, index, name, &body.child(0)),
         Form::Struct => write_named!(|len| to.serialize_struct_variant(title, index, name, len), body),
-        _ => write_positional!(to.serialize_tuple_variant(title, index, name, len), serialize_field, body),
+        _ => write_positional!(
+            |len| to.serialize_tuple_variant(title, index, name, len),
+            serialize_field,
+            body
+        ),
     }
 }
 

@@ -9,7 +9,7 @@ use super::hostile::nesting::{Nest, READING_STACK_BYTES, WRITING_STACK_BYTES};
 use super::hostile::{Attack, Input};
 use super::model::{Type, Typed, Value};
 use super::trial::{Failure, Lost};
-use super::{Feature, FormatExample, Harm};
+use super::{Cause, Feature, FormatExample, Harm};
 use source::Source;
 
 /// How many characters of a value a list of findings shows. The test has all of it.
@@ -27,7 +27,7 @@ struct Shown {
 }
 
 fn example(
-    feature: Feature,
+    (feature, cause): (Feature, Option<Cause>),
     failure: &Failure,
     Shown { input, types, came_back }: Shown,
     body: &[String],
@@ -40,7 +40,10 @@ fn example(
         test: String::new(),
     };
     let name = format!("{feature}_{}", failure.harm).replace('-', "_");
-    let mut test = format!("// {} {}\n", feature.about(), failure.harm.about());
+    let mut test = match cause {
+        Some(cause) => format!("// serde causes this, and not the format. {}\n", cause.about()),
+        None => format!("// {} {}\n", feature.about(), failure.harm.about()),
+    };
     test.extend(example.message.iter().map(|message| format!("// {}\n", literals::commented(message))));
     if failure.is_fatal() && failure.believed_a_length() {
         test += "// If the system grants that much, run this under `ulimit -v 1000000`.\n";
@@ -72,7 +75,7 @@ pub(super) fn of_loss(format: &Format, lost: &Lost) -> FormatExample {
     ];
     let came_back = came_back.map(|back| source.expression(back.value));
     example(
-        lost.features(format)[0],
+        (lost.features(format)[0], Cause::of(lost)),
         &lost.failure,
         Shown { input: value, types: source.summary(), came_back },
         &body,
@@ -84,7 +87,7 @@ pub(super) fn of_attack(format: &Format, attack: &Attack) -> FormatExample {
         Input::Bytes(ty, bytes) => damaged(format, ty, bytes, &attack.failure),
         Input::Nested(nest, depth) => nested(format, nest, *depth),
     };
-    example(attack.feature, &attack.failure, shown, &body)
+    example((attack.feature, None), &attack.failure, shown, &body)
 }
 
 type Parts = (Shown, Vec<String>);

@@ -110,7 +110,7 @@ fn declared_body(named: &Named) -> String {
         Form::Flatten => {
             format!("{}{name}: {}", attribute([(at > 0).then(|| "flatten".to_owned())]), named.rust)
         }
-        _ => named.rust.clone(),
+        _ => attribute([role_setting(part)]) + &named.rust,
     });
     body(ty, declared)
 }

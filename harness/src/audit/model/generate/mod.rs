@@ -48,6 +48,16 @@ impl Sample {
         Self::of(ty, source)
     }
 
+    /// A tuple struct or variant whose first field may be left out, with another after it.
+    pub fn gapped_tuple(source: &mut Source<'_>) -> Self {
+        let item = Type::leaf(source.pick(COMMON_LEAVES));
+        let gap = Type::new(source.pick(&[Form::Option, Form::Seq]), vec![item.clone()]);
+        let next = if source.one_in(2) { gap.clone() } else { item };
+        let fields = vec![Type { role: Role::Omitted, ..gap }, Type { role: Role::Defaulted, ..next }];
+        let tuple = Type::new(Form::TupleStruct, fields);
+        Self::of(if source.one_in(2) { Type::new(Form::Enum, vec![tuple]) } else { tuple }, source)
+    }
+
     fn of(ty: Type, source: &mut Source<'_>) -> Self {
         let value = values::generate(&ty, source);
         Self { ty, value }.fitted().expect("the generator makes only real types and their values")

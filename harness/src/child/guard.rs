@@ -3,25 +3,22 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::caps;
-use crate::audit::Harm;
-use crate::audit::trial::Failure;
+use serde::Serialize;
 
-/// What the round trips may spend on deaths, which bounds how long an audit takes. An abort costs one.
-const DEATH_BUDGET: usize = 150;
-const COST_OF_A_HANG: usize = 12;
+use super::{CALL_FILE, PROGRESS_FILE, caps, store};
+use crate::Finding;
 
 static IS_HEAVY: AtomicBool = AtomicBool::new(false);
 
-/// The latest call to the format.
+/// The latest call to the code under test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct Call {
     pub number: u64,
     pub key: u64,
-    /// It has megabytes to work on, and so is given longer.
+    /// It has megabytes to work on, or threads that wait for one another, and so is given longer.
     pub is_heavy: bool,
 }
 
@@ -47,21 +44,23 @@ impl Call {
 
 pub(crate) struct Guard {
     file: File,
+    progress: PathBuf,
     calls: AtomicU64,
-    deaths: Vec<(u64, Failure)>,
+    deaths: Vec<(u64, Finding)>,
 }
 
 impl Guard {
-    pub(super) fn new(path: &Path, deaths: Vec<(u64, Failure)>) -> io::Result<Self> {
-        Ok(Self { file: File::create(path)?, calls: AtomicU64::new(0), deaths })
+    pub(super) fn new(folder: &Path, deaths: Vec<(u64, Finding)>) -> io::Result<Self> {
+        let (file, progress) = (File::create(folder.join(CALL_FILE))?, folder.join(PROGRESS_FILE));
+        Ok(Self { file, progress, calls: AtomicU64::new(0), deaths })
     }
 
     /// Gives what became of this call in an earlier child, if it never returned.
-    pub fn announce(&self, call: impl Hash) -> Result<(), Failure> {
+    pub fn announce(&self, call: impl Hash) -> Result<(), Finding> {
         self.announce_key(BuildHasherDefault::<DefaultHasher>::new().hash_one(call))
     }
 
-    fn announce_key(&self, key: u64) -> Result<(), Failure> {
+    fn announce_key(&self, key: u64) -> Result<(), Finding> {
         if let Some((_, death)) = self.deaths.iter().find(|(fatal, _)| *fatal == key) {
             return Err(death.clone());
         }
@@ -71,10 +70,14 @@ impl Guard {
         Ok(())
     }
 
-    /// Whether the format has died so often that no more samples should be risked.
-    pub fn is_spent(&self) -> bool {
-        let cost = |(_, death): &(u64, Failure)| if death.harm == Harm::Hung { COST_OF_A_HANG } else { 1 };
-        self.deaths.iter().map(cost).sum::<usize>() >= DEATH_BUDGET
+    /// How each earlier child ended.
+    pub fn deaths(&self) -> impl ExactSizeIterator<Item = &Finding> {
+        self.deaths.iter().map(|(_, death)| death)
+    }
+
+    /// The next child starts from here.
+    pub fn save(&self, progress: &impl Serialize) -> io::Result<()> {
+        store(&self.progress, progress)
     }
 }
 

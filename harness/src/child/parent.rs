@@ -7,12 +7,13 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, io, thread};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::guard::Call;
-use super::{AuditError, CALL_FILE, FOLDER_VARIABLE, REQUEST_FILE, Request, SURVEY_FILE, caps, load, store};
-use crate::audit::Harm;
-use crate::audit::survey::Survey;
-use crate::audit::trial::Failure;
-use crate::death;
+use super::{AuditError, CALL_FILE, FOLDER_VARIABLE, OUTCOME_FILE, PROGRESS_FILE, REQUEST_FILE, Request};
+use super::{caps, load, store};
+use crate::{Finding, death};
 
 /// The processor time that one call may take.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -21,32 +22,34 @@ const PATIENCE_IF_HEAVY: Duration = Duration::from_secs(20);
 const CLOCK_FACTOR: u32 = 10;
 const START_LIMIT: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(10);
-/// Far more than the child's own budget allows, unless the format dies at random.
+/// Far more than the child's own budget allows, unless the code under test dies at random.
 const MOST_DEATHS: usize = 500;
 const ERRORS_FILE: &str = "stderr";
 
-pub(super) fn supervise(mut request: Request, start: &Survey) -> Result<Survey, AuditError> {
+pub(super) fn supervise<Outcome: DeserializeOwned>(
+    mut request: Request,
+    start: &impl Serialize,
+) -> Result<Outcome, AuditError> {
     let scratch = tempfile::TempDir::with_prefix("truecopy-audit-")?;
     let folder = scratch.path();
-    store(&folder.join(SURVEY_FILE), start)?;
+    store(&folder.join(PROGRESS_FILE), start)?;
     let mut ways = ways_back_here();
     loop {
         store(&folder.join(REQUEST_FILE), &request)?;
-        let (call, failure) = run_child(folder, ways.last().expect("one is always left"))?;
-        let survey: Survey = load(&folder.join(SURVEY_FILE))?;
-        if survey.is_done() {
-            return Ok(survey);
+        let (call, ending) = run_child(folder, ways.last().expect("one is always left"))?;
+        if folder.join(OUTCOME_FILE).exists() {
+            return Ok(load(&folder.join(OUTCOME_FILE))?);
         }
         let is_new = |call: &Call| request.deaths.iter().all(|(key, _)| *key != call.key);
         match call {
             Some(call) if is_new(&call) && request.deaths.len() < MOST_DEATHS => {
-                request.deaths.push((call.key, failure))
+                request.deaths.push((call.key, ending))
             }
             None if request.deaths.is_empty() && ways.len() > 1 => drop(ways.pop()),
             None if request.deaths.is_empty() => {
-                return Err(AuditError::NotReached(failure.message.unwrap_or_default()));
+                return Err(AuditError::NotReached(ending.message().to_owned()));
             }
-            _ => return Err(AuditError::Unstable(failure.message.unwrap_or_default())),
+            _ => return Err(AuditError::Unstable(ending.message().to_owned())),
         }
     }
 }
@@ -73,7 +76,7 @@ impl Drop for Running {
 }
 
 /// The child's last call, and how the child ended.
-fn run_child(folder: &Path, arguments: &[OsString]) -> io::Result<(Option<Call>, Failure)> {
+fn run_child(folder: &Path, arguments: &[OsString]) -> io::Result<(Option<Call>, Finding)> {
     let call_file = folder.join(CALL_FILE);
     File::create(&call_file)?;
     let mut command = Command::new(env::current_exe()?);
@@ -83,10 +86,9 @@ fn run_child(folder: &Path, arguments: &[OsString]) -> io::Result<(Option<Call>,
     Ok(match watch(&mut child.0, &call_file)? {
         Ok(status) => {
             let last_words = fs::read(folder.join(ERRORS_FILE))?;
-            let death = death::died(status, &String::from_utf8_lossy(&last_words));
-            (Call::latest(&call_file), Failure::saying(Harm::Aborted, death.message()))
+            (Call::latest(&call_file), death::died(status, &String::from_utf8_lossy(&last_words)))
         }
-        Err((call, limit)) => (call, Failure::saying(Harm::Hung, death::timed_out(limit).message())),
+        Err((call, limit)) => (call, death::timed_out(limit)),
     })
 }
 

@@ -1,0 +1,29 @@
+//! Values of many levels and few nodes. A codec whose work doubles with each level never finishes one.
+
+use truecopy::Kind;
+
+use super::Check;
+use crate::Abilities;
+use crate::plan::{Body, Plan};
+
+const LEVELS: u32 = 48;
+
+/// A chain, a diamond whose every node holds the next twice, and such a diamond that leads back to its top.
+pub(super) fn tall_values(abilities: &Abilities) -> Vec<(Check, Plan)> {
+    let record = Body::Record(vec!["a".to_owned(), "b".to_owned()]);
+    let holders = [(Kind::List, Body::List), (Kind::Tuple, Body::Tuple), (Kind::Record, record)];
+    let tower = |kinds: &[Kind], is_diamond: bool, bottom: Vec<Plan>| {
+        let (_, body) = holders.iter().find(|(kind, _)| kinds.contains(kind))?;
+        let node = |children| Plan::node("", body.clone(), children);
+        // Nodes are numbered from the top, so the one below `level` is number `level`.
+        let above =
+            |below, level| node([below].into_iter().chain(is_diamond.then_some(Plan::Ref(level))).collect());
+        Some((1..LEVELS).rev().fold(node(bottom), above))
+    };
+    let towers = [
+        (Check::Values, tower(&abilities.kinds, false, Vec::new())),
+        (Check::Sharing, tower(&abilities.shared, true, Vec::new())),
+        (Check::Cycles, tower(&abilities.shared, true, vec![Plan::Ref(0)])),
+    ];
+    towers.into_iter().filter_map(|(check, plan)| Some((check, plan?))).collect()
+}
