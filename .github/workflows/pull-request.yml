@@ -56,6 +56,8 @@ jobs:
         with:
           language: rust
           sanitizer: address
+          # Left to itself, it passes with a tenth of the targets broken.
+          allowed-broken-targets-percentage: 0
           github-token: ${{ github.token }}
       - uses: google/clusterfuzzlite/actions/run_fuzzers@v1
         with:
@@ -63,4 +65,9 @@ jobs:
           sanitizer: address
           mode: code-change
           fuzz-seconds: 600
+          # Left to itself, it drops a hang, and any failure that does not happen again.
+          report-unreproducible-crashes: true
           github-token: ${{ github.token }}
+        env:
+          REPORT_TIMEOUTS: "True"
+          REPORT_OOMS: "True"

@@ -49,12 +49,17 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, keep_going, fuzzing, saving } =
         arguments;
+    let defect = options::or_from_environment(defect)?;
     let record = saving.begin(Job::Hunt);
     let seed = seed.unwrap_or_else(options::new_seed);
     let (hunt, progress) =
         (Hunt { targets, defect, empty_corpus, save_corpus, keep_going }, Progress::default());
-    let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
+    let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| {
+        record.hear(event);
+        progress.show(event);
+    })?;
     record.save(&report);
+    record.recall_findings();
     output::result(&report, fuzzing.running.json, |report| text(report, fuzzing.running.timeout))?;
     Ok(report.targets.iter().all(|target| target.findings.is_empty()))
 }

@@ -7,7 +7,9 @@ mod completions;
 mod convert;
 mod diff;
 mod explain;
+mod fingerprint;
 mod flink;
+mod handover;
 mod hunt;
 mod inspect;
 mod minimise;
@@ -68,8 +70,27 @@ enum Command {
 /// Whether all was well, or why the command stopped.
 type Outcome = Result<bool, Box<dyn std::error::Error>>;
 
-fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+impl Command {
+    /// `minimise` runs only what it builds.
+    fn tests_built_in_code(&self) -> bool {
+        matches!(
+            self,
+            Self::Hunt(_)
+                | Self::Replay(_)
+                | Self::Score(_)
+                | Self::Simulate(_)
+                | Self::Audit(_)
+                | Self::Bench(_)
+                | Self::Nightly(_)
+        )
+    }
+}
+
+fn run(command: Command) -> Outcome {
+    if command.tests_built_in_code() {
+        handover::choose_program()?;
+    }
+    match command {
         Command::Hunt(arguments) => hunt::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Score(arguments) => score::run(arguments),
@@ -85,8 +106,11 @@ fn main() -> ExitCode {
         Command::Completions(arguments) => completions::run(arguments),
         Command::Nightly(arguments) => nightly::run(arguments),
         Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
-    };
-    match outcome {
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse().command) {
         Ok(is_clean) => ExitCode::from(u8::from(!is_clean)),
         Err(error) if is_closed_pipe(&*error) => ExitCode::SUCCESS,
         Err(error) => {

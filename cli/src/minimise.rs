@@ -38,9 +38,9 @@ pub struct Arguments {
     /// The cargo-fuzz package [default: fuzz/, here or above]
     #[arg(long, value_name = "DIR")]
     fuzz_dir: Option<PathBuf>,
-    /// What the binaries are built with; an input that fails only under a sanitizer needs one to be noticed
-    #[arg(long, default_value = "none")]
-    sanitizer: Instrumentation,
+    /// Use only the build with this [default: none to measure, and address to look for failures]
+    #[arg(long)]
+    sanitizer: Option<Instrumentation>,
     /// How many targets to work on at once [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -71,7 +71,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         saving,
         build_options,
     } = arguments;
-    let record = saving.begin(Job::Minimise);
     let job = Minimise {
         project: match fuzz_dir {
             Some(folder) => Project::at(&folder)?,
@@ -81,12 +80,13 @@ pub fn run(arguments: Arguments) -> Outcome {
         add,
         check,
         edges,
-        sanitizer: sanitizer.into(),
+        sanitizer: sanitizer.map(Into::into),
         build_options,
         jobs: jobs.unwrap_or_else(options::cores),
         timeout: Duration::from_secs(running.timeout),
         memory_megabytes: memory,
     };
+    let record = saving.begin_building(Job::Minimise, job.project.checkout());
     let progress = Progress::default();
     let report = engine::minimise(&job, &|event| progress.show(event))?;
     if !check {
@@ -100,6 +100,7 @@ fn text(report: &MinimiseReport) -> String {
     let headings =
         ["target", ">files", ">after", ">bytes", ">after", ">features", ">after", ">unsteady", ">failing"];
     let mut text = output::table(&headings, report.targets.iter().map(row)) + "\n\n";
+    text.extend(report.targets.iter().map(|target| files(target, report.check)));
     for input in report.targets.iter().flat_map(|target| &target.failing) {
         text += &format!(
             "Kept, because it fails: {}\n  {}: {}\n\n",
@@ -115,6 +116,20 @@ fn text(report: &MinimiseReport) -> String {
         (_, true) => format!("Nothing was changed. Without --check: {removed} removed, {added} added."),
         (_, false) => format!("{removed} removed, {added} added, and no feature lost."),
     }
+}
+
+/// What went, how to get it back, and what was not ours to remove.
+fn files(target: &CorpusReport, check: bool) -> String {
+    let list = |title: &str, paths: &[PathBuf]| -> String {
+        let lines: String = paths.iter().map(|path| format!("  {}\n", shell_word(path))).collect();
+        if lines.is_empty() { lines } else { format!("{title}:\n{lines}\n") }
+    };
+    let restore = target.backup.as_ref().map(|backup| {
+        format!("To get them back: cp -Rp {}/. {}\n\n", shell_word(backup), shell_word(&target.corpus))
+    });
+    list(if check { "Would be removed" } else { "Removed" }, &target.removed_files)
+        + &restore.unwrap_or_default()
+        + &list("Left alone, as they have another use", &target.left_alone)
 }
 
 fn row(target: &CorpusReport) -> Vec<String> {

@@ -12,7 +12,7 @@ use truecopy_engine::{Checkout, Nightly, Shard, Status, Step};
 use truecopy_suite::{Defect, Target};
 
 use crate::progress::Progress;
-use crate::saving::Saving;
+use crate::saving::{self, Saving};
 use crate::{Outcome, options, output};
 
 /// Fuzz, grow and minimise the corpus, and check the planted defects, the coverage and the benchmarks
@@ -42,9 +42,12 @@ pub struct Arguments {
     /// Take in the new inputs and the results of other runs, from their --out folders
     #[arg(long, value_name = "DIR", num_args = 1..)]
     merge: Vec<PathBuf>,
-    /// The revision to compare the benchmarks with [default: the latest of a day ago]
+    /// The revision to compare the benchmarks with [default: the last that passed]
     #[arg(long, value_name = "REVISION")]
     base: Option<String>,
+    /// Let HEAD pass the benchmarks whatever they show, so that later nights compare with it
+    #[arg(long)]
+    accept_slowdown: bool,
     /// Fuzz with a planted defect on, to see the job fail
     #[arg(long, value_name = "NAME", value_parser = options::defect(), hide_possible_values = true)]
     defect: Option<&'static Defect>,
@@ -64,8 +67,21 @@ fn step() -> impl TypedValueParser<Value = Step> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, time, steps, shard, seed, jobs, merge, base, defect, out, json, saving } =
-        arguments;
+    let Arguments {
+        targets,
+        time,
+        steps,
+        shard,
+        seed,
+        jobs,
+        merge,
+        base,
+        accept_slowdown,
+        defect,
+        out,
+        json,
+        saving,
+    } = arguments;
     let job = Nightly {
         checkout: Checkout::around(&env::current_dir()?)
             .ok_or("the nightly job needs a truecopy checkout")?,
@@ -77,9 +93,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         jobs: jobs.unwrap_or_else(options::cores),
         defect,
         base,
+        accept_slowdown,
         merge,
         out,
         results: saving.results(),
+        origin: saving::origin(),
     };
     let progress = Progress::default();
     let report = engine::nightly(&job, &|event| progress.show(event))?;

@@ -23,6 +23,15 @@ pub fn defect() -> impl TypedValueParser<Value = &'static Defect> {
     PossibleValuesParser::new(names).try_map(|name| Defect::named(&name).ok_or("no such defect"))
 }
 
+/// The defect that was named or, as under `cargo fuzz run`, that of `TRUECOPY_DEFECT`.
+pub fn or_from_environment(named: Option<&'static Defect>) -> Result<Option<&'static Defect>, String> {
+    match env::var_os("TRUECOPY_DEFECT").filter(|name| named.is_none() && !name.is_empty()) {
+        Some(name) => (name.to_str().and_then(Defect::named).map(Some))
+            .ok_or_else(|| format!("TRUECOPY_DEFECT is {name:?}; `truecopy score --help` lists the defects")),
+        None => Ok(named),
+    }
+}
+
 /// Whole seconds, which is all that libFuzzer counts, and few enough for its `int`.
 pub fn seconds() -> impl TypedValueParser<Value = u64> {
     let whole = |text: &str| text.parse().ok().filter(|seconds| (1..=100_000_000).contains(seconds));

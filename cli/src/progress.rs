@@ -37,6 +37,7 @@ impl Progress {
                     output::note(&format!("{label}: {status}"));
                 }
             }
+            Event::Found(_) => {}
             Event::Finished(label, status) => {
                 if let Some(task) = tasks.remove(label) {
                     task.line.finish_and_clear();

@@ -8,9 +8,11 @@ use truecopy_engine as engine;
 use truecopy_engine::{Replay, ReplayReport};
 use truecopy_suite::{Defect, Target, explain};
 
-use crate::Outcome;
 use crate::options::{self, Running};
 use crate::output::{self, shell_word};
+use crate::progress::Progress;
+use crate::saving::{self, Saving};
+use crate::{Outcome, handover};
 
 /// Run one input and explain it
 #[derive(Args)]
@@ -30,18 +32,29 @@ pub struct Arguments {
     raw: bool,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    saving: Saving,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { target, file, defect, raw, running } = arguments;
+    let Arguments { target, file, defect, raw, running, saving } = arguments;
+    let (defect, progress) = (options::or_from_environment(defect)?, Progress::default());
     let timeout = Duration::from_secs(running.timeout);
-    let report = engine::replay(&Replay { target, defect, file, raw, timeout })?;
+    let replay = Replay { target, defect, file, raw, timeout, checkout: handover::checkout() };
+    let report = engine::replay(&replay, &|event| progress.show(event))?;
     if let Some(found_with) = report.found_with.as_ref().filter(|&name| Some(name) != report.defect.as_ref())
     {
         output::note(&format!(
             "note: this was found with --defect {}, which is off now",
             shell_word(found_with)
         ));
+    }
+    if report.is_resolved {
+        match saving.results().close_finding(&saving::origin(), &report.case) {
+            Ok(true) => output::note("note: the finding is closed"),
+            Ok(false) => {}
+            Err(error) => output::note(&format!("note: {error}")),
+        }
     }
     output::result(&report, running.json, text)?;
     Ok(report.finding.is_none())

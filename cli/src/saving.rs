@@ -1,13 +1,13 @@
 //! Where a command keeps its result, for `truecopy report`.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
-use truecopy_engine::Checkout;
+use truecopy_engine::Event;
 use truecopy_report::{Job, Origin, Results};
 
+use crate::handover::{checkout, tested_checkout};
 use crate::output;
 
 const OUTSIDE_A_CHECKOUT: &str = "truecopy-results";
@@ -26,8 +26,11 @@ pub struct Record {
     results: Results,
 }
 
-fn checkout() -> Option<Checkout> {
-    Checkout::around(&env::current_dir().ok()?)
+/// Here and now, for a run of the code that is built into this program.
+pub fn origin() -> Origin {
+    let mut origin = Origin::now(tested_checkout());
+    origin.machine.rustc = Some(env!("RUSTC_VERSION").to_owned());
+    origin
 }
 
 impl Saving {
@@ -42,11 +45,34 @@ impl Saving {
 
     /// Call it before the work, which may take long and change the working tree.
     pub fn begin(&self, job: Job) -> Record {
-        Record { job, origin: Origin::now(checkout().as_ref().map(Checkout::root)), results: self.results() }
+        Record { job, origin: origin(), results: self.results() }
+    }
+
+    /// As `begin`, for a job that builds the code that it runs: that of `checkout`, or of another project.
+    pub fn begin_building(&self, job: Job, checkout: Option<&Path>) -> Record {
+        Record { job, origin: Origin::now(checkout), results: self.results() }
     }
 }
 
 impl Record {
+    /// Keeps each finding as it is made, since the run may never give a result.
+    pub fn hear(&self, event: Event<'_>) {
+        if let Event::Found(filed) = event
+            && let Err(error) = self.results.keep_finding(&self.origin, filed)
+        {
+            output::note(&format!("note: {error}"));
+        }
+    }
+
+    /// Names the findings that earlier runs made in the clean codec, and that no replay has closed.
+    pub fn recall_findings(&self) {
+        let (open, _) = self.results.open_findings().unwrap_or_default();
+        for kept in open.iter().filter(|kept| kept.filed["defect"].is_null() && kept.origin != self.origin) {
+            let path = output::shell_word(kept.filed["path"].as_str().unwrap_or_default());
+            output::note(&format!("note: an earlier finding is open until it passes a replay: {path}"));
+        }
+    }
+
     /// The result is printed too, so a folder that cannot be written does not fail the command.
     pub fn save(&self, result: &impl Serialize) {
         if let Err(error) = self.results.save(self.job, &self.origin, result) {

@@ -47,7 +47,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { defects, trials, time, seed, baselines, save_regressions, fuzzing, saving } = arguments;
     let record = saving.begin(Job::Score);
     let (score, progress) = (Score { defects, trials, baselines, save_regressions }, Progress::default());
-    let board = engine::score(&score, &fuzzing.settings(time, seed)?, &|event| progress.show(event))?;
+    let board = engine::score(&score, &fuzzing.settings(time, seed)?, &|event| {
+        record.hear(event);
+        progress.show(event);
+    })?;
     record.save(&board);
     output::result(&board, fuzzing.running.json, |board| text(board, baselines, fuzzing.running.timeout))?;
     Ok(board.false_alarms == 0 && board.defects.iter().all(|defect| is_perfect(&defect.tally)))

@@ -90,10 +90,22 @@ struct Report {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { seed, defect, trace, json, chosen } = arguments;
+    let defect = options::or_from_environment(defect)?;
     let configurations = chosen.map_or_else(Configuration::of_flink, |chosen| vec![chosen.configuration()]);
     let runs = Vec::from_iter(configurations.into_iter().map(|each| simulate(each, seed, defect, trace)));
     for run in runs.iter().filter(|run| run.finding.is_none() && run.totals.replayed_bytes == 0) {
         output::note(&format!("note: no in-flight byte was replayed in {}", run.configuration));
+    }
+    if let Some(defect) = defect.filter(|_| runs.iter().all(|run| run.finding.is_none())) {
+        if defect.target_name() != "checkpoint" {
+            return Err(truecopy_suite::explain::unseen("the job", defect).into());
+        } else if runs.iter().all(|run| run.totals.replayed_bytes == 0) {
+            return Err(format!(
+                "the defect {} did not show, and nothing was in flight to show it",
+                defect.name()
+            )
+            .into());
+        }
     }
     let report = Report { seed, defect: defect.map(Defect::name), runs };
     output::result(&report, json, text)?;

@@ -10,7 +10,7 @@ use truecopy_harness::Finding;
 use super::cargo_fuzz::Build;
 use super::setup::Setup;
 use super::spread::Census;
-use super::{Checkout, EngineError, Result, Sanitizer, libfuzzer, random};
+use super::{Checkout, EngineError, FiledFinding, Result, Sanitizer, libfuzzer, random};
 
 /// The longest input that an engine makes. Longer ones slow every execution and reach nothing new.
 pub(crate) const MAX_INPUT_BYTES: usize = 512;
@@ -54,7 +54,7 @@ impl Settings {
 }
 
 /// News of a job under way. A task is named by its label, and several may run at once.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub enum Event<'a> {
     /// Something that the user should know, between tasks.
     Notice(&'a str),
@@ -62,6 +62,8 @@ pub enum Event<'a> {
     Working(&'a str, &'a str),
     /// A task has ended: its label, and how it went.
     Finished(&'a str, &'a str),
+    /// A finding has been saved. The job may yet be killed, or end in an error.
+    Found(&'a FiledFinding),
 }
 
 /// Hears events, from any thread.
@@ -118,6 +120,8 @@ pub(crate) struct Coverage {
 pub(crate) struct Suspect {
     pub input: Vec<u8>,
     pub finding: Finding,
+    /// It failed in a fuzz binary, which has checks that a worker lacks.
+    pub in_fuzz_build: bool,
 }
 
 /// An engine that is ready to run, so that no campaign's time includes a build.

@@ -60,6 +60,9 @@ impl Build {
             let mut command = cargo_fuzz(project, "build", observer)?;
             command.args(["--target", &host]).args(style).arg("--target-dir").arg(&output);
             command.args(target).args(options).envs(flags.iter().map(|flags| ("RUSTFLAGS", flags)));
+            if sanitizer == Sanitizer::Address && needs_bootstrap(project)? {
+                command.env("RUSTC_BOOTSTRAP", "1");
+            }
             finish("cargo fuzz build", &mut command)?;
         }
         let is_dev = options.iter().any(|option| option == "--dev" || option == "-D");
@@ -79,6 +82,12 @@ pub(crate) fn list(project: &Project, observer: Observer<'_>) -> Result<Vec<Stri
 
 fn host(project: &Project) -> Result<String> {
     answer("rustc", Command::new("rustc").args(["--print", "host-tuple"]).current_dir(&project.root))
+}
+
+/// A stable compiler takes a sanitizer only with `RUSTC_BOOTSTRAP` set.
+fn needs_bootstrap(project: &Project) -> Result<bool> {
+    let version = answer("rustc", Command::new("rustc").arg("--version").current_dir(&project.root))?;
+    Ok(!version.contains("nightly") && env::var_os("RUSTC_BOOTSTRAP").is_none())
 }
 
 /// `cargo fuzz`, always through cargo, which is what applies the `[env]` of `.cargo/config.toml`.

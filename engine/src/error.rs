@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use truecopy_suite::{Defect, explain};
+
 /// Why a job could not be done.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -60,6 +62,14 @@ pub enum EngineError {
         problem: String,
         /// How to get it.
         advice: &'static str,
+    },
+    /// A defect was on in other targets than its own, and nothing was found.
+    #[error("{}", explain::unseen(place, defect))]
+    Unseen {
+        /// What was run.
+        place: String,
+        /// The defect.
+        defect: &'static Defect,
     },
     /// Results could not be saved or listed.
     #[error(transparent)]

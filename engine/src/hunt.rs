@@ -8,7 +8,9 @@ use truecopy_suite::{Defect, Target};
 use super::campaign::{Campaign, Engine, Outcome};
 use super::pursuit::{Groups, Pursuit};
 use super::setup::Setup;
-use super::{EngineError, EngineKind, FiledFinding, Observer, Result, Sanitizer, Settings, Spread, parallel};
+use super::{
+    EngineError, EngineKind, Event, FiledFinding, Observer, Result, Sanitizer, Settings, Spread, parallel,
+};
 
 /// What to hunt in.
 pub struct Hunt {
@@ -63,6 +65,8 @@ pub struct TargetReport {
 }
 
 /// Runs a campaign on each target. With more jobs than targets, each gets several, with different seeds.
+///
+/// With a defect on and its own target left out, finding nothing is an error.
 pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<HuntReport> {
     let mut targets = match (&hunt.targets[..], hunt.defect) {
         ([], Some(defect)) => vec![defect.target()],
@@ -88,16 +92,28 @@ pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<
     if engine.kind() == EngineKind::Random && hunt.save_corpus.is_some() {
         return Err(EngineError::NeedsLibFuzzer("--save-corpus"));
     }
+    let stray = hunt.defect.filter(|defect| !seen.contains(defect.target_name()));
+    if let Some(defect) = stray {
+        observer(Event::Notice(&format!(
+            "{} is a defect for the target {}",
+            defect.name(),
+            defect.target_name()
+        )));
+    }
     let pursue = |(label, campaign): &(String, _)| {
         Pursuit { engine: &engine, settings, label, observer }.run(campaign, hunt.keep_going)
     };
     let mut results = parallel::map(&campaigns, settings.jobs, pursue)?.into_iter();
+    let targets = Vec::from_iter(targets.iter().map(|target| combine(target, results.by_ref().take(each))));
+    if let Some(defect) = stray.filter(|_| targets.iter().all(|target| target.findings.is_empty())) {
+        return Err(EngineError::Unseen { place: Vec::from_iter(seen).join(", "), defect });
+    }
     Ok(HuntReport {
         engine: engine.kind(),
         sanitizer: settings.sanitizer,
         seed: settings.seed.get(),
         defect: hunt.defect.map(|defect| defect.name().to_owned()),
-        targets: targets.iter().map(|target| combine(target, results.by_ref().take(each))).collect(),
+        targets,
     })
 }
 

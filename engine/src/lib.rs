@@ -30,6 +30,7 @@ mod random;
 mod replay;
 mod saved;
 mod score;
+mod screen;
 mod setup;
 mod spread;
 mod supervisor;

@@ -15,7 +15,7 @@ use super::campaign::{Campaign, Coverage, MAX_INPUT_BYTES, Outcome, Suspect};
 use super::cargo_fuzz::Build;
 use super::process::{Heard, Process, scratch_folder};
 use super::spread::Row;
-use super::{Checkout, EngineError, Result};
+use super::{Checkout, EngineError, Project, Result};
 
 const TICK: Duration = Duration::from_millis(100);
 /// libFuzzer keeps to its own limits. This is for when it cannot, as in a signal handler that deadlocks.
@@ -94,14 +94,22 @@ fn command(checkout: &Checkout, build: &Build, campaign: &Campaign, scratch: &Pa
 }
 
 /// A fuzz binary, whose log is to be listened to.
-pub(crate) fn fuzzer(binary: &Path) -> Command {
+fn fuzzer(binary: &Path) -> Command {
     let mut command = Command::new(binary);
     command.env("RUST_BACKTRACE", "0").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
     command
 }
 
+/// A fuzz binary on the clean codec, in the setting that `cargo fuzz run` gives it.
+pub(crate) fn plain_fuzzer(binary: &Path, project: &Project) -> Command {
+    let mut command = fuzzer(binary);
+    command.current_dir(&project.root).env_remove("TRUECOPY_DEFECT");
+    command.env("ASAN_OPTIONS", asan_options("detect_odr_violation=0"));
+    command
+}
+
 /// The user's own options come last, and so win.
-pub(crate) fn asan_options(ours: &str) -> OsString {
+fn asan_options(ours: &str) -> OsString {
     OsString::from_iter([ours.into(), ":".into(), env::var_os("ASAN_OPTIONS").unwrap_or_default()])
 }
 
@@ -121,6 +129,10 @@ impl Log {
 
     fn last(&self, lines: usize) -> String {
         Vec::from_iter(self.0.range(self.0.len().saturating_sub(lines)..).map(String::as_str)).join("\n")
+    }
+
+    pub fn mentions(&self, words: &str) -> bool {
+        self.0.iter().any(|line| line.contains(words))
     }
 
     /// Why the process died while it ran an input.
@@ -160,7 +172,7 @@ fn collect(scratch: &Path, status: ExitStatus, log: &Log, mut outcome: Outcome) 
             return Err(log.error(status, "it saved no input"));
         };
         let finding = report.finding.unwrap_or_else(|| log.death(status));
-        outcome.suspect = Some(Suspect { input, finding });
+        outcome.suspect = Some(Suspect { input, finding, in_fuzz_build: true });
     }
     Ok(outcome)
 }

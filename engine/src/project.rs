@@ -46,6 +46,17 @@ impl Project {
         if self.is_ours { &self.root } else { &self.folder }.join("target")
     }
 
+    /// Where what is removed from a corpus is kept. `cargo fuzz init` has git ignore `artifacts`, and `cargo clean`
+    /// leaves it.
+    pub(crate) fn removed(&self) -> PathBuf {
+        self.folder.join("artifacts/removed")
+    }
+
+    /// The top of the truecopy checkout, if this is its own project.
+    pub fn checkout(&self) -> Option<&Path> {
+        self.is_ours.then_some(&self.root)
+    }
+
     /// The folder that holds a folder of inputs for each target.
     pub(crate) fn corpora(&self) -> PathBuf {
         self.folder.join("corpus")

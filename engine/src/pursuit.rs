@@ -8,8 +8,12 @@ use truecopy_harness::{Finding, FindingKind};
 
 use super::campaign::{Campaign, Engine, MAX_INPUT_BYTES, Outcome};
 use super::process::scratch_folder;
+use super::saved::write_whole;
 use super::triage::examine;
 use super::{Event, FiledFinding, Observer, Result, Settings, inputs};
+
+/// In a saved corpus, for inputs that have come to fail. libFuzzer passes over a hidden folder.
+const FAILING: &str = ".failing";
 
 /// What two failures must share to be taken for one bug.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +66,7 @@ impl Pursuit<'_> {
             self.once(campaign, &mut total, &mut groups)?;
         }
         let verdict = match groups.0.len() {
+            0 if campaign.setup.defect.is_some() => "the defect did not show".to_owned(),
             0 => "clean".to_owned(),
             1 => "a finding".to_owned(),
             several => format!("{several} findings"),
@@ -82,7 +87,13 @@ impl Pursuit<'_> {
         let mut campaign = Campaign { corpus, new_inputs: Some(new_inputs.to_owned()), ..first.clone() };
         while let Some(failed) = self.once(&campaign, total, groups)? {
             let Some(left) = first.time.checked_sub(started.elapsed()) else { break };
-            inputs::remove(&seeds.path().join(inputs::digest(&failed)))?;
+            let name = inputs::digest(&failed);
+            inputs::remove(&seeds.path().join(&name))?;
+            // One that an earlier hunt saved would end every campaign.
+            if new_inputs.join(&name).exists() {
+                write_whole(&new_inputs.join(FAILING).join(&name), &failed)?;
+                inputs::remove(&new_inputs.join(&name))?;
+            }
             (campaign.time, campaign.seed) = (left, random.u32(1..).into());
         }
         Ok(())
@@ -101,7 +112,8 @@ impl Pursuit<'_> {
             Entry::Occupied(mut first) => first.get_mut().occurrences += 1,
             Entry::Vacant(group) => {
                 report("shrinking a finding");
-                group.insert(examine(campaign.setup, suspect, *timeout)?.file(findings, None, *timeout)?);
+                let filed = examine(campaign.setup, suspect, *timeout)?.file(findings, None, *timeout)?;
+                (self.observer)(Event::Found(group.insert(filed)));
             }
         }
         Ok(Some(input))

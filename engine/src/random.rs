@@ -38,7 +38,8 @@ pub(crate) fn run(campaign: &Campaign, progress: &dyn Fn(&Outcome)) -> Result<Ou
     outcome.elapsed = started.elapsed();
     if let Some(finding) = verdict.finding()? {
         let (execution, input) = read_entry(&journal).map_err(EngineError::io("read", &journal))?;
-        (outcome.executions, outcome.suspect) = (execution, Some(Suspect { input, finding }));
+        (outcome.executions, outcome.suspect) =
+            (execution, Some(Suspect { input, finding, in_fuzz_build: false }));
     }
     Ok(outcome)
 }

@@ -10,7 +10,8 @@ use truecopy_suite::Case;
 
 use super::{EngineError, Result};
 
-pub(crate) const STORED: Stored = Stored { format: "truecopy-finding", version: 1 };
+/// Of the raw input that is saved beside a finding that did not happen again.
+pub(crate) const RAW_EXTENSION: &str = "input";
 
 /// A finding, and all that is needed to see it again.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,11 +26,22 @@ pub struct SavedFinding {
     pub input: Vec<u8>,
     /// The shrunk case, which names its target.
     pub case: Case,
+    /// Only a fuzz binary showed it, so a pass anywhere else says nothing.
+    #[serde(default)]
+    pub needs_fuzz_build: Option<bool>,
 }
 
 impl SavedFinding {
+    /// Reads the contents of `path`. The error is a reason, for the caller to give the file.
+    pub(crate) fn parse(path: &Path, contents: &[u8]) -> Result<Self, String> {
+        let mut saved: Self = Stored::FINDING.read(contents)?;
+        // In a file without the field, the raw input beside it is the sign.
+        saved.needs_fuzz_build.get_or_insert_with(|| path.with_extension(RAW_EXTENSION).exists());
+        Ok(saved)
+    }
+
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let json = serde_json::to_string_pretty(&STORED.around(self));
+        let json = serde_json::to_string_pretty(&Stored::FINDING.around(self));
         let json = json.map_err(|error| EngineError::io("write", path)(error.into()))?;
         write_whole(path, (json + "\n").as_bytes())
     }

@@ -194,7 +194,11 @@ impl Trials<'_> {
                 finds.push((outcome.elapsed, outcome.executions));
                 found.push(examined);
             } else {
-                self.uncounted.push(examined.file(&settings.findings, None, settings.timeout)?);
+                let filed = examined.file(&settings.findings, None, settings.timeout)?;
+                if filed.saved.defect.is_none() {
+                    (self.observer)(Event::Found(&filed));
+                }
+                self.uncounted.push(filed);
             }
         }
         Ok((Tally::new(self.score.trials, &finds), found))

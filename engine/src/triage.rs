@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Serialize, Serializer};
+use serde_json::json;
 use truecopy_harness::{Finding, FindingKind};
 use truecopy_suite::Case;
 
 use super::campaign::Suspect;
-use super::saved::write_whole;
+use super::saved::{RAW_EXTENSION, write_whole};
 use super::setup::Setup;
 use super::supervisor::{Supervisor, Verdict};
 use super::worker::Request;
-use super::{EngineError, Result, SavedFinding};
+use super::{EngineError, Result, SavedFinding, inputs};
 
 const SHRINK_BUDGET: Duration = Duration::from_secs(20);
 /// While a hang is shrunk, this much silence counts as one. The result must still use up the whole timeout.
@@ -50,6 +51,10 @@ pub(crate) fn lossy<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, 
     serializer.collect_str(&path.display())
 }
 
+pub(crate) fn all_lossy<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
+}
+
 pub(crate) fn examine(setup: Setup, suspect: Suspect, timeout: Duration) -> Result<Examined> {
     // The clean codec goes first: a defect gets no credit for what happens without it.
     for setup in setup.defect.map(|_| setup.clean()).into_iter().chain([setup]) {
@@ -64,22 +69,31 @@ pub(crate) fn examine(setup: Setup, suspect: Suspect, timeout: Duration) -> Resu
 impl Examined {
     /// Shrinks the case and saves it as `folder/<target>/<name>.json`. The default name is made from the case.
     pub fn file(self, folder: &Path, name: Option<&str>, timeout: Duration) -> Result<FiledFinding> {
-        let Self { setup, suspect: Suspect { input, finding }, reproduced } = self;
-        let whole = setup.target.case(&input);
-        let shrunk = if reproduced { shrunk(setup, &whole, &finding, timeout)? } else { None };
-        let (case, finding) = shrunk.unwrap_or((whole, finding));
-        let description =
-            setup.target.describe(&case).map_err(|error| EngineError::program("the generator", error))?;
-        let name = name.map(str::to_owned).unwrap_or_else(|| {
+        let Self { setup, suspect: Suspect { input, finding, in_fuzz_build }, reproduced } = self;
+        let folder = folder.join(setup.target.name());
+        let path_for = |case: &Case| {
             let codec = setup.defect.map_or("clean", |defect| defect.name());
-            format!("{codec}-{:08x}", crc32fast::hash(description.as_bytes()))
-        });
-        let path = folder.join(setup.target.name()).join(format!("{name}.json"));
-        let saved = SavedFinding { defect: setup.defect_name(), finding, input, case };
+            let hash = crc32fast::hash(json!(case).to_string().as_bytes());
+            folder.join(format!("{codec}-{hash:08x}.json"))
+        };
+        let (case, needs_fuzz_build) = (setup.target.case(&input), Some(in_fuzz_build && !reproduced));
+        let mut saved = SavedFinding { defect: setup.defect_name(), finding, input, case, needs_fuzz_build };
+        // Shrinking takes a while and may go wrong, so until it is done the whole case is on disk.
+        let draft = Some(path_for(&saved.case)).filter(|path| reproduced && name.is_none() && !path.exists());
+        draft.iter().try_for_each(|path| saved.save(path))?;
+        if reproduced && let Some(smaller) = shrunk(setup, &saved.case, &saved.finding, timeout)? {
+            (saved.case, saved.finding) = smaller;
+        }
+        let path = name.map_or_else(|| path_for(&saved.case), |name| folder.join(format!("{name}.json")));
         saved.save(&path)?;
         if !reproduced {
-            write_whole(&path.with_extension("input"), &saved.input)?;
+            write_whole(&path.with_extension(RAW_EXTENSION), &saved.input)?;
         }
+        draft.iter().filter(|&draft| *draft != path).try_for_each(|draft| inputs::remove(draft))?;
+        let description = setup
+            .target
+            .describe(&saved.case)
+            .map_err(|error| EngineError::program("the generator", error))?;
         Ok(FiledFinding { path, reproduced, occurrences: 1, description, saved })
     }
 }

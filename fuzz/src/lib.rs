@@ -37,7 +37,31 @@ pub fn start(target: &'static Target) {
     });
     CHOSEN.get_or_init(|| (target, defect));
     signal_stack::catch_overflows();
-    report::write_at_exit();
+    if let Some(defect) = stray_defect() {
+        eprintln!("note: {} is a defect for the target {}", defect.name(), defect.target_name());
+    }
+    finish_at_exit();
+}
+
+/// The defect, if it is on in another target than its own. `truecopy hunt` judges that for itself.
+fn stray_defect() -> Option<&'static Defect> {
+    let &(target, defect) = CHOSEN.get()?;
+    defect.filter(|defect| defect.target_name() != target.name() && report::path().is_none())
+}
+
+/// libFuzzer ends a run with no finding by calling `exit`, and has no hook of its own for that.
+#[allow(unsafe_code)]
+fn finish_at_exit() {
+    extern "C" fn hook() {
+        report::write(None);
+        if let Some(defect) = stray_defect() {
+            eprintln!("error: {}", explain::unseen("this run", defect));
+            // SAFETY: it only ends the process, and unlike `exit` it may be called from such a hook.
+            unsafe { libc::_exit(2) }
+        }
+    }
+    // SAFETY: the hook takes no arguments, lives as long as the process, and cannot unwind into C.
+    unsafe { libc::atexit(hook) };
 }
 
 /// Runs one input. A finding aborts, which is how libFuzzer knows to save the input.

@@ -2,6 +2,7 @@
 //!
 //! Counting is one addition with no branch, so it gives libFuzzer no coverage to chase.
 
+use std::ffi::OsString;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
@@ -22,8 +23,12 @@ pub fn count(shape: &Shape) {
     CASES[shape.values.min(MAX_VALUES)][traits].fetch_add(1, Relaxed);
 }
 
+pub fn path() -> Option<OsString> {
+    env::var_os("TRUECOPY_REPORT")
+}
+
 pub fn write(finding: Option<&Finding>) {
-    let Some(path) = env::var_os("TRUECOPY_REPORT") else { return };
+    let Some(path) = path() else { return };
     let mut shapes = Vec::new();
     for (values, by_traits) in CASES.iter().enumerate() {
         let counts = by_traits.iter().map(|cases| cases.load(Relaxed)).enumerate();
@@ -33,14 +38,4 @@ pub fn write(finding: Option<&Finding>) {
     if let Err(error) = fs::write(&path, json!({ "shapes": shapes, "finding": finding }).to_string()) {
         eprintln!("error: cannot write {path:?}: {error}");
     }
-}
-
-/// libFuzzer ends a clean run by calling `exit`, and has no hook of its own for that.
-#[allow(unsafe_code)]
-pub fn write_at_exit() {
-    extern "C" fn hook() {
-        write(None);
-    }
-    // SAFETY: the hook takes no arguments, lives as long as the process, and cannot unwind into C.
-    unsafe { libc::atexit(hook) };
 }

@@ -5,11 +5,13 @@
 //!
 //! This crate serves truecopy's own tools, and its API is outside the compatibility promise.
 
+mod ledger;
 mod origin;
 mod page;
 mod results;
 mod stored;
 
+pub use ledger::KeptFinding;
 pub use origin::{Machine, Origin};
 pub use page::{Catalogue, Page};
 pub use results::{Job, Results, ResultsError};

@@ -17,7 +17,7 @@ pub struct Origin {
     pub release: String,
     /// Whether truecopy was built for speed.
     pub optimised: bool,
-    /// `None` outside a checkout.
+    /// The commit of the checkout whose code was tested. `None` if no checkout's was.
     pub commit: Option<String>,
     /// The working tree differed from the commit.
     pub modified: bool,
@@ -34,12 +34,12 @@ pub struct Machine {
     pub processor: Option<String>,
     /// How many threads it runs at once.
     pub cores: usize,
-    /// The compiler that the checkout uses.
+    /// The compiler of the code that was tested.
     pub rustc: Option<String>,
 }
 
 impl Origin {
-    /// Here and now. `checkout` is the top of this project's working tree, if the command runs in one.
+    /// Here and now. `checkout` is the top of this project's working tree, if its code is what is tested.
     pub fn now(checkout: Option<&Path>) -> Self {
         let ask = |program, arguments: &[&str]| {
             let output = Command::new(program).args(arguments).current_dir(checkout?).output().ok()?;
@@ -49,7 +49,7 @@ impl Origin {
         let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let changes = ask("git", &["--no-optional-locks", "status", "--porcelain"]);
         Self {
-            date: humantime::format_rfc3339_micros(SystemTime::now()).to_string(),
+            date: Self::date_now(),
             release: env!("CARGO_PKG_VERSION").to_owned(),
             optimised: !cfg!(debug_assertions),
             commit: ask("git", &["rev-parse", "HEAD"]),
@@ -63,12 +63,17 @@ impl Origin {
         }
     }
 
+    /// This moment, as a `date`.
+    pub fn date_now() -> String {
+        humantime::format_rfc3339_micros(SystemTime::now()).to_string()
+    }
+
     /// The date, to the minute.
     pub fn time(&self) -> String {
         format!("{} UTC", self.date.get(..16).unwrap_or(&self.date).replace('T', " "))
     }
 
-    /// The release and any commit. That is the checkout's, which an installed program was not built from.
+    /// The release and any commit.
     pub fn source(&self) -> String {
         let changes = if self.modified { " with changes" } else { "" };
         let checkout = |commit: &String| format!(" in a checkout at commit {commit:.12}{changes}");

@@ -1,7 +1,8 @@
 //! A folder of saved results.
 //!
 //! A file is named for its job and for what that covered. Running the same thing again replaces it, and running
-//! something else does not, so the folder stays small and two commands at once need no lock.
+//! something else does not, so the folder stays small and two commands at once need no lock. Findings
+//! outlive the results that hold them: see [`crate::ledger`].
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -10,12 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use truecopy_payload::Destination;
 
 use crate::{Origin, Stored};
 
-const STORED: Stored = Stored { format: "truecopy-results", version: 1 };
 /// The largest, an audit of every format, is under 1 MiB.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -119,17 +119,45 @@ impl Results {
         origin: &Origin,
         result: &impl Serialize,
     ) -> Result<(), ResultsError> {
+        let result = self.to_value(result)?;
+        let path = self.path(job.name(), json!([share, job.subjects(&result)]).to_string().as_bytes());
+        if let Ok(earlier) = read(Stored::RESULTS, &path) {
+            self.keep_findings_of(&earlier)?;
+        }
+        self.write_result(&path, job.name(), origin, &result)
+    }
+
+    pub(crate) fn path(&self, kind: &str, covered: &[u8]) -> PathBuf {
+        self.folder.join(format!("{kind}-{:08x}.json", crc32fast::hash(covered)))
+    }
+
+    pub(crate) fn to_value(&self, contents: &impl Serialize) -> Result<Value, ResultsError> {
+        serde_json::to_value(contents).map_err(|error| self.cannot_save(error.into()))
+    }
+
+    pub(crate) fn write_result(
+        &self,
+        path: &Path,
+        job: &'static str,
+        origin: &Origin,
+        result: &Value,
+    ) -> Result<(), ResultsError> {
+        self.write(path, &Stored::RESULTS.around(&Document { job, origin, result }))
+    }
+
+    pub(crate) fn write(&self, path: &Path, document: &impl Serialize) -> Result<(), ResultsError> {
         let write = || -> io::Result<()> {
-            let result = &serde_json::to_value(result)?;
-            let covered = crc32fast::hash(&serde_json::to_vec(&(share, job.subjects(result)))?);
-            let json = serde_json::to_vec(&STORED.around(&Document { job: job.name(), origin, result }))?;
             if !self.folder.exists() {
                 // The folder may be in someone's repository, where they did not ask for it.
                 Destination::write_whole(&self.folder.join(".gitignore"), b"*\n")?;
             }
-            Destination::write_whole(&self.folder.join(format!("{}-{covered:08x}.json", job.name())), &json)
+            Destination::write_whole(path, &serde_json::to_vec(document)?)
         };
-        write().map_err(ResultsError::io("save the results in", &self.folder))
+        write().map_err(|error| self.cannot_save(error))
+    }
+
+    fn cannot_save(&self, error: io::Error) -> ResultsError {
+        ResultsError::io("save the results in", &self.folder)(error)
     }
 
     pub(crate) fn open(&self) -> Result<Shelf, ResultsError> {
@@ -152,23 +180,29 @@ pub(crate) struct Shelf {
 impl Shelf {
     /// Oldest first.
     pub fn runs<T: DeserializeOwned>(&mut self, job: Job) -> Vec<Run<T>> {
-        let is_of_job = |path: &&PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.starts_with(job.name()) && name.ends_with(".json")
-        };
-        let mut runs = Vec::<Run<T>>::new();
-        for path in self.files.iter().filter(is_of_job) {
-            match read(path) {
-                Ok(run) => runs.push(run),
-                Err(reason) => self.unreadable.push(ResultsError::Unreadable { path: path.clone(), reason }),
-            }
-        }
+        let mut runs = self.all::<Run<T>>(job.name(), Stored::RESULTS);
         runs.sort_by(|one, other| one.origin.date.cmp(&other.origin.date));
         runs
     }
+
+    /// The files whose names begin with `kind`.
+    pub fn all<T: DeserializeOwned>(&mut self, kind: &str, stored: Stored) -> Vec<T> {
+        let is_of_kind = |path: &&PathBuf| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.starts_with(kind) && name.ends_with(".json")
+        };
+        let mut all = Vec::new();
+        for path in self.files.iter().filter(is_of_kind) {
+            match read(stored, path) {
+                Ok(contents) => all.push(contents),
+                Err(reason) => self.unreadable.push(ResultsError::Unreadable { path: path.clone(), reason }),
+            }
+        }
+        all
+    }
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<Run<T>, String> {
+pub(crate) fn read<T: DeserializeOwned>(stored: Stored, path: &Path) -> Result<T, String> {
     // Opening a pipe would wait for ever.
     if !path.is_file() {
         return Err("it is not a regular file".to_owned());
@@ -178,5 +212,5 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Run<T>, String> {
     if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    STORED.read(&bytes)
+    stored.read(&bytes)
 }

@@ -19,6 +19,10 @@ struct Header {
 }
 
 impl Stored {
+    /// A finding, with all that is needed to replay it.
+    pub const FINDING: Self = Self { format: "truecopy-finding", version: 1 };
+    pub(crate) const RESULTS: Self = Self { format: "truecopy-results", version: 1 };
+
     /// `contents`, with the header before its fields.
     pub fn around(self, contents: &impl Serialize) -> impl Serialize {
         #[derive(Serialize)]

@@ -15,6 +15,8 @@ runs:
           ~/.cargo/registry
           target/*
           !target/nightly
+          !target/results
+          !target/findings
         key: ${{ github.job }}-${{ runner.os }}-${{ hashFiles('Cargo.lock', 'Cargo.toml', 'ci/install-tools') }}
     - shell: bash
       run: ci/install-tools

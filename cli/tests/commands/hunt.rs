@@ -52,6 +52,8 @@ fn a_finding_is_shrunk_and_a_seed_repeats_it() {
     let shrunk: Case = serde_json::from_value(saved["case"].clone()).unwrap();
     let size = |case: &Case| serde_json::to_string(case).unwrap().len();
     assert!(size(&shrunk) < size(&target.case(&input)));
+    let files = fs::read_dir(folder.path().join("truecopy-findings").join(target.name())).unwrap();
+    assert_eq!(files.count(), 1, "the case as it was before shrinking has gone");
 }
 
 #[test]
@@ -103,6 +105,29 @@ fn what_cannot_be_done_is_named() {
     ] {
         truecopy(&folder, arguments).exits(2).notes(reason);
     }
+}
+
+#[test]
+fn a_defect_in_another_target_than_its_own_is_found_or_an_error() {
+    let folder = tempdir().unwrap();
+    for targets in ["decode", "decode edit"] {
+        let run = truecopy(
+            &folder,
+            &format!("hunt {targets} --defect shared-codec --time 1 --jobs 2 --timeout 60"),
+        );
+        let run = run.exits(2).notes("its target is concurrent_duplicate");
+        assert!(!run.err.contains("clean") && run.out.is_empty(), "{}", run.err);
+    }
+    truecopy(&folder, "hunt roundtrip --defect nested-long-narrows --seed 1 --time 60").exits(1);
+}
+
+#[test]
+fn the_variable_of_cargo_fuzz_switches_a_defect_on_too() {
+    let folder = tempdir().unwrap();
+    let hunt =
+        |name| Run::of(command(&folder, "hunt --seed 1 --time 60 --json").env("TRUECOPY_DEFECT", name));
+    assert_eq!(only_finding(&hunt("untyped-json").exits(1).json())["defect"], "untyped-json");
+    hunt("untyped-jsom").exits(2).notes("TRUECOPY_DEFECT is");
 }
 
 #[test]

@@ -100,4 +100,8 @@ fn plain_cargo_fuzz_explains_a_crash_and_refuses_an_unknown_defect() {
     let crash = fuzz("untyped-json");
     let replay = truecopy(&folder, "replay type_fidelity crash --defect untyped-json --json").exits(1).json();
     crash.notes(replay["finding"]["message"].as_str().unwrap());
+
+    let mut stray = in_checkout("cargo", "fuzz run type_fidelity");
+    stray.arg(folder.path().join("crash")).env("TRUECOPY_DEFECT", "output-state-dropped");
+    Run::of(&mut stray).exits(1).notes("showed nothing of the defect output-state-dropped");
 }

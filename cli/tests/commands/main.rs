@@ -4,6 +4,8 @@ mod audit;
 mod dependencies;
 mod flink;
 mod golden;
+#[cfg(unix)]
+mod handover;
 mod help;
 mod hunt;
 mod libfuzzer;
@@ -11,6 +13,7 @@ mod libfuzzer;
 mod minimise;
 #[cfg(unix)]
 mod nightly;
+mod open_findings;
 mod payloads;
 mod regressions;
 mod replay;

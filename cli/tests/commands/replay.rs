@@ -11,7 +11,9 @@ use crate::{Run, command, read_json, regression, truecopy};
 const DEFECT: &str = "untyped-json";
 
 fn saved() -> Value {
-    read_json(&regression(Defect::named(DEFECT).unwrap()))
+    let mut saved = read_json(&regression(Defect::named(DEFECT).unwrap()));
+    saved["needs_fuzz_build"] = Value::Null;
+    saved
 }
 
 /// The file has no extension, so only its content can tell what it is.
@@ -65,6 +67,30 @@ fn a_damaged_finding_is_refused_and_not_run_as_raw_bytes() {
         assert!(!run.err.contains('\u{1b}'));
         replay(&content, "--raw").exits(0);
     }
+}
+
+#[test]
+fn a_pass_with_another_targets_defect_is_an_error() {
+    replay(saved().to_string(), "--defect shared-codec").exits(2).notes("its target is concurrent_duplicate");
+}
+
+#[test]
+fn a_finding_passes_only_if_its_whole_input_does_too() {
+    let mut saved = saved();
+    saved["case"] = json!(Defect::named(DEFECT).unwrap().target().case(&[]));
+    replay(saved["case"].to_string(), "--defect untyped-json").exits(0);
+    replay(saved.to_string(), "--defect untyped-json").exits(1).says("A finding in");
+}
+
+#[test]
+fn what_only_a_fuzz_binary_showed_does_not_pass_without_one() {
+    let mut saved = saved();
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("found.json"), saved.to_string()).unwrap();
+    fs::write(folder.path().join("found.input"), "").unwrap();
+    truecopy(&folder, "replay type_fidelity found.json").exits(2).notes("only a fuzz binary showed");
+    saved["needs_fuzz_build"] = json!(true);
+    replay(saved.to_string(), "").exits(2).notes("only a fuzz binary showed");
 }
 
 #[test]

@@ -55,10 +55,11 @@ fn each_in_flight_defect_fails_the_standard_schedule_and_is_located() {
 }
 
 #[test]
-fn any_defect_may_be_named_and_those_of_the_codec_can_show() {
+fn a_defect_of_another_target_shows_or_is_an_error() {
     let fails = |defect: &&Defect| {
         let run = simulate(&format!("--parallelism 1 --defect {}", defect.name()));
-        assert!([0, 1].contains(&run.code), "{defect:?}: {}", run.err);
+        let unseen = if defect.target_name() == "checkpoint" { 0 } else { 2 };
+        assert!([1, unseen].contains(&run.code), "{defect:?}: {}", run.err);
         run.code == 1
     };
     let shown = Vec::from_iter(Defect::all().iter().filter(fails).map(Defect::name));
@@ -89,6 +90,9 @@ fn a_seed_decides_the_trace() {
 fn a_run_that_replayed_nothing_is_pointed_out() {
     let run = simulate("--aligned --parallelism 2 --json").exits(0).notes("no in-flight byte was replayed");
     assert_eq!(run.json()["runs"][0]["replayed_bytes"], json!(0));
+    simulate("--aligned --parallelism 2 --defect output-state-dropped")
+        .exits(2)
+        .notes("nothing was in flight");
 }
 
 #[test]

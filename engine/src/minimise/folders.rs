@@ -5,6 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use super::Minimise;
+use super::foreign::{Foreign, link_destinations};
 use crate::inputs::{self, REGRESSIONS};
 use crate::{EngineError, Event, Observer, Result};
 
@@ -12,6 +13,7 @@ pub(super) struct Folders {
     pub target: String,
     /// With links resolved, so that a swap replaces the folder and not a link to it.
     pub corpus: PathBuf,
+    pub foreign: Foreign,
     pub added: Vec<PathBuf>,
 }
 
@@ -27,11 +29,18 @@ pub(super) fn find(job: &Minimise, known: &[String]) -> Result<Vec<Folders>> {
     let corpus_of = |target: &str| resolved(&corpora.join(target));
     let chosen: Vec<_> =
         known.iter().filter(|name| job.targets.is_empty() || job.targets.contains(name)).collect();
+    let elsewhere =
+        known.iter().map(|target| corpus_of(target)).filter(|corpus| !corpus.starts_with(&corpora));
+    let destinations = link_destinations(elsewhere.chain([corpora.clone()]));
     let mut all = Vec::new();
     for &target in &chosen {
         let corpus = corpus_of(target);
         if corpus.starts_with(corpus_of(REGRESSIONS)) {
             return Err(EngineError::unusable(&corpus, "regressions are never minimised"));
+        }
+        if [&job.project.folder, &resolved(&job.project.removed())].iter().any(|own| own.starts_with(&corpus))
+        {
+            return Err(EngineError::unusable(&corpus, "it holds the project's own files"));
         }
         if let Some(other) =
             known.iter().find(|&other| other != target && corpus_of(other).starts_with(&corpus))
@@ -50,7 +59,8 @@ pub(super) fn find(job: &Minimise, known: &[String]) -> Result<Vec<Folders>> {
                 "it holds no inputs; name the targets that have some",
             ));
         }
-        all.push(Folders { target: target.clone(), corpus, added });
+        let foreign = Foreign::of(&corpus, &corpora, &destinations);
+        all.push(Folders { target: target.clone(), corpus, foreign, added });
     }
     Ok(all)
 }

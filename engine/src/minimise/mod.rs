@@ -1,17 +1,19 @@
 //! Shrinks the corpus of any cargo-fuzz project, and proves that it still reaches as much.
 //!
-//! [`pool`] gathers the inputs, [`survey`] measures them through [`probe`] and chooses by [`cover`], and only
-//! then does [`swap`] touch the corpus.
+//! [`pool`] gathers the inputs, less what is [`foreign`], and a screen sets aside those that fail. [`survey`] measures
+//! the rest through [`probe`] and chooses by [`cover`]. Only after a [`backup`] does [`swap`] touch the corpus.
 
+mod backup;
 mod cover;
 mod folders;
+mod foreign;
 mod memo;
 mod pool;
 mod probe;
 mod survey;
 mod swap;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::num::NonZeroUsize;
@@ -20,7 +22,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use tempfile::TempDir;
-use truecopy_harness::FindingKind;
+use truecopy_harness::{Finding, FindingKind};
 
 use self::cover::{Reach, Tally, can_improve};
 use self::folders::Folders;
@@ -30,7 +32,8 @@ use self::probe::Probe;
 use self::survey::Survey;
 use self::swap::Change;
 use super::cargo_fuzz::{self, Build};
-use super::triage::lossy;
+use super::screen::{self, Screen};
+use super::triage::{all_lossy, lossy};
 use super::{EngineError, Event, Observer, Project, Result, Sanitizer, parallel};
 
 /// What to minimise, and how.
@@ -45,8 +48,8 @@ pub struct Minimise {
     pub check: bool,
     /// Take no account of how often an input takes an edge.
     pub edges: bool,
-    /// What the binaries are built with.
-    pub sanitizer: Sanitizer,
+    /// The one build to use. `None` measures without a sanitizer, and looks for failures with AddressSanitizer too.
+    pub sanitizer: Option<Sanitizer>,
     /// Further options for `cargo fuzz build`.
     pub build_options: Vec<OsString>,
     /// How many targets are minimised at once.
@@ -59,7 +62,7 @@ pub struct Minimise {
 
 impl Minimise {
     /// libFuzzer's own limit.
-    pub const USUAL_MEGABYTES: u32 = 2048;
+    pub const USUAL_MEGABYTES: u32 = screen::USUAL_MEGABYTES;
 }
 
 /// What was done to a project's corpus or, in a check, would be.
@@ -88,6 +91,16 @@ pub struct CorpusReport {
     pub added: usize,
     /// Files that went.
     pub removed: usize,
+    /// Where they were.
+    #[serde(serialize_with = "all_lossy")]
+    pub removed_files: Vec<PathBuf>,
+    /// The corpus's folder, with links resolved.
+    pub corpus: String,
+    /// The folder that has them now, under the same names. `None` if none went.
+    pub backup: Option<String>,
+    /// Files that have another use, and are in neither size.
+    #[serde(serialize_with = "all_lossy")]
+    pub left_alone: Vec<PathBuf>,
     /// Features that no input reached in every run, and which are in neither size.
     pub unsteady_features: usize,
     /// Inputs that did not pass. All of them are in the result.
@@ -113,7 +126,7 @@ pub struct Size {
     pub features: usize,
 }
 
-/// An input that crashes, hangs or runs out of memory.
+/// An input that crashes, leaks, hangs or runs out of memory.
 #[derive(Serialize)]
 #[non_exhaustive]
 pub struct FailingInput {
@@ -126,15 +139,35 @@ pub struct FailingInput {
     pub message: String,
 }
 
+impl FailingInput {
+    fn new(path: PathBuf, finding: &Finding) -> Self {
+        Self { path, kind: finding.kind(), message: finding.message().to_owned() }
+    }
+}
+
 /// Minimises each target's corpus on its own: an error leaves some as they were, and none in between.
 pub fn minimise(job: &Minimise, observer: Observer<'_>) -> Result<MinimiseReport> {
     let known = cargo_fuzz::list(&job.project, observer)?;
     let all = folders::find(job, &known)?;
     let _locks = folders::lock(&all, observer)?;
-    let build = Build::new(&job.project, job.sanitizer, &job.targets, &job.build_options, observer)?;
+    let build = |sanitizer| Build::new(&job.project, sanitizer, &job.targets, &job.build_options, observer);
+    let measuring = build(job.sanitizer.unwrap_or(Sanitizer::None))?;
+    let advise = |_: &EngineError| observer(Event::Notice("--sanitizer none does without AddressSanitizer"));
+    let sanitized =
+        job.sanitizer.is_none().then(|| build(Sanitizer::Address).inspect_err(advise)).transpose()?;
     let targets = parallel::map(&all, job.jobs, |folders| {
-        let report = minimise_one(job, folders, build.binary(&folders.target), observer)?;
-        let news = format!("{} files to {}", report.before.files, report.after.files);
+        let screen = Screen {
+            project: &job.project,
+            binary: sanitized.as_ref().unwrap_or(&measuring).binary(&folders.target),
+            defect: None,
+            timeout: job.timeout,
+            memory_megabytes: job.memory_megabytes,
+        };
+        let report = minimise_one(job, folders, measuring.binary(&folders.target), &screen, observer)?;
+        // Said at once, since an error in another target would leave no report.
+        let backup = report.backup.as_ref().map(|folder| format!("; what was removed is in {folder}"));
+        let news =
+            format!("{} files to {}{}", report.before.files, report.after.files, backup.unwrap_or_default());
         observer(Event::Finished(&folders.target, &news));
         Ok(report)
     })?;
@@ -145,16 +178,20 @@ fn minimise_one(
     job: &Minimise,
     folders: &Folders,
     binary: PathBuf,
+    screen: &Screen<'_>,
     observer: Observer<'_>,
 ) -> Result<CorpusReport> {
     let home = job.project.output().join("minimise").join(&folders.target);
     let scratch = scratch_in(&home.join("scratch"))?;
-    let pool = Pool::gather(&folders.corpus, &folders.added, scratch.path())?;
+    let pool = Pool::gather(folders, scratch.path())?;
     let memo = Memo::new(home.join("settled"), &binary, job, &pool)?;
     let probe = Probe { job, binary, scratch: scratch.path(), inputs: &pool.inputs };
     probe.check_version()?;
     let progress = |status: &str| observer(Event::Working(&folders.target, status));
-    let mut survey = Survey::of(&probe, &progress)?;
+    progress("looking for inputs that fail");
+    let copies = Vec::from_iter(pool.inputs.iter().map(|input| scratch.path().join(&input.digest)));
+    let (failures, foreign_failures) = (screen.failures(&copies)?, screen.failures(&pool.foreign)?);
+    let mut survey = Survey::of(&probe, failures, &progress)?;
     if survey.failures.len() < pool.inputs.len() && Tally::steady(&survey.reach).features().next().is_none() {
         return Err(EngineError::unusable(&probe.binary, "it reports no coverage"));
     }
@@ -182,14 +219,20 @@ fn minimise_one(
             .collect(),
         added: newcomers.map(|input| (input.name.clone(), scratch.path().join(&input.digest))).collect(),
     };
+    let mut report = report(job, folders, &pool, &survey, &foreign_failures, [&present, &kept], &change);
     if !job.check {
+        if !change.removed.is_empty() {
+            let home = job.project.removed().join(&folders.target);
+            report.backup =
+                Some(backup::keep(&folders.corpus, &change.removed, &home)?.display().to_string());
+        }
         swap::tidy(&folders.corpus)?;
         memo.record(&kept)?;
         if !change.is_empty() {
             change.apply(&folders.corpus)?;
         }
     }
-    Ok(report(job, folders, &pool, &survey, [&present, &kept], &change))
+    Ok(report)
 }
 
 fn report(
@@ -197,6 +240,7 @@ fn report(
     folders: &Folders,
     pool: &Pool,
     survey: &Survey<'_>,
+    foreign_failures: &BTreeMap<usize, Finding>,
     [present, kept]: [&BTreeSet<usize>; 2],
     change: &Change,
 ) -> CorpusReport {
@@ -208,8 +252,11 @@ fn report(
     let failing = survey.failures.iter().map(|(&index, finding)| {
         let input = &pool.inputs[index];
         let path = if job.check { input.source.clone() } else { folders.corpus.join(&input.name) };
-        FailingInput { path, kind: finding.kind(), message: finding.message().to_owned() }
+        FailingInput::new(path, finding)
     });
+    let foreign = foreign_failures
+        .iter()
+        .map(|(&index, finding)| FailingInput::new(pool.foreign[index].clone(), finding));
     let bytes_before = pool.files.iter().map(|(_, bytes)| bytes).sum();
     let bytes_after = kept.iter().map(|&index| pool.inputs[index].bytes).sum();
     CorpusReport {
@@ -218,8 +265,12 @@ fn report(
         after: Size { files: kept.len(), bytes: bytes_after, features: features(kept) },
         added: change.added.len(),
         removed: change.removed.len(),
+        removed_files: change.removed.iter().map(|name| folders.corpus.join(name)).collect(),
+        corpus: folders.corpus.display().to_string(),
+        backup: None,
+        left_alone: pool.foreign.clone(),
         unsteady_features: Tally::ever(&survey.reach).features().count() - steady.features().count(),
-        failing: failing.collect(),
+        failing: failing.chain(foreign).collect(),
     }
 }
 

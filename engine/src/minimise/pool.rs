@@ -4,6 +4,8 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::folders::Folders;
+use super::foreign::is_paper;
 use crate::{Result, inputs};
 
 pub(super) struct Input {
@@ -15,7 +17,6 @@ pub(super) struct Input {
     pub source: PathBuf,
     /// It is in the corpus now.
     pub is_present: bool,
-    is_link: bool,
 }
 
 impl Input {
@@ -25,24 +26,26 @@ impl Input {
     }
 
     /// Of inputs that are worth the same, the one with the least of these stays.
-    fn rank(&self) -> (bool, bool, bool, u64) {
-        // A link must never outlive the file that it leads to.
-        (!self.is_present, self.is_link, !self.is_named(), self.bytes)
+    fn rank(&self) -> (bool, bool, u64) {
+        (!self.is_present, !self.is_named(), self.bytes)
     }
 }
 
 pub(super) struct Pool {
     /// The most welcome first.
     pub inputs: Vec<Input>,
-    /// Every file of the corpus and its size, copies included.
+    /// Every input of the corpus and its size, copies included.
     pub files: Vec<(PathBuf, u64)>,
+    /// The corpus's other files. They stay, and as they may change or go, no coverage is left to them.
+    pub foreign: Vec<PathBuf>,
     /// A digest of the contents of the added folders.
     pub added: String,
 }
 
 impl Pool {
     /// Also copies each input to `scratch`, so what is measured cannot change meanwhile.
-    pub fn gather(corpus: &Path, added: &[PathBuf], scratch: &Path) -> Result<Self> {
+    pub fn gather(folders: &Folders, scratch: &Path) -> Result<Self> {
+        let (corpus, added, mut foreign) = (folders.corpus.as_path(), &folders.added, Vec::new());
         let (mut distinct, mut files, mut offered) = (BTreeMap::new(), Vec::new(), String::new());
         let own = corpus.exists().then_some((corpus, true));
         for (folder, is_present) in
@@ -50,6 +53,12 @@ impl Pool {
         {
             for name in inputs::list(folder)? {
                 let source = folder.join(&name);
+                if is_present && folders.foreign.includes(&source) {
+                    foreign.push(source);
+                    continue;
+                } else if is_paper(&source) {
+                    continue;
+                }
                 let content = inputs::read(&source)?;
                 let (digest, bytes) = (inputs::copy_to(scratch, &content)?, content.len() as u64);
                 let name = if is_present {
@@ -59,8 +68,7 @@ impl Pool {
                     offered += &digest;
                     name.file_name().unwrap_or_default().into()
                 };
-                let is_link = source.is_symlink();
-                let input = Input { digest: digest.clone(), bytes, name, source, is_present, is_link };
+                let input = Input { digest: digest.clone(), bytes, name, source, is_present };
                 match distinct.entry(digest) {
                     Entry::Vacant(place) => drop(place.insert(input)),
                     Entry::Occupied(mut twin) if input.rank() < twin.get().rank() => drop(twin.insert(input)),
@@ -71,7 +79,7 @@ impl Pool {
         let mut inputs: Vec<Input> = distinct.into_values().collect();
         inputs.sort_by_key(Input::rank);
         settle_names(&mut inputs, corpus);
-        Ok(Self { inputs, files, added: inputs::digest(offered.as_bytes()) })
+        Ok(Self { inputs, files, foreign, added: inputs::digest(offered.as_bytes()) })
     }
 }
 

@@ -15,7 +15,7 @@ use truecopy_harness::{Finding, FindingKind};
 use super::Minimise;
 use super::cover::Feature;
 use super::pool::Input;
-use crate::libfuzzer::{GRACE, Log, asan_options, fuzzer, path_flag};
+use crate::libfuzzer::{GRACE, Log, path_flag, plain_fuzzer};
 use crate::process::{Heard, Process};
 use crate::{EngineError, Result};
 
@@ -101,11 +101,7 @@ impl Probe<'_> {
     }
 
     fn fuzzer(&self) -> Command {
-        let mut command = fuzzer(&self.binary);
-        command.current_dir(&self.job.project.root).env_remove("TRUECOPY_DEFECT");
-        // As `cargo fuzz run` sets it.
-        command.env("ASAN_OPTIONS", asan_options("detect_odr_violation=0"));
-        command
+        plain_fuzzer(&self.binary, &self.job.project)
     }
 
     fn execute(&self, batch: &[usize]) -> Result<End> {

@@ -24,9 +24,14 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(probe: &'a Probe<'a>, report: &'a dyn Fn(&str)) -> Result<Self> {
+    /// `failures` are known already, and are not run.
+    pub fn of(
+        probe: &'a Probe<'a>,
+        failures: BTreeMap<usize, Finding>,
+        report: &'a dyn Fn(&str),
+    ) -> Result<Self> {
         let reach = vec![Reach::default(); probe.inputs.len()];
-        let mut survey = Self { probe, report, reach, failures: BTreeMap::new() };
+        let mut survey = Self { probe, report, reach, failures };
         survey.measure("measuring", &Vec::from_iter(0..probe.inputs.len()), FIRST_RUNS)?;
         Ok(survey)
     }

@@ -2,23 +2,26 @@
 //!
 //! The results are saved before the first step and after each, so even a run that is killed leaves some.
 
+mod backlog;
+mod baseline;
 mod record;
 mod steps;
 mod summary;
 
 use std::num::{NonZeroU32, NonZeroUsize};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fmt, fs};
 
 pub use self::record::{NightlyReport, Status, Step, StepReport};
-use truecopy_report::Results;
+use truecopy_report::{Origin, Results};
 use truecopy_suite::{Defect, Target};
 
+use self::backlog::Backlog;
 use self::steps::{Done, Steps};
-use super::{Checkout, EngineError, Event, Observer, Result, inputs, page};
-use crate::saved::write_whole;
+use super::{Checkout, EngineError, Event, Observer, Result, page};
 
 const FINDINGS: &str = "findings";
 const PAGE: &str = "report.html";
@@ -44,14 +47,18 @@ pub struct Nightly {
     pub jobs: NonZeroUsize,
     /// A planted defect to fuzz with, which shows that the job can fail.
     pub defect: Option<&'static Defect>,
-    /// The revision that the benchmarks are compared with. `None` is yesterday's.
+    /// The revision that the benchmarks are compared with. `None` is the last that passed.
     pub base: Option<String>,
+    /// Make HEAD the last commit that passed the benchmarks, whatever they show.
+    pub accept_slowdown: bool,
     /// The folders of other runs, whose inputs and results are taken in.
     pub merge: Vec<PathBuf>,
     /// The folder for results, findings and new inputs.
     pub out: PathBuf,
     /// Where the commands keep their results, from which the page is made.
     pub results: Results,
+    /// When and on what the night began.
+    pub origin: Origin,
 }
 
 /// One of several equal shares, written `2/4`.
@@ -90,10 +97,13 @@ impl fmt::Display for Shard {
 /// Runs the job. A step that cannot run is in the report; an error means that there are no results to go by.
 pub fn nightly(job: &Nightly, observer: Observer<'_>) -> Result<NightlyReport> {
     let started = Instant::now();
-    let chosen =
+    let mut chosen =
         Vec::from_iter(Step::ALL.into_iter().filter(|step| job.steps.is_empty() || job.steps.contains(step)));
-    clear(job, &chosen)?;
-    let mut report = NightlyReport::begin(job.checkout.root(), job.budget.as_secs());
+    check(job, &chosen)?;
+    let later_steps = chosen.iter().filter(|&&step| step > Step::Fuzz).count();
+    let backlog = Backlog::gather(job)?;
+    chosen.extend((!backlog.is_empty()).then_some(Step::Findings));
+    let mut report = NightlyReport::begin(job.origin.clone(), job.budget.as_secs());
     let shard = job.shard.map(|shard| shard.to_string());
     report.steps.extend(chosen.iter().map(|&step| unfinished(step, shard.clone())));
     // The page is a by-product, and must not cost a night.
@@ -104,13 +114,13 @@ pub fn nightly(job: &Nightly, observer: Observer<'_>) -> Result<NightlyReport> {
         match NightlyReport::read(folder) {
             Ok(shard) => {
                 tell(shard.publish(&job.results, run, &report.origin.date));
-                tell(copy_findings(folder, &job.out));
                 merged.extend(shard.steps);
             }
             // A shard that left no results fails the night, and the others are still merged.
             Err(error) => merged.push(lost(error)),
         }
     }
+    tell(backlog.publish());
     let save = |own: &NightlyReport| -> Result<NightlyReport> {
         let mut whole = own.clone();
         whole.steps.extend(merged.iter().cloned());
@@ -125,13 +135,32 @@ pub fn nightly(job: &Nightly, observer: Observer<'_>) -> Result<NightlyReport> {
         |target: &&Target| job.targets.is_empty() || job.targets.iter().any(|it| it.name() == target.name());
     let named: Vec<_> = Target::all().iter().copied().filter(is_named).collect();
     let targets = job.shard.map_or(named.clone(), |shard| shard.of(&named));
-    let later_steps = chosen.iter().filter(|&&step| step > Step::Fuzz).count();
     let deadline = started + job.budget.mul_f64(1.0 - RESERVE * later_steps as f64);
-    let steps = Steps { job, targets, deadline, observer };
+    let found = Mutex::new(Vec::new());
+    let found_tonight = || found.lock().unwrap_or_else(PoisonError::into_inner);
+    let keeping = |event: Event<'_>| {
+        if let Event::Found(filed) = event {
+            found_tonight().push(filed.saved.case.clone());
+            tell(job.results.keep_finding(&job.origin, filed).map_err(Into::into));
+        }
+        observer(event);
+    };
+    let steps = Steps { job, targets, deadline, observer: &keeping };
     for (index, &step) in chosen.iter().enumerate() {
         observer(Event::Notice(&format!("step {} of {}: {}", index + 1, chosen.len(), step.name())));
         let began = Instant::now();
-        report.steps[index].finish(steps.run(step));
+        let could_not_fuzz =
+            report.steps.iter().any(|it| it.name == Step::Fuzz && it.status == Status::Error);
+        report.steps[index].finish(match step {
+            Step::Defects => steps.defects(),
+            Step::Benchmarks => steps.benchmarks(),
+            Step::Compare => steps.compare(),
+            Step::Fuzz => steps.fuzz(),
+            Step::Minimise => steps.minimise(),
+            Step::Coverage => steps.coverage(),
+            Step::Findings if could_not_fuzz => Ok(backlog.leave_open()),
+            Step::Findings => Ok(backlog.replay(&found_tonight(), observer)),
+        });
         report.steps[index].seconds = began.elapsed().as_secs_f64();
         report.seconds = started.elapsed().as_secs_f64();
         saved = save(&report)?;
@@ -156,36 +185,36 @@ impl StepReport {
     }
 }
 
-fn copy_findings(run: &Path, out: &Path) -> Result<()> {
-    let (from, to) = (run.join(FINDINGS), out.join(FINDINGS));
-    let names = if from.exists() { inputs::list(&from)? } else { Vec::new() };
-    names.iter().try_for_each(|name| write_whole(&to.join(name), &inputs::read(&from.join(name))?))
-}
-
 fn lost(error: EngineError) -> StepReport {
     let mut lost = unfinished(Step::Fuzz, None);
     lost.finish(Err(error));
     lost
 }
 
-/// Removes what an earlier night left, if this one is to fuzz, and nothing that was not a night's.
-fn clear(job: &Nightly, chosen: &[Step]) -> Result<()> {
+/// Refuses options that would do nothing, and a folder whose files are not a night's.
+fn check(job: &Nightly, chosen: &[Step]) -> Result<()> {
+    let options = [
+        ("--defect", job.defect.is_some(), Step::Fuzz),
+        ("--accept-slowdown", job.accept_slowdown, Step::Benchmarks),
+    ];
+    if let Some((option, _, step)) =
+        options.iter().find(|(_, is_given, step)| *is_given && !chosen.contains(step))
+    {
+        let problem = format!("{option} does nothing without the step {}", step.name());
+        return Err(EngineError::Lacks { problem, advice: "Add it to --steps." });
+    }
     let Ok(out) = fs::canonicalize(&job.out) else { return Ok(()) };
     if job.merge.iter().any(|folder| fs::canonicalize(folder).is_ok_and(|folder| folder == out)) {
         return Err(EngineError::unusable(&job.out, "it is also to be merged; choose another with --out"));
     }
-    for folder in [FINDINGS, INPUTS].map(|name| job.out.join(name)).iter().filter(|folder| folder.exists()) {
-        if NightlyReport::read(&out).is_err() {
-            return Err(EngineError::unusable(
-                folder,
-                "it is not from an earlier night, and would be replaced",
-            ));
-        }
-        if chosen.contains(&Step::Fuzz) {
-            fs::remove_dir_all(folder).map_err(EngineError::io("remove", folder))?;
-        }
+    let names = [INPUTS, PAGE, record::RESULTS, record::SUMMARY];
+    match names.map(|name| job.out.join(name)).iter().find(|path| path.exists()) {
+        Some(path) if NightlyReport::read(&out).is_err() => Err(EngineError::unusable(
+            path,
+            "it is not from an earlier night; choose another folder with --out",
+        )),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 #[cfg(test)]

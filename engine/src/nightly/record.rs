@@ -10,8 +10,8 @@ use crate::saved::write_whole;
 use crate::{EngineError, Result, inputs};
 
 const STORED: Stored = Stored { format: "truecopy-nightly", version: 1 };
-const RESULTS: &str = "results.json";
-const SUMMARY: &str = "summary.md";
+pub(super) const RESULTS: &str = "results.json";
+pub(super) const SUMMARY: &str = "summary.md";
 
 /// A part of the nightly job. They run in this order: what takes a fixed time is first, so that fuzzing can
 /// have the rest.
@@ -30,10 +30,12 @@ pub enum Step {
     Minimise,
     /// `ci/coverage`.
     Coverage,
+    /// The findings that the night inherits are replayed. It runs whenever there are any, and cannot be chosen.
+    Findings,
 }
 
 impl Step {
-    /// In the order that they run.
+    /// Those that can be chosen, in the order that they run.
     pub const ALL: [Self; 6] =
         [Self::Defects, Self::Benchmarks, Self::Compare, Self::Fuzz, Self::Minimise, Self::Coverage];
 
@@ -46,6 +48,7 @@ impl Step {
             Self::Fuzz => "fuzz",
             Self::Minimise => "minimise",
             Self::Coverage => "coverage",
+            Self::Findings => "findings",
         }
     }
 
@@ -57,7 +60,7 @@ impl Step {
             Self::Minimise => Some(Job::Minimise),
             Self::Coverage => Some(Job::Coverage),
             // The gate counts instructions, which the page does not show, and the commands of `ci/compare` save their own.
-            Self::Benchmarks | Self::Compare => None,
+            Self::Benchmarks | Self::Compare | Self::Findings => None,
         }
     }
 }
@@ -109,14 +112,8 @@ pub struct NightlyReport {
 }
 
 impl NightlyReport {
-    pub(super) fn begin(root: &Path, budget_seconds: u64) -> Self {
-        Self {
-            status: Status::Unfinished,
-            origin: Origin::now(Some(root)),
-            budget_seconds,
-            seconds: 0.0,
-            steps: Vec::new(),
-        }
+    pub(super) fn begin(origin: Origin, budget_seconds: u64) -> Self {
+        Self { status: Status::Unfinished, origin, budget_seconds, seconds: 0.0, steps: Vec::new() }
     }
 
     /// The results that a run left in `folder`.

@@ -7,21 +7,29 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use truecopy_harness::Finding;
+use truecopy_harness::internals::Oracle;
 use truecopy_suite::{Defect, Target};
 
-use super::{FINDINGS, INPUTS, Nightly, Step};
+use super::baseline::Baseline;
+use super::{FINDINGS, INPUTS, Nightly};
+use crate::campaign::Suspect;
 use crate::cargo_fuzz::Build;
-use crate::process::{Heard, Process, answer};
+use crate::process::{Heard, Process};
+use crate::setup::Setup;
+use crate::triage::examine;
 use crate::{
-    EngineError, EngineKind, Event, Hunt, Minimise, Observer, Result, Sanitizer, Score, Settings, Size,
-    inputs,
+    CorpusReport, EngineError, EngineKind, Event, Hunt, Minimise, Observer, Result, Sanitizer, Score,
+    Settings, Size, inputs,
 };
 
 /// Several times the usual, because a sanitizer and a shared machine are both slow.
-const CASE_TIMEOUT: Duration = Duration::from_secs(25);
+pub(super) const CASE_TIMEOUT: Duration = Duration::from_secs(25);
 /// A planted hang uses up its timeout twice.
 const DEFECT_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFECT_TIME: Duration = Duration::from_secs(120);
+/// Of one target's failing inputs. One bug can fail hundreds, and each takes a while to shrink.
+const MOST_FILED: usize = 5;
 /// The least that libFuzzer can be asked for.
 const LEAST_FUZZING: Duration = Duration::from_secs(2);
 
@@ -49,17 +57,6 @@ pub(super) struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    pub fn run(&self, step: Step) -> Result<Done> {
-        match step {
-            Step::Defects => self.defects(),
-            Step::Benchmarks => self.benchmarks(),
-            Step::Compare => self.compare(),
-            Step::Fuzz => self.fuzz(),
-            Step::Minimise => self.minimise(),
-            Step::Coverage => self.coverage(),
-        }
-    }
-
     fn settings(
         &self,
         sanitizer: Sanitizer,
@@ -72,7 +69,7 @@ impl Steps<'_> {
         Settings { checkout, engine, sanitizer, seed, jobs: self.job.jobs, time, timeout, findings }
     }
 
-    fn defects(&self) -> Result<Done> {
+    pub fn defects(&self) -> Result<Done> {
         let is_chosen =
             |defect: &&Defect| self.targets.iter().any(|target| target.name() == defect.target().name());
         let defects = Defect::all().iter().filter(is_chosen).collect();
@@ -88,7 +85,7 @@ impl Steps<'_> {
         Done::new(summary, problems, &board)
     }
 
-    fn fuzz(&self) -> Result<Done> {
+    pub fn fuzz(&self) -> Result<Done> {
         // Built first, so that the time which is left can be shared out.
         Build::new(&self.job.checkout.project(), Sanitizer::Address, &[], &[], self.observer)?;
         let left = self.deadline.saturating_duration_since(Instant::now());
@@ -99,7 +96,7 @@ impl Steps<'_> {
         let settings = self.settings(Sanitizer::Address, self.job.seed, time, CASE_TIMEOUT);
         let report = crate::hunt(&hunt, &settings, self.observer)?;
         let findings = report.targets.iter().flat_map(|target| &target.findings);
-        let problems: Vec<String> = findings
+        let mut problems: Vec<String> = findings
             .map(|filed| {
                 format!("{} ({} alike): {}", filed.path.display(), filed.occurrences, filed.saved.finding)
             })
@@ -112,10 +109,13 @@ impl Steps<'_> {
             report.seed,
             problems.len()
         );
+        problems.extend(
+            defect.filter(|_| problems.is_empty()).map(|defect| format!("{} was missed", defect.name())),
+        );
         Done::new(summary, problems, &report)
     }
 
-    fn minimise(&self) -> Result<Done> {
+    pub fn minimise(&self) -> Result<Done> {
         let runs = self.job.merge.iter().chain([&self.job.out]);
         let add: Vec<PathBuf> = runs.map(|run| run.join(INPUTS)).filter(|inputs| inputs.exists()).collect();
         let named = self.targets.iter().map(|target| target.name().to_owned());
@@ -126,7 +126,7 @@ impl Steps<'_> {
             check: false,
             // Counting how often each edge is taken would keep several times as many files in git.
             edges: true,
-            sanitizer: Sanitizer::None,
+            sanitizer: None,
             build_options: Vec::new(),
             jobs: self.job.jobs,
             timeout: CASE_TIMEOUT,
@@ -137,19 +137,39 @@ impl Steps<'_> {
             let before: u64 = report.targets.iter().map(|target| figure(&target.before)).sum();
             format!("{before} to {}", report.targets.iter().map(|target| figure(&target.after)).sum::<u64>())
         };
-        let summary = format!(
+        let mut summary = format!(
             "files: {}; bytes: {}; features: {}",
             change(|size| size.files as u64),
             change(|size| size.bytes),
             change(|size| size.features as u64)
         );
+        if report.targets.iter().any(|target| target.backup.is_some()) {
+            summary += &format!("; what was removed is in {}", job.project.removed().display());
+        }
+        report.targets.iter().try_for_each(|corpus| self.file_failures(corpus))?;
         let failing = report.targets.iter().flat_map(|target| &target.failing);
         let problems =
             failing.map(|input| format!("{}: {}: {}", input.path.display(), input.kind, input.message));
         Done::new(summary, problems.collect(), &report)
     }
 
-    fn coverage(&self) -> Result<Done> {
+    /// A hosted night's corpus goes with its machine, and its findings do not.
+    fn file_failures(&self, corpus: &CorpusReport) -> Result<()> {
+        let Some(target) = Target::named(&corpus.target) else { return Ok(()) };
+        for failing in corpus.failing.iter().take(MOST_FILED) {
+            let finding = Finding::new(Oracle::Survives, failing.kind, &failing.message);
+            let suspect = Suspect { input: inputs::read(&failing.path)?, finding, in_fuzz_build: true };
+            let examined = examine(Setup { target, defect: None }, suspect, CASE_TIMEOUT)?;
+            (self.observer)(Event::Found(&examined.file(
+                &self.job.out.join(FINDINGS),
+                None,
+                CASE_TIMEOUT,
+            )?));
+        }
+        Ok(())
+    }
+
+    pub fn coverage(&self) -> Result<Done> {
         if let (false, lines) = self.script("ci/coverage", &[])? {
             return Done::new("not measured".to_owned(), vec![last(&lines)], &Value::Null);
         }
@@ -160,9 +180,41 @@ impl Steps<'_> {
         Done::new(summary, Vec::new(), &result)
     }
 
-    fn benchmarks(&self) -> Result<Done> {
-        let base = self.job.base.clone().map_or_else(|| self.yesterday(), Ok)?;
-        let (passed, lines) = self.script("ci/bench-gate", &[&base])?;
+    /// Only a pass against the baseline moves it, so neither waiting nor `--base` makes a regression pass.
+    pub fn benchmarks(&self) -> Result<Done> {
+        let baseline = Baseline(self.job);
+        let (recorded, tested) = (baseline.get(), baseline.tested());
+        let base = self.job.base.clone().or(recorded.clone()).map_or_else(|| baseline.first(), Ok)?;
+        let compared = baseline.commit(&base);
+        if let (None, Some(first)) = (&recorded, &compared) {
+            baseline.set(first)?;
+        }
+        if self.job.accept_slowdown && tested.is_none() {
+            let problem =
+                "--accept-slowdown accepts a commit, and the working tree differs from HEAD".to_owned();
+            return Err(EngineError::Lacks { problem, advice: "Commit the changes first." });
+        }
+        let mut done = match self.gate(&base) {
+            // The benchmarks may use what the baseline's codec lacks, and then this is the only way on.
+            Err(error) if self.job.accept_slowdown => Done::new(error.to_string(), Vec::new(), &Value::Null)?,
+            done => done?,
+        };
+        if self.job.accept_slowdown {
+            done.problems.clear();
+            done.summary += "; accepted";
+        } else if recorded.is_none() {
+            done.summary += "; no commit had passed before";
+        }
+        let has_passed = done.problems.is_empty() && (self.job.accept_slowdown || compared == baseline.get());
+        if let Some(commit) = tested.filter(|commit| has_passed && baseline.tested().as_ref() == Some(commit))
+        {
+            baseline.set(&commit)?;
+        }
+        Ok(done)
+    }
+
+    fn gate(&self, base: &str) -> Result<Done> {
+        let (passed, lines) = self.script("ci/bench-gate", &[base])?;
         let table: Vec<_> = lines.iter().skip_while(|line| !line.starts_with("benchmark ")).collect();
         let worse = table.iter().filter(|row| row.ends_with("SLOWER") || row.ends_with("LARGER"));
         let mut problems: Vec<String> =
@@ -177,23 +229,10 @@ impl Steps<'_> {
         )
     }
 
-    fn compare(&self) -> Result<Done> {
+    pub fn compare(&self) -> Result<Done> {
         let (passed, lines) = self.script("ci/compare", &[])?;
         let problems = if passed { Vec::new() } else { vec![last(&lines)] };
         Done::new(last(&lines), problems, &Value::Null)
-    }
-
-    /// The commit that was the latest a day ago or, in a history that is younger, the one before this.
-    fn yesterday(&self) -> Result<String> {
-        let commit = |choice: &[&str]| {
-            let mut git = Command::new("git");
-            git.args(["rev-list", "--first-parent", "--abbrev-commit", "-1"]).args(choice).arg("HEAD");
-            answer("git", git.current_dir(self.job.checkout.root()))
-        };
-        match commit(&["--before=24 hours ago"])? {
-            none if none.is_empty() => commit(&["--skip=1"]),
-            found => Ok(found),
-        }
     }
 
     /// Whether a script in `ci/` exited with 0 or with 1, and what it printed. Any other end is an error.

@@ -1,4 +1,4 @@
-//! What was fuzzed and what failed, from `truecopy hunt`.
+//! The open findings, and what was fuzzed by `truecopy hunt`.
 
 use maud::{Markup, html};
 use serde::Deserialize;
@@ -8,8 +8,8 @@ use truecopy_payload::{counted, number};
 use super::latest::Latest;
 use super::words::{Text, facts};
 use super::{Part, Shown};
-use crate::Job;
 use crate::results::Shelf;
+use crate::{Job, KeptFinding, ResultsError};
 
 #[derive(Deserialize)]
 struct Hunt {
@@ -49,36 +49,57 @@ pub(super) fn part(shelf: &mut Shelf, all: &[&str]) -> Part {
         let suffix = hunt.defect.as_ref().map(|defect| format!(" with {defect:.80}")).unwrap_or_default();
         hunt.targets.iter().map(move |target| (target.target.clone() + &suffix, target))
     });
-    let shown = latest.map(|latest| {
-        let findings = latest.items().flat_map(|target| &target.findings);
-        let (real, planted): (Vec<_>, Vec<_>) = findings.partition(|filed| filed.defect.is_none());
-        let is_clean_run = runs.iter().any(|run| run.result.defect.is_none());
-        let counts = [
-            (is_clean_run || !real.is_empty()).then(|| format!("{} in the clean codec", real.len())),
-            (!is_clean_run || !planted.is_empty()).then(|| format!("{} planted", planted.len())),
-        ];
-        Shown {
-            headline: Vec::from_iter(counts.into_iter().flatten()).join(", "),
-            needs_attention: !real.is_empty(),
-            body: html! {
-                (latest.provenance(all))
-                @for filed in real.iter().chain(&planted) { (finding(filed)) }
-                div .scroll tabindex="0" { table .figures {
-                    tr { th { "Target" } th { "Findings" } th { "Executions" } th { "Seconds" } th { "Edges" } }
-                    @for entry in &latest.0 {
-                        tr {
-                            th scope="row" { (Text(&entry.subject)) }
-                            td { (entry.item.findings.len()) }
-                            td { (number(entry.item.executions)) }
-                            td { (format!("{:.1}", entry.item.seconds)) }
-                            td { @if let Some(edges) = entry.item.edges { (number(edges)) } }
-                        }
-                    }
-                } }
-            },
+    let open = shelf.open_findings();
+    let mut readable = Vec::new();
+    for KeptFinding { origin, filed } in &open {
+        match Filed::deserialize(filed) {
+            Ok(filed) => readable.push((origin, filed)),
+            Err(error) => shelf.unreadable.push(ResultsError::Unreadable {
+                path: filed["path"].as_str().unwrap_or("a finding").into(),
+                reason: format!("its record is damaged: {error}"),
+            }),
         }
+    }
+    let (real, planted): (Vec<_>, Vec<_>) = readable.iter().partition(|(_, filed)| filed.defect.is_none());
+    let is_clean_run = runs.iter().any(|run| run.result.defect.is_none());
+    let shows_real = is_clean_run || !real.is_empty();
+    let counts = [
+        shows_real.then(|| format!("{} in the clean codec", real.len())),
+        (!shows_real || !planted.is_empty()).then(|| format!("{} planted", planted.len())),
+    ];
+    let shown = (latest.is_some() || !readable.is_empty()).then(|| Shown {
+        headline: Vec::from_iter(counts.into_iter().flatten()).join(", "),
+        needs_attention: !real.is_empty(),
+        body: html! {
+            @if let Some(latest) = &latest { (latest.provenance(all)) }
+            @if !readable.is_empty() {
+                p { "Each finding stays here until it passes " code { "truecopy replay" } " on the clean codec." }
+            }
+            @for (origin, filed) in real.iter().chain(&planted) {
+                (finding(filed))
+                p .origin { "Last seen " (Text(&origin.time())) ", by " (Text(&origin.source())) "." }
+            }
+            @if let Some(latest) = &latest { (table(latest)) }
+        },
     });
     Part { title: "Findings", command: "truecopy hunt", shown }
+}
+
+fn table(latest: &Latest<'_, Target>) -> Markup {
+    html! {
+        div .scroll tabindex="0" { table .figures {
+            tr { th { "Latest hunt" } th { "Findings" } th { "Executions" } th { "Seconds" } th { "Edges" } }
+            @for entry in &latest.0 {
+                tr {
+                    th scope="row" { (Text(&entry.subject)) }
+                    td { (entry.item.findings.len()) }
+                    td { (number(entry.item.executions)) }
+                    td { (format!("{:.1}", entry.item.seconds)) }
+                    td { @if let Some(edges) = entry.item.edges { (number(edges)) } }
+                }
+            }
+        } }
+    }
 }
 
 pub(super) fn finding(filed: &Filed) -> Markup {

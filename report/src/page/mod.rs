@@ -78,7 +78,7 @@ impl Page {
             corpus::coverage(&mut shelf),
         ];
         let mut unreadable = shelf.unreadable;
-        // Two parts read the audits.
+        // Some files are read for two parts.
         unreadable.sort_by_key(ToString::to_string);
         unreadable.dedup_by_key(|error| error.to_string());
         let (shown, not_run): (Vec<_>, Vec<_>) = parts.iter().partition(|part| part.shown.is_some());

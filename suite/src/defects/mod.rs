@@ -77,6 +77,11 @@ impl Defect {
         Target::named(self.target).expect("a test checks that every defect names a target")
     }
 
+    /// The name of that target. Unlike [`target`](Defect::target), it links no target into a fuzz binary.
+    pub fn target_name(&self) -> &'static str {
+        self.target
+    }
+
     /// The fault, in a line.
     pub fn about(&self) -> &'static str {
         self.about

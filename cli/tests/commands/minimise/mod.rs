@@ -115,13 +115,65 @@ fn names_links_and_what_is_not_an_input_survive() {
     let toy = Toy::with(&[(DIGEST_OF_A, "a"), ("mine", "a"), (odd, "b"), ("sub/c", "c"), ("long", &long)]);
     toy.put("fuzz/corpus/letters", &[(".gitkeep", ""), ("regressions/a", "a"), ("spare", "f")]);
     symlink("sub/c", toy.path("fuzz/corpus/letters/link")).unwrap();
-    for (link, folder) in [("fuzz/corpus/letters", "inputs"), ("fuzz/corpus", "corpus")] {
-        fs::rename(toy.path(link), toy.path(folder)).unwrap();
-        symlink(toy.path(folder), toy.path(link)).unwrap();
-    }
+    toy.put("fuzz/corpus", &[("letters/README.md", "abcdef"), ("letters/lent", "a"), ("twin/own", "a")]);
+    symlink("../letters/lent", toy.path("fuzz/corpus/twin/borrowed")).unwrap();
+    fs::rename(toy.path("fuzz/corpus"), toy.path("corpus")).unwrap();
+    symlink("../corpus", toy.path("fuzz/corpus")).unwrap();
     toy.minimise("letters --edges").exits(0);
-    assert_eq!(toy.names(), [odd, ".gitkeep", "long", "mine", "regressions/a", "sub/c"]);
-    assert!(toy.path("fuzz/corpus").is_symlink() && toy.path("corpus/letters").is_symlink());
+    let kept = [odd, ".gitkeep", "README.md", "lent", "link", "long", "mine", "regressions/a", "sub/c"];
+    assert_eq!(toy.names(), kept);
+    assert!(toy.path("fuzz/corpus").is_symlink());
+}
+
+#[test]
+#[ignore = "needs cargo-fuzz"]
+fn a_linked_folder_loses_only_what_libfuzzer_named() {
+    let [spare, needed] = ["0", "1"].map(|digit| digit.repeat(40));
+    let toy = Toy::with(&[(&spare, "a"), (&needed, "ab"), ("fixture", "a"), ("sub/crash", "!")]);
+    fs::rename(toy.path("fuzz/corpus/letters"), toy.path("fixtures")).unwrap();
+    symlink("../../fixtures", toy.path("fuzz/corpus/letters")).unwrap();
+    toy.minimise("letters --edges").exits(1).says("Left alone").says("fixtures/sub/crash\n  crash: ");
+    assert_eq!(toy.names(), [&needed, "fixture", "sub/crash"]);
+    assert!(toy.path("fuzz/corpus/letters").is_symlink());
+}
+
+#[test]
+#[ignore = "needs cargo-fuzz"]
+fn what_is_removed_is_listed_and_the_printed_command_brings_it_back() {
+    let toy = Toy::with(&[("ab", "ab"), ("it's spare", "a"), ("sub/spare", "b")]);
+    let before = toy.files("fuzz/corpus");
+    let run = toy.minimise("letters --edges").exits(0).says("s spare").says("letters/sub/spare\n");
+    assert_eq!(toy.names(), ["ab"]);
+    toy.put("fuzz/corpus/letters", &[("sub/spare", "a")]);
+    let second = &toy.minimise("letters --edges --json").exits(0).json()["targets"][0];
+    assert_eq!(second["removed_files"], json!([format!("{}/sub/spare", second["corpus"].as_str().unwrap())]));
+    assert_eq!(toy.files(second["backup"].as_str().unwrap()), [("sub/spare".into(), b"a".to_vec())].into());
+
+    let restore = run.out.lines().find_map(|line| line.strip_prefix("To get them back: ")).unwrap();
+    Run::of(Command::new("bash").args(["-c", restore])).exits(0);
+    assert_eq!(toy.files("fuzz/corpus"), before);
+}
+
+#[test]
+#[ignore = "needs cargo-fuzz, and builds with AddressSanitizer"]
+fn what_fails_only_under_plain_cargo_fuzz_is_kept_and_evicts_nothing() {
+    let toy = Toy::with(&[
+        ("a", "a"),
+        ("ab", "ab"),
+        ("leak", "&"),
+        ("leak-too", "&"),
+        ("over", ">"),
+        ("wide", "ab>"),
+    ]);
+    toy.put("fuzz/corpus/letters", &[("long-leak", "&&"), ("long-over", ">>"), ("crash", "!")]);
+    toy.put("more", &[("added", "a>")]);
+    let report =
+        Run::of(&mut toy.by_default("letters --edges --add more --timeout 60 --json")).exits(1).json();
+    assert_eq!(toy.names(), ["ab", "added", "crash", "leak", "long-leak", "long-over", "over", "wide"]);
+    let failing = report["targets"][0]["failing"].as_array().unwrap();
+    let saying =
+        |words| failing.iter().filter(|input| input["message"].as_str().unwrap().contains(words)).count();
+    assert_eq!((failing.len(), saying("heap-buffer-overflow"), saying("leaked")), (7, 4, 2), "{report}");
 }
 
 #[test]

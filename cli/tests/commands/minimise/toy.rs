@@ -59,6 +59,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             b'!' => debug_assert!(black_box(false)),
             b'~' => loop { std::thread::park() },
             b'#' => drop(black_box(vec![1_u8; 300 << 20])),
+            b'>' => drop(black_box(unsafe { *black_box(vec![0_u8; 8]).as_ptr().add(8) })),
+            b'&' => drop(black_box(Box::leak(black_box(Box::new([1_u8; 64]))).len())),
             _ => {}
         }
     }
@@ -109,7 +111,12 @@ impl Toy {
         let _ = fs::remove_dir_all(self.path("fuzz/target/minimise"));
     }
 
+    /// With one build, which halves the time of a test that needs no sanitizer.
     pub fn command(&self, arguments: &str) -> Command {
+        self.by_default(&format!("--sanitizer none {arguments}"))
+    }
+
+    pub fn by_default(&self, arguments: &str) -> Command {
         let mut command = command(&self.root, &format!("minimise {arguments}"));
         // Not as this workspace's `.cargo/config.toml` sets it: other projects have plain stable Rust.
         command.env_remove("RUSTC_BOOTSTRAP");

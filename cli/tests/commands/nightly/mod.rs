@@ -1,24 +1,26 @@
-//! `ci/nightly` and `ci/propose-corpus`, in checkouts whose other scripts and services are stand-ins.
+//! `ci/nightly`, in checkouts whose other scripts and services are stand-ins.
 
+mod history;
+
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Command;
-use std::{env, fs};
 
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
+use truecopy_suite::Defect;
 
-use crate::{Run, checkout, command, read_json, truecopy};
+use crate::{Run, checkout, command, read_json, regression, truecopy};
 
 const COVERAGE: &str =
     r#"mkdir -p target/coverage; echo '{"lines": 8, "percent": 87.5}' >target/coverage/summary.json"#;
 
-fn write(path: &Path, content: &str) {
+pub fn write(path: &Path, content: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
 }
 
-fn script(path: &Path, body: &str) {
+pub fn script(path: &Path, body: &str) {
     write(path, &format!("#!/bin/sh\n{body}\n"));
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
@@ -97,18 +99,72 @@ fn only_an_earlier_nights_files_are_replaced() {
     truecopy(&folder, "nightly --steps coverage --out mine").exits(2).notes("not from an earlier night");
     assert!(folder.path().join("mine/inputs/precious").exists());
 
+    write(&folder.path().join("theirs/results.json"), "{}");
+    truecopy(&folder, "nightly --steps coverage --out theirs").exits(2).notes("not from an earlier night");
+
     truecopy(&folder, "nightly --steps coverage --out night").exits(0);
-    write(&folder.path().join("night/findings/stale"), "");
     truecopy(&folder, "nightly --steps coverage --out night --merge night")
         .exits(2)
         .notes("also to be merged");
-    truecopy(&folder, "nightly --steps coverage --out night").exits(0);
-    assert!(folder.path().join("night/findings/stale").exists(), "only fuzzing replaces findings");
-    truecopy(&folder, "nightly --steps coverage --out merged --merge night").exits(0);
-    assert!(folder.path().join("merged/findings/stale").exists());
-    // With no cargo the step cannot run, but it has begun.
+    write(&folder.path().join("night/inputs/decode/new"), "");
     Run::of(command(&folder, "nightly --steps fuzz --out night").env("PATH", "")).exits(2);
-    assert!(!folder.path().join("night/findings/stale").exists());
+    assert!(folder.path().join("night/inputs/decode/new").exists());
+}
+
+#[test]
+fn an_option_without_its_step_is_refused() {
+    for option in ["--defect untyped-json", "--accept-slowdown"] {
+        truecopy(checkout_with(""), &format!("nightly --steps coverage {option}"))
+            .exits(2)
+            .notes("does nothing");
+    }
+}
+
+/// A finding of the clean codec, whose bug has since been mended.
+fn mended() -> Value {
+    let mut saved = read_json(&regression(Defect::named("untyped-json").unwrap()));
+    saved["defect"] = Value::Null;
+    saved
+}
+
+/// With no cargo, so that nothing can be built.
+fn night(folder: &TempDir, arguments: &str) -> Run {
+    std::os::unix::fs::symlink("/bin/bash", folder.path().join("ci/bash")).ok();
+    script(&folder.path().join("ci/bench-gate"), "echo none is slower");
+    let mut night = command(folder, &format!("nightly --results saved --base v1 {arguments}"));
+    Run::of(night.env("PATH", folder.path().join("ci")))
+}
+
+#[test]
+fn a_finding_fails_every_night_until_one_replays_it_and_it_passes() {
+    let folder = checkout_with("");
+    let path = |name: &str| folder.path().join(name);
+    let page = || fs::read_to_string(path("target/nightly/report.html")).unwrap();
+    // A shard that was killed before it saved any results.
+    write(&path("shard/findings/type_fidelity/bug.json"), &mended().to_string());
+    night(&folder, "--steps benchmarks --merge shard").exits(1).says("bug.json is open");
+    night(&folder, "--steps fuzz").exits(1).says("bug.json is open");
+    assert!(path("target/nightly/findings/type_fidelity/bug.json").exists());
+    assert!(page().contains("1 in the clean codec"));
+
+    night(&folder, "--steps benchmarks").exits(0).says("open: 0; replayed and passed: 1");
+    assert_eq!(read_json(&path("target/nightly/resolved/type_fidelity/bug.json")), mended());
+    assert!(!page().contains("1 in the clean codec"));
+    assert_eq!(statuses(&night(&folder, "--steps benchmarks --json").exits(0).json()), json!(["passed"]));
+}
+
+#[test]
+fn a_finding_that_cannot_be_replayed_stays_open_even_for_a_night_in_another_folder() {
+    let folder = checkout_with("");
+    let mut saved = mended();
+    saved["needs_fuzz_build"] = json!(true);
+    write(&folder.path().join("one/findings/type_fidelity/bug.json"), &saved.to_string());
+    write(&folder.path().join("one/findings/decode/damaged.json"), "{");
+    night(&folder, "--steps benchmarks --out one")
+        .exits(1)
+        .says("open: 2;")
+        .says("damaged.json cannot be used");
+    night(&folder, "--steps benchmarks --out two").exits(1).says("bug.json could not be replayed");
 }
 
 #[test]
@@ -121,33 +177,4 @@ fn a_finding_fails_the_night_and_is_saved_with_the_results() {
     assert!(!findings.is_empty());
     assert!(findings.iter().all(|filed| Path::new(filed["path"].as_str().unwrap()).exists()));
     assert_eq!(read_json(&out.path().join("results.json"))["status"], "failed");
-}
-
-#[test]
-#[ignore = "needs git"]
-fn a_changed_corpus_is_proposed_without_its_regressions() {
-    let folder = tempdir().unwrap();
-    let path = |name: &str| folder.path().join(name);
-    let shell = |line: &str| {
-        let mut shell = Command::new("bash");
-        let search = format!("{}:{}", path("bin").display(), env::var("PATH").unwrap());
-        shell.args(["-ec", line]).current_dir(path("ours")).env("PATH", search);
-        let who = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"];
-        Run::of(shell.envs(who.map(|variable| (variable, "test"))))
-    };
-    for name in ["ours/corpus/a/old", "ours/corpus/regressions/a/bug", "night/target/nightly/summary.md"] {
-        write(&path(name), name);
-    }
-    script(&path("bin/gh"), r#"if [ "$2" = list ]; then echo "$OPEN"; else echo "gh $*"; fi"#);
-    fs::create_dir(path("ours/ci")).unwrap();
-    fs::copy(checkout().join("ci/propose-corpus"), path("ours/ci/propose-corpus")).unwrap();
-    shell("git init --bare ../origin; git init; git remote add origin ../origin; git add .; git commit -m first").exits(0);
-
-    shell("ci/propose-corpus ../night").exits(2).notes("there are no inputs");
-    shell("cp -r corpus ../night; ci/propose-corpus ../night").exits(0).says("has not changed");
-    shell("cd ../night/corpus; mv a/old a/new; mv regressions/a/bug regressions/a/other").exits(0);
-    shell("ci/propose-corpus ../night").exits(0).says("gh pr create");
-    shell("OPEN=7 ci/propose-corpus ../night").exits(0).says("gh pr edit 7");
-    let proposed = shell("git -C ../origin ls-tree -r --name-only nightly-corpus; git status --short").out;
-    assert_eq!(proposed, "ci/propose-corpus\ncorpus/a/new\ncorpus/regressions/a/bug\n");
 }
