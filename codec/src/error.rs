@@ -105,11 +105,15 @@ pub enum ErrorKind {
     #[error("{path}: {message}")]
     #[non_exhaustive]
     RefusedByType { path: String, message: String },
-    #[error("{path}: nested more than {levels} levels deep; raise Limits::with_max_depth, unless there is a cycle with no WeakRef in it")]
+    #[error(
+        "{path}: nested more than {levels} levels deep; raise Limits::with_max_depth, unless there is a cycle with no WeakRef in it"
+    )]
     #[non_exhaustive]
     NestedTooDeep { path: String, levels: usize },
-    #[error("{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef, and wrap \
-         the root in Shared")]
+    #[error(
+        "{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef, and wrap \
+         the root in Shared"
+    )]
     #[non_exhaustive]
     StrongCycle { path: String },
     #[error(

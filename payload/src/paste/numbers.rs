@@ -68,7 +68,7 @@ pub(super) fn read(text: &str) -> Result<Decoded, String> {
         .replace("0x", " 0x")
         .replace("- 0x", "-0x")
         .replace('%', " %");
-    let Some((label, list, opener)) = bracketed(text)? else { return bytes(text, text, None) };
+    let Some(Bracketed { label, list, opener }) = bracketed(text)? else { return bytes(text, text, None) };
     // Node prints hex in angle brackets, as Objective-C does. Erlang has two of them, around decimals.
     let is_array = opener != '<' || label[0].ends_with('<');
     let decoded = bytes(text, list.strip_prefix("Buffer").unwrap_or(list), Some(is_array))?;
@@ -89,14 +89,22 @@ pub(super) fn read(text: &str) -> Result<Decoded, String> {
     })
 }
 
-/// What is before and after the last pair of brackets, what is between them, and the one that opens.
-fn bracketed(text: &str) -> Result<Option<([&str; 2], &str, char)>, String> {
+/// A text, cut at its last pair of brackets.
+struct Bracketed<'a> {
+    /// What stands before and after them.
+    label: [&'a str; 2],
+    list: &'a str,
+    opener: char,
+}
+
+fn bracketed(text: &str) -> Result<Option<Bracketed<'_>>, String> {
     let cut = || "its brackets do not match; check that all of it was copied".to_owned();
     let Some(start) = text.rfind(OPENERS) else {
         return if text.contains(CLOSERS) { Err(cut()) } else { Ok(None) };
     };
     let end = start + text[start..].find(CLOSERS).ok_or_else(cut)?;
-    Ok(Some(([&text[..start], &text[end + 1..]], &text[start + 1..end], char::from(text.as_bytes()[start]))))
+    let (label, list) = ([&text[..start], &text[end + 1..]], &text[start + 1..end]);
+    Ok(Some(Bracketed { label, list, opener: text.as_bytes()[start].into() }))
 }
 
 /// `is_array` is `None` if `list` had no brackets.

@@ -114,9 +114,8 @@ fn only_an_earlier_nights_files_are_replaced() {
 #[test]
 fn an_option_without_its_step_is_refused() {
     for option in ["--defect untyped-json", "--accept-slowdown"] {
-        truecopy(checkout_with(""), &format!("nightly --steps coverage {option}"))
-            .exits(2)
-            .notes("does nothing");
+        let folder = checkout_with("");
+        truecopy(&folder, &format!("nightly --steps coverage {option}")).exits(2).notes("does nothing");
     }
 }
 
