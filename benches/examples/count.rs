@@ -8,10 +8,13 @@
 
 use std::env;
 use std::error::Error;
+use std::hint::black_box;
 use std::path::Path;
 use std::process::ExitCode;
 
-use truecopy_benches::{Allocator, Contender, Dataset, Operation, Outcome, Trial, datasets};
+use truecopy::kryo::{self, Classes};
+use truecopy::{Codec, Graph, Limits, PayloadFormat, Value};
+use truecopy_benches::{Allocator, Contender, Dataset, Operation, Outcome, Shape, Trial, datasets};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -37,7 +40,10 @@ fn run(arguments: &[String]) -> Fallible {
     }
     let mut all = datasets::built_in()?;
     arguments.iter().try_for_each(|path| datasets::add_documents(&mut all, Path::new(path)))?;
-    all.iter().try_for_each(|dataset| count(dataset, is_gated))
+    all.iter().try_for_each(|dataset| count(dataset, is_gated))?;
+    let mut values = all.iter().filter(|dataset| dataset.shape() != Shape::Payload);
+    values.try_for_each(|dataset| count_kryo(dataset.name(), dataset.graph()))?;
+    count_kryo("java-values", &java_values()?)
 }
 
 /// Our own code on this thread, which is the only one that callgrind is told to count.
@@ -56,11 +62,58 @@ fn count(dataset: &Dataset, is_chosen: fn(&Contender) -> bool) -> Fallible {
         let times = if bytes < SMALL_BYTES { SMALL_TIMES } else { 1 };
         for &operation in operations {
             let peak = warm_peak(&mut trial, operation)?;
-            counted(&mut trial, operation, times)?;
+            counted(&mut || Ok(trial.time(operation, times).map(drop)?))?;
             println!("{}/{}/{operation}\t{times}\t{bytes}\t{peak}", dataset.name(), contender.name());
         }
     }
     Ok(())
+}
+
+/// The record of Flink 2.x, with stand-ins for what Java cannot hold.
+fn count_kryo(name: &str, graph: &Graph) -> Fallible {
+    // The gate builds this on the codec of any revision, and one that knows a single version takes no such key.
+    let classes = Classes::from_json(br#"{"flink_version": "2"}"#).unwrap_or_default();
+    let (mut codec, mut record) = (Codec::new(), Vec::new());
+    kryo::write_lossy(graph, &classes, Limits::default(), &mut record)?;
+    codec.set_classes(classes);
+    let value = codec.decode_as(&record, PayloadFormat::Kryo)?;
+    let mut buffer = codec.encode_as(&value, PayloadFormat::Kryo)?;
+    if buffer != record {
+        return Err(format!("{name} does not come back from Kryo").into());
+    }
+    let times = if record.len() < SMALL_BYTES { SMALL_TIMES } else { 1 };
+    for operation in [Operation::Encode, Operation::Decode] {
+        let mut once = |_| match operation {
+            Operation::Encode => {
+                buffer.clear();
+                codec.encode_as_into(&value, PayloadFormat::Kryo, black_box(&mut buffer))
+            }
+            _ => codec.decode_as(&record, PayloadFormat::Kryo).map(|read| drop(black_box(read))),
+        };
+        counted(&mut || Ok((0..times).try_for_each(&mut once)?))?;
+        println!("{name}/kryo/{operation}\t{times}\t{}\t-", record.len());
+    }
+    Ok(())
+}
+
+/// What only Java's classes hold: times, a UUID and a constant.
+fn java_values() -> truecopy::Result<Graph> {
+    let mut graph = Graph::new();
+    let mut rows = Vec::new();
+    for number in 0..1000 {
+        let time =
+            [("seconds", Value::I64(1_700_000_000 + i64::from(number))), ("nanos", Value::I32(number))];
+        let date = [("year", 2018), ("month", 8), ("day", number % 31 + 1)]
+            .map(|(name, part)| (name, Value::I32(part)));
+        let id = graph.text(&format!("{number:08x}-0000-4000-8000-000000000000"))?;
+        graph.set_type_name(id, "java.util.UUID")?;
+        let order = graph.variant("java.util.Comparators$NaturalOrderComparator", 0, "INSTANCE", None)?;
+        let row =
+            [graph.record("java.time.Instant", time)?, graph.record("java.time.LocalDate", date)?, id, order];
+        rows.push(graph.list(row)?);
+    }
+    let root = graph.list(rows)?;
+    graph.set_root(root).map(|()| graph)
 }
 
 #[cfg(feature = "comparison")]
@@ -75,7 +128,6 @@ fn warm_peak(trial: &mut Trial, operation: Operation) -> Result<String, truecopy
 
 /// The scripts know this function by name.
 #[inline(never)]
-fn counted(trial: &mut Trial, operation: Operation, times: u64) -> Fallible {
-    trial.time(operation, times)?;
-    Ok(())
+fn counted(work: &mut dyn FnMut() -> Fallible) -> Fallible {
+    black_box(work())
 }

@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     } else if reading.json && path.is_none() {
         return Err("--json prints a report on standard output, so name a file for the data with -o".into());
     }
-    let classes = reading.classes()?;
+    let [classes] = reading.classes()?;
     let (input, size) = Input::open(&file)?;
     let name = path.as_ref().map_or("standard output".to_owned(), |path| path.display().to_string());
     let cannot_write = |source| PayloadError::Io { action: "write", name: name.clone(), source };
@@ -98,7 +98,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     Ok(report.converted)
 }
 
-fn listed(losses: &[&Lost]) -> String {
+pub fn listed<'a>(losses: impl IntoIterator<Item = &'a Lost>) -> String {
     let mut list = String::new();
     for lost in losses {
         let more = if lost.count > lost.places.len() as u64 { "; …" } else { "" };
@@ -126,7 +126,7 @@ fn notes(report: &ConvertReport) -> Vec<String> {
         _ if to.carrier().is_some() => (Format::Kryo, "--payload truecopy".to_owned()),
         _ => (to, "--to truecopy or --to envelope-json".to_owned()),
     };
-    let list = listed(&losses);
+    let list = listed(losses);
     if !report.converted {
         let advice = format!("Add --lossy to accept that, or lose nothing with {lossless}.");
         return vec![format!(
@@ -135,7 +135,7 @@ fn notes(report: &ConvertReport) -> Vec<String> {
     }
     let lost = (!list.is_empty()).then(|| format!("note: {holder} cannot hold this exactly:{list}"));
     let skipped = (!skipped.is_empty())
-        .then(|| format!("note: not all of the input could be read:{}", listed(&skipped)));
+        .then(|| format!("note: not all of the input could be read:{}", listed(skipped)));
     let changes = report.changes.iter().map(|change| match change.kind {
         "journal" => format!("note: the {} became one list", counted(report.documents, "value")),
         _ => format!("note: {} ({})", change.effect, counted(change.count, "place")),

@@ -44,7 +44,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     } else if reading::is_standard(&a) && reading::is_standard(&b) {
         return Err("only one of the two files can be standard input".into());
     }
-    let classes = reading.classes()?;
+    let [our_classes, their_classes] = reading.classes()?;
     let ((ours, our_size), (theirs, their_size)) = (Input::open(&a)?, Input::open(&b)?);
     [a, b].iter().for_each(|path| reading::prompt_for(path));
 
@@ -58,8 +58,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     let (watch_ours, watch_theirs) = (|progress| watch(0, progress), |progress| watch(1, progress));
     let report = Diff { most: if all { usize::MAX } else { LISTED }, sealed, values_only }.run(
-        Reader::new(ours, from.first().copied(), &classes, &watch_ours)?,
-        Reader::new(theirs, from.last().copied(), &classes, &watch_theirs)?,
+        Reader::new(ours, from.first().copied(), &our_classes, &watch_ours)?,
+        Reader::new(theirs, from.last().copied(), &their_classes, &watch_theirs)?,
     )?;
     bar.hide();
 

@@ -6,7 +6,7 @@ use clap::Args;
 
 #[derive(Args)]
 pub struct Flink {
-    /// The dist jar of Flink 2.x. It also takes a JDK, of version 17 or later [default: the one in $FLINK_HOME/lib]
+    /// The dist jar of Flink 1.20 or 2.x. It also takes a JDK, of version 17 or later [default: the one in $FLINK_HOME/lib]
     #[arg(long, value_name = "JAR")]
     flink_jar: Option<PathBuf>,
 }

@@ -8,8 +8,8 @@ use std::path::Path;
 use clap::Args;
 use serde::Serialize;
 use truecopy_payload::{
-    Damage, Drawing, Entry, Format, Found, Input, Inspected, Inspection, Opening, Pasted, PayloadError,
-    Place, Reader, ReportSize, Summary, counted, write_tree,
+    Damage, Drawing, Entry, Flink, Format, Found, Input, Inspected, Inspection, Opening, Pasted,
+    PayloadError, Place, Reader, ReportSize, Summary, counted, write_tree,
 };
 
 use crate::reading::{self, Bar, Reading, cannot_print};
@@ -56,7 +56,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { words, from, hex, base64, dot, all, sealed, reading } = arguments;
-    let (classes, path) = (reading.classes()?, Path::new(&words[0]));
+    let ([classes], path) = (reading.classes()?, Path::new(&words[0]));
     reading::prompt_for(path);
     let (input, size) = match hex.then_some(Pasted::Hex).or(base64.then_some(Pasted::Base64)) {
         Some(spelling) => {
@@ -246,7 +246,8 @@ impl Survey<'_> {
                 // The tree has just said so.
                 Opening::Opened(_) if is_shown && what.path == "$" => continue,
                 Opening::Opened(seal) => {
-                    format!("{}, {}", seal.serde, output::size(seal.payload_bytes as u64))
+                    let flink = seal.flink_version.map(|flink| format!(", {flink}")).unwrap_or_default();
+                    format!("{}, {}{flink}", seal.serde, output::size(seal.payload_bytes as u64))
                 }
                 Opening::Failed { error } => format!("not opened: {error}"),
             };
@@ -309,6 +310,13 @@ fn figures(summary: &Summary) -> String {
         ];
         rows.push(("envelopes", Vec::from_iter(parts.into_iter().flatten()).join("; ")));
     }
+    let flink = match Vec::from_iter(&summary.flink_versions)[..] {
+        [] => None,
+        [Flink::One, Flink::Two, ..] => Some("records of both Flink 1.x and Flink 2.x".to_owned()),
+        [Flink::Both] => Some(format!("{}, which read it alike", Flink::Both)),
+        [one, ..] => Some(one.to_string()),
+    };
+    rows.extend(flink.map(|flink| ("kryo", flink)));
     if summary.damaged > 0 {
         rows.push((
             "damaged",

@@ -23,6 +23,7 @@ mod report;
 mod saving;
 mod score;
 mod simulate;
+mod upgrade;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -55,6 +56,7 @@ enum Command {
     Inspect(inspect::Arguments),
     Diff(diff::Arguments),
     Convert(convert::Arguments),
+    Upgrade(upgrade::Arguments),
     Audit(audit::Arguments),
     Classes(classes::Arguments),
     Bench(bench::Arguments),
@@ -98,6 +100,7 @@ fn run(command: Command) -> Outcome {
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
+        Command::Upgrade(arguments) => upgrade::run(arguments),
         Command::Audit(arguments) => audit::run(arguments),
         Command::Classes(arguments) => classes::run(arguments),
         Command::Bench(arguments) => bench::run(arguments),

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use truecopy::kryo::Classes;
+use truecopy::kryo::{Classes, FlinkVersion};
 use truecopy_payload as payload;
 use truecopy_payload::{Format, PayloadError, Progress, STANDARD_STREAM};
 
@@ -28,14 +28,31 @@ pub struct Reading {
     /// The Java classes that Kryo data names, as `truecopy classes` describes them
     #[arg(long, value_name = "FILE")]
     classes: Option<PathBuf>,
+    /// The Flink that Kryo data is from, or for: 1, 2 or a release such as 1.20. diff takes it twice, for A and then B
+    /// [default: that of --classes, or else the only one that fits]
+    #[arg(long, value_name = "VERSION")]
+    flink_version: Vec<FlinkVersion>,
     /// Print one JSON document
     #[arg(long)]
     pub json: bool,
 }
 
 impl Reading {
-    pub fn classes(&self) -> Result<Classes, PayloadError> {
-        payload::classes_in(self.classes.as_deref())
+    /// The classes and the version for each of the command's files.
+    pub fn classes<const FILES: usize>(&self) -> Result<[Classes; FILES], Box<dyn std::error::Error>> {
+        if self.flink_version.len() > FILES {
+            return Err(
+                "give --flink-version once for each file at most; `truecopy upgrade` goes from 1 to 2".into(),
+            );
+        }
+        let classes = payload::classes_in(self.classes.as_deref())?;
+        Ok(std::array::from_fn(|file| {
+            let mut classes = classes.clone();
+            if let Some(&version) = self.flink_version.get(file).or(self.flink_version.last()) {
+                classes.set_flink_version(version);
+            }
+            classes
+        }))
     }
 }
 

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::io::{Read, Write};
 
-use crate::kryo::{Classes, Kryo};
+use crate::kryo::{Classes, FlinkVersion, Kryo};
 use crate::native::{Reading, Writing, frame};
 use crate::registry::Registry;
 use crate::seams::{Seams, Standard};
@@ -85,10 +85,10 @@ impl<S: Seams> Codec<S> {
         Self { registry, limits, configuration, seams, walker, writing, reading, buffer, kryo: None }
     }
 
-    /// A codec with the same types, classes and limits that shares no working state with this one.
+    /// A codec with the same types, classes, Flink version and limits that shares no working state with this one.
     #[must_use]
     pub fn duplicate(&self) -> Self {
-        let kryo = self.kryo.as_ref().map(|kryo| Kryo::new(kryo.classes()));
+        let kryo = self.kryo.as_ref().map(|kryo| Kryo::new(kryo.classes.clone(), kryo.given));
         let (registry, seams) = (self.registry.duplicate(), self.seams.duplicate());
         Self { kryo, ..Self::assemble(registry, self.limits, self.configuration, seams) }
     }
@@ -129,12 +129,37 @@ impl<S: Seams> Codec<S> {
 
     /// Has the Kryo format use `classes`, in place of any that were set before.
     pub fn set_classes(&mut self, classes: Classes) {
-        self.kryo = Some(Kryo::new(classes));
+        self.kryo = Some(Kryo::new(classes, self.kryo.as_ref().and_then(|kryo| kryo.given)));
         self.configuration = unique::next();
     }
 
+    /// Has the Kryo format read and write the records of `version`, whatever its classes say.
+    ///
+    /// With none stated here or by the classes, a record that the two versions read differently is refused, and so
+    /// is writing one that Flink 1.x would misread. Whatever else is written is for Flink 2.x.
+    pub fn set_flink_version(&mut self, version: FlinkVersion) {
+        self.kryo = Some(Kryo::new(self.kryo().classes.clone(), Some(version)));
+        self.configuration = unique::next();
+    }
+
+    /// Reads a Kryo record, and says which version it has: the one stated, or else the only one that accepts it.
+    /// That is `None` if both read it alike.
+    ///
+    /// ```
+    /// use truecopy::kryo::FlinkVersion;
+    ///
+    /// let mut codec = truecopy::Codec::new();
+    /// assert_eq!(codec.decode_kryo(&[9, 84])?.1, None, "a Long");
+    /// assert_eq!(codec.decode_kryo(&[0x54, 1, 0, 0])?.1, Some(FlinkVersion::V1), "a UUID");
+    /// # Ok::<(), truecopy::Error>(())
+    /// ```
+    pub fn decode_kryo(&mut self, record: &[u8]) -> Result<(Graph, Option<FlinkVersion>)> {
+        let limits = self.limits;
+        self.kryo().decode_with_version(record, limits)
+    }
+
     fn kryo(&mut self) -> &mut Kryo {
-        self.kryo.get_or_insert_with(|| Kryo::new(Classes::default()))
+        self.kryo.get_or_insert_with(|| Kryo::new(Classes::default(), None))
     }
 
     pub(crate) fn install(

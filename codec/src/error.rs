@@ -111,8 +111,8 @@ pub enum ErrorKind {
     #[non_exhaustive]
     NestedTooDeep { path: String, levels: usize },
     #[error(
-        "{path}: a cycle of strong pointers could not be read back; make one of them a WeakRef, and wrap \
-         the root in Shared"
+        "{path}: a cycle of strong pointers could not be read back, and under an Arc with no wrapper one cannot be \
+         ruled out; wrap the root in Shared, and make one pointer of each cycle a WeakRef"
     )]
     #[non_exhaustive]
     StrongCycle { path: String },
@@ -141,6 +141,14 @@ pub enum ErrorKind {
     #[error("Kryo cannot hold the value at {path}: {reason}")]
     #[non_exhaustive]
     Unrepresentable { path: String, reason: String },
+    #[error(
+        "Flink 1.x reads this Kryo record as {flink1}, and Flink 2.x as {flink2}{place}; state the version with \
+         --flink-version, or with Codec::set_flink_version"
+    )]
+    #[non_exhaustive]
+    FlinkVersionNeeded { flink1: String, flink2: String, place: String },
+    #[error("{0:?} is no version of Flink whose records are known; give 1 or 2, or a release such as 1.20")]
+    UnknownFlinkVersion(String),
 
     #[error("{0:?} is already the name of another kind of state")]
     StateKindConflict(String),

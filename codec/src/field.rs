@@ -25,7 +25,7 @@
 //!
 //! For a field of an ordinary type, use [`typed`].
 //!
-//! For registered types, other limits or another payload format, write a module of your own whose
+//! For registered types, other limits, another payload format or a version of Flink, write a module of your own whose
 //! two functions call [`serialize_with`] and [`deserialize_with`].
 
 use std::sync::LazyLock;

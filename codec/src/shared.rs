@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use thread_local::ThreadLocal;
 
-use crate::kryo::Classes;
+use crate::kryo::{Classes, FlinkVersion};
 use crate::seams::{Seams, Standard};
 use crate::{Codec, ErrorKind, Graph, Handler, Result, View};
 
@@ -107,11 +107,19 @@ impl<S: Seams> SharedCodec<S> {
 
     /// As [`Codec::set_classes`], for every call that starts afterwards.
     pub fn set_classes(&self, classes: Classes) {
-        let set = |codec: &mut Codec<S>| {
-            codec.set_classes(classes.clone());
+        self.set(|codec| codec.set_classes(classes.clone()));
+    }
+
+    /// As [`Codec::set_flink_version`], for every call that starts afterwards.
+    pub fn set_flink_version(&self, version: FlinkVersion) {
+        self.set(|codec| codec.set_flink_version(version));
+    }
+
+    fn set(&self, set: impl Fn(&mut Codec<S>)) {
+        let Ok(()) = self.change(|codec| {
+            set(codec);
             Ok::<(), Infallible>(())
-        };
-        let Ok(()) = self.change(set);
+        });
     }
 
     /// As [`Codec::encode`].

@@ -2,23 +2,22 @@
 //!
 //! What holds the values counts as they do: see [`container`](super::container).
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use ciborium_ll::{Decoder, Encoder, Header};
 use serde::Serialize;
 use truecopy::kryo::{self, Classes};
-use truecopy::{Codec, Envelope, ErrorKind, Graph, LossKind, Losses, PayloadFormat, cbor, json, show};
+use truecopy::{Codec, Envelope, ErrorKind, Graph, Losses, PayloadFormat, cbor, json, show};
 
 use super::container::Containers;
 use super::error::Fault;
 use super::limits::ListSize;
+use super::losses::Tally;
 use super::{
-    Census, Damage, Entry, Format, Item, PayloadError, Place, Progress, Reader, Refusal, Result, Watcher,
+    Census, Damage, Entry, Format, Item, Lost, PayloadError, Place, Progress, Reader, Refusal, Result,
+    Watcher,
 };
 
-/// How many places are named for each kind of loss.
-const PLACES: usize = 3;
 const REPORT_EVERY_BYTES: u64 = 1 << 20;
 /// Each open level in Kryo, and each value once some need stand-ins, takes the memory of this many plain values.
 const KRYO_COST: usize = 4;
@@ -40,27 +39,6 @@ pub struct Convert {
     pub skip_damaged: bool,
     /// Whether the output takes the place of the input.
     pub in_place: bool,
-}
-
-/// Every loss of one kind.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Lost {
-    pub kind: &'static str,
-    pub effect: String,
-    pub count: u64,
-    /// The first few, such as `line 3, $.memory[2]`.
-    pub places: Vec<String>,
-}
-
-impl Lost {
-    pub(crate) fn new(kind: &'static str, effect: impl ToString) -> Self {
-        Self { kind, effect: effect.to_string(), count: 0, places: Vec::new() }
-    }
-
-    pub(crate) fn add(&mut self, place: impl FnOnce() -> String) {
-        self.count += 1;
-        self.places.extend((self.places.len() < PLACES).then(place));
-    }
 }
 
 /// What a conversion did.
@@ -109,7 +87,7 @@ struct Job<'a> {
     codec: Codec,
     classes: Classes,
     sink: Sink<'a>,
-    losses: BTreeMap<LossKind, Lost>,
+    losses: Tally,
     containers: Containers,
     /// The CBOR list that is being written, and how many shareable nodes it has marked.
     array: Option<ListSize>,
@@ -136,7 +114,7 @@ impl Convert {
             codec,
             classes,
             sink,
-            losses: BTreeMap::new(),
+            losses: Tally::default(),
             containers,
             array,
             marked: 0,
@@ -163,7 +141,7 @@ impl Convert {
         };
         if is_list && !is_array {
             let document = reader.whole(&mut |item| job.containers.meet(item), &mut skip)?;
-            write(&mut job, &Item { document, place: None })?;
+            write(&mut job, &Item { document, place: None, offset: 0 })?;
         }
         let opening = if is_array && !reader.is_blank() { &[CBOR_OPEN][..] } else { &[] };
         job.sink.write_all(opening).map_err(|error| failed(&mut job, None, error.into()))?;
@@ -184,8 +162,9 @@ impl Convert {
         let closing = if is_array && converted { &[CBOR_CLOSE][..] } else { &[] };
         let closed = job.sink.write_all(closing).and_then(|()| job.sink.flush());
         closed.map_err(|error| failed(&mut job, None, error.into()))?;
-        let (mut losses, changes) = job.containers.finish();
-        losses.extend(job.losses.into_values().chain(Some(skipped).filter(|skipped| skipped.count > 0)));
+        let ((mut losses, mut changes), (lost, changed)) = (job.containers.finish(), job.losses.finish());
+        losses.extend(lost.into_iter().chain(Some(skipped).filter(|skipped| skipped.count > 0)));
+        changes.extend(changed);
         Ok(ConvertReport {
             from: layout.format,
             to: self.to,
@@ -202,7 +181,7 @@ impl Convert {
 impl Job<'_> {
     /// After a loss that was not allowed, the rest is only searched for more.
     fn is_writing(&self) -> bool {
-        self.settings.lossy || self.losses.is_empty() && !self.containers.are_lost()
+        self.settings.lossy || self.losses.is_exact() && !self.containers.are_lost()
     }
 
     fn payload(&self, item: &Item) -> PayloadFormat {
@@ -252,9 +231,12 @@ impl Job<'_> {
     }
 
     fn kryo(&mut self, item: &Item) -> truecopy::Result<Vec<u8>> {
-        let (graph, mut record) = (&item.document.graph, Vec::new());
-
-        let losses = kryo::write_lossy(graph, &self.classes, self.codec.limits(), &mut record)?;
+        let (graph, mut classes, mut record) = (&item.document.graph, self.classes.clone(), Vec::new());
+        // A record that goes into another envelope, or out of one, keeps its bytes.
+        if let Some(flink) = item.document.flink {
+            classes.set_flink_version(flink.version());
+        }
+        let losses = kryo::write_lossy(graph, &classes, self.codec.limits(), &mut record)?;
         self.record(&losses, item.place);
         Ok(record)
     }
@@ -282,13 +264,7 @@ impl Job<'_> {
     }
 
     fn record(&mut self, losses: &Losses, place: Option<Place>) {
-        for loss in losses.iter() {
-            let kind = loss.kind();
-            let lost = self.losses.entry(kind).or_insert_with(|| Lost::new(kind.name(), kind));
-            lost.count += loss.count();
-            let paths = loss.paths().iter().take(PLACES - lost.places.len());
-            lost.places.extend(paths.map(|path| Place::before(place, path)));
-        }
+        self.losses.add(losses, |path| Place::before(place, path));
     }
 
     /// CBOR numbers shared nodes through the whole list, so a later item's references must move up.

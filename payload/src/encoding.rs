@@ -41,6 +41,14 @@ impl Encoding {
         }
     }
 
+    pub fn spell(self, text: &str) -> Vec<u8> {
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+
     pub fn is_blank(self, text: &[u8]) -> bool {
         self.units(text).all(is_space)
     }

@@ -1,11 +1,14 @@
 //! Finding the envelopes inside a value, and putting what each holds in its place.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde::Serialize;
 use truecopy::{Carrier, Codec, Envelope, Graph, Kind, NodeId, Value, View, cbor, json, show};
 
+use super::flink::needs_version;
 use super::walk::{Meeting, Slot, Walk};
+use super::{Flink, Reader};
 
 /// Payloads and their values may add up to this many times the size of their document, and so many bytes
 /// more. Only envelopes that nest deeply, share one payload or imply a great many nulls come to more.
@@ -36,11 +39,13 @@ pub enum Opening {
 pub struct Seal {
     pub serde: &'static str,
     pub payload_bytes: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flink_version: Option<Flink>,
 }
 
 impl Seal {
     pub(crate) fn of(envelope: &Envelope<'_>) -> Self {
-        Self { serde: envelope.format().name(), payload_bytes: envelope.payload().len() }
+        Self { serde: envelope.format().name(), payload_bytes: envelope.payload().len(), flink_version: None }
     }
 }
 
@@ -81,20 +86,30 @@ impl Envelopes {
     }
 
     /// Replaces each envelope that `graph` holds, at any depth, with its value.
-    pub(crate) fn open(&mut self, graph: &mut Graph, codec: &mut Codec) {
+    pub(crate) fn open(&mut self, graph: &mut Graph, reader: &mut Reader<'_>) {
         let mut budget = graph.footprint().saturating_mul(MOST_OPENED.0).saturating_add(MOST_OPENED.1);
         let mut opened: BTreeMap<Option<NodeId>, (Opening, Option<Value>)> = BTreeMap::new();
-        let mut sites = Vec::new();
+        let (mut sites, mut undecided) = (Vec::new(), Vec::new());
         search(graph.root(), None, "$", &mut sites);
-        while !sites.is_empty() {
+        while !(sites.is_empty() && undecided.is_empty()) {
+            // They wait for all the others, which may settle their version.
+            if sites.is_empty() {
+                reader.survey();
+                sites.append(&mut undecided);
+            }
             for Site { slot, node, path } in std::mem::take(&mut sites) {
                 let is_new = !opened.contains_key(&node.node_id());
-                let (outcome, value) = opened.entry(node.node_id()).or_insert_with(|| {
-                    match open_one(graph, node, codec, &mut budget) {
+                let (outcome, value) = match opened.entry(node.node_id()) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(match open_one(graph, node, reader, &mut budget) {
                         Ok((seal, value)) => (Opening::Opened(seal), Some(value)),
-                        Err(error) => (Opening::Failed { error }, None),
-                    }
-                });
+                        Err(Some(error)) => (Opening::Failed { error }, None),
+                        Err(None) => {
+                            undecided.push(Site { slot, node, path });
+                            continue;
+                        }
+                    }),
+                };
                 if let Some(value) = *value {
                     put(graph, slot, value).expect("the slot was found in this graph");
                     let view = graph.view(value).expect("the value was copied into this graph");
@@ -137,26 +152,34 @@ pub(crate) fn put(graph: &mut Graph, slot: Slot, value: Value) -> truecopy::Resu
     }
 }
 
+/// The error is `None` if it is to be tried again after a survey of the file.
 fn open_one(
     graph: &mut Graph,
     node: Value,
-    codec: &mut Codec,
+    reader: &mut Reader<'_>,
     budget: &mut usize,
-) -> Result<(Seal, Value), String> {
+) -> Result<(Seal, Value), Option<String>> {
     let view = graph.view(node).map_err(|error| error.to_string())?;
     let size = view.children().map(show::stored_bytes).sum();
-    *budget = budget.checked_sub(size).ok_or(OVER_BUDGET)?;
+    *budget = budget.checked_sub(size).ok_or(OVER_BUDGET.to_owned())?;
     let mut wrapped = Vec::new();
     // The offsets in these errors would count in bytes that the user never sees.
-    let envelope = unwrap(view, codec, &mut wrapped).map_err(|error| error.kind().to_string())?;
-    let payload = codec.decode_payload(&envelope).map_err(|error| error.to_string())?;
+    let envelope = unwrap(view, reader.codec(), &mut wrapped).map_err(|error| error.kind().to_string())?;
+    let may_wait = !reader.is_surveyed();
+    let (payload, seal) = reader
+        .open(&envelope)
+        .map_err(|error| (!(may_wait && needs_version(&error))).then(|| error.to_string()))?;
     *budget = budget.saturating_sub(payload.footprint());
-    let value = codec.copy_into(&payload, graph);
-    Ok((Seal::of(&envelope), value.map_err(|error| error.to_string())?))
+    let value = reader.codec().copy_into(&payload, graph);
+    Ok((seal, value.map_err(|error| error.to_string())?))
 }
 
 /// Writes the three fields out again, so that the codec alone judges what an envelope may be.
-fn unwrap<'w>(view: View<'_>, codec: &Codec, wrapped: &'w mut Vec<u8>) -> truecopy::Result<Envelope<'w>> {
+pub(crate) fn unwrap<'w>(
+    view: View<'_>,
+    codec: &Codec,
+    wrapped: &'w mut Vec<u8>,
+) -> truecopy::Result<Envelope<'w>> {
     let is_binary = view.field("payload").is_some_and(|payload| payload.kind() == Kind::Bytes);
     if is_binary {
         cbor::write_lossy(view, codec.limits(), &mut *wrapped)?;

@@ -4,6 +4,7 @@ use std::{fmt, io};
 
 use truecopy::ErrorKind;
 
+use super::flink::needs_version;
 use super::{Format, Place};
 
 /// Why a job on a file was not done.
@@ -50,13 +51,21 @@ pub enum Refusal {
         "it has more than the limit of {0} values for one that Kryo cannot hold as it is, or that is so deep"
     )]
     TooLargeForKryo(usize),
+    #[error("they differ, and have more than the limit of {0} values between them for listing how")]
+    TooLargeToCompare(usize),
     #[error("listing all of it would take more than the limit of {0} bytes; leave out --all")]
     TooLongForAReport(usize),
     #[error("it is not {encoding}: {flaw}")]
     BadPaste { encoding: &'static str, flaw: String },
-    #[error("it cannot be written as {format}: {source}; --to truecopy holds any value, and expands nothing")]
+    #[error("it cannot be written as {format}: {source}{}", if needs_version(.source) { "" } else { ANY_VALUE })]
     Unwritable { format: Format, source: truecopy::Error },
+    #[error("the value at {path} cannot be upgraded: {reason}")]
+    NotUpgraded { path: String, reason: String },
+    #[error("it holds no Kryo record, and so nothing to upgrade")]
+    NoKryo,
 }
+
+const ANY_VALUE: &str = "; --to truecopy holds any value, and expands nothing";
 
 fn joined(items: &[impl ToString], separator: &str) -> String {
     Vec::from_iter(items.iter().map(ToString::to_string)).join(separator)
@@ -91,7 +100,7 @@ impl Complaint {
     pub(crate) fn advice(&self) -> &'static str {
         match (self.error.kind(), self.format) {
             // The codec's message says what to do.
-            (ErrorKind::UnknownClass(_), _) => "",
+            (ErrorKind::UnknownClass(_) | ErrorKind::FlinkVersionNeeded { .. }, _) => "",
             // Flink's placeholder for Avro takes the id of a job's first registration, if the job has none.
             (ErrorKind::UnsupportedClass(name), _) if name.ends_with(".GenericData$Array") => {
                 "if the job registers its types, id 86 is its first: `truecopy classes --register 86=CLASS`"
@@ -102,7 +111,7 @@ impl Complaint {
                 "split it into smaller values"
             }
             (ErrorKind::UnregisteredType(_), Format::Kryo) => {
-                "make a file for --classes with `truecopy classes --register ID=CLASS`"
+                "make a file for --classes with `truecopy classes --register CLASS`"
             }
             (ErrorKind::UnregisteredType(_) | ErrorKind::MissingHandler(_), _) => {
                 "only a program that registers the writer's types can read it"

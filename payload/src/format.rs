@@ -63,6 +63,15 @@ impl Format {
         }
     }
 
+    /// The plain format that holds this kind of envelope, if one does.
+    pub(crate) fn unsealed(self) -> Self {
+        match self {
+            Self::EnvelopeJson => Self::Json,
+            Self::EnvelopeCbor => Self::Cbor,
+            other => other,
+        }
+    }
+
     /// Whether it is lines of JSON, and so fit for a terminal.
     pub fn is_text(self) -> bool {
         matches!(self, Self::Json | Self::EnvelopeJson)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use truecopy::Graph;
 
-use super::{Census, Entry, Envelopes, Format, Item, Opening, Place, Reader, Result};
+use super::{Census, Entry, Envelopes, Flink, Format, Item, Opening, Place, Reader, Result};
 
 /// A file in figures.
 #[derive(Debug, Clone, Serialize)]
@@ -27,6 +27,8 @@ pub struct Summary {
     pub unopened_envelopes: u64,
     pub payload_formats: BTreeSet<&'static str>,
     pub payload_bytes: u64,
+    /// Those that its Kryo records were read as.
+    pub flink_versions: BTreeSet<Flink>,
     #[serde(flatten)]
     pub census: Census,
 }
@@ -60,6 +62,7 @@ impl<'a> Inspection<'a> {
             unopened_envelopes: 0,
             payload_formats: BTreeSet::new(),
             payload_bytes: 0,
+            flink_versions: BTreeSet::new(),
             census: Census::default(),
         };
         Self { reader, sealed, summary }
@@ -73,22 +76,24 @@ impl<'a> Inspection<'a> {
         Summary { bytes: self.reader.bytes(), is_by_line: self.reader.is_by_line(), ..self.summary }
     }
 
-    fn inspect(&mut self, Item { document, place }: Item) -> Inspected {
+    fn inspect(&mut self, Item { document, place, .. }: Item) -> Inspected {
         let (mut graph, mut envelopes, summary) =
             (document.graph, Envelopes::around(document.seal), &mut self.summary);
         if !self.sealed {
-            envelopes.open(&mut graph, self.reader.codec());
+            envelopes.open(&mut graph, &mut self.reader);
         }
         if summary.format != document.format {
             summary.format = if document.format.is_text() { Format::Json } else { Format::Cbor };
         }
         summary.documents += 1;
+        summary.flink_versions.extend(document.flink);
         summary.census.add(graph.root());
         for envelope in &envelopes.found {
             summary.envelopes += 1;
             match envelope.outcome {
                 Opening::Opened(seal) => {
                     summary.payload_formats.insert(seal.serde);
+                    summary.flink_versions.extend(seal.flink_version);
                     summary.payload_bytes += seal.payload_bytes as u64;
                 }
                 Opening::Failed { .. } => summary.unopened_envelopes += 1,

@@ -6,7 +6,7 @@ use std::io::BufRead;
 
 use serde::{Serialize, Serializer};
 use truecopy::kryo::Classes;
-use truecopy::{Codec, ErrorKind, Graph};
+use truecopy::{Codec, Envelope, ErrorKind, Graph};
 
 use super::document::{Document, Parser};
 use super::error::{Complaint, Fault, OTHER_FORMAT};
@@ -14,7 +14,9 @@ use super::limits::{ListSize, limits};
 use super::settle::{Settled, settle};
 use super::split::{Flaw, Part, Splitter};
 use super::window::Window;
-use super::{Format, PayloadError, Place, Progress, Refusal, Result, Watcher, counted, detect};
+use super::{
+    Envelopes, Format, PayloadError, Place, Progress, Refusal, Result, Seal, Watcher, counted, detect,
+};
 
 /// A file with no value among this many parts is not of its format at all.
 const MOST_LEADING_FLAWS: usize = 10_000;
@@ -36,6 +38,8 @@ pub struct Item {
     pub document: Document,
     /// `None` if it is all that the file holds.
     pub place: Option<Place>,
+    /// Where its bytes begin.
+    pub offset: u64,
 }
 
 /// Bytes that hold no value, in a file that holds some.
@@ -87,6 +91,8 @@ pub struct Reader<'a> {
     /// Why the file cannot be taken for a journal of no values, though it is empty.
     blank: Option<Refusal>,
     values: u64,
+    /// Whether the rest of the file has been asked for the version of its Kryo records.
+    is_surveyed: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -97,10 +103,32 @@ impl<'a> Reader<'a> {
         classes: &Classes,
         watcher: Watcher<'a>,
     ) -> Result<Self> {
-        let mut reader = Self::unbegun(input, from, classes, watcher);
+        Self::unbegun(input, from, classes, watcher).begun()
+    }
+
+    /// For a job that copies the file. Envelopes in JSON and CBOR stay maps, and the bytes are kept until they are
+    /// [taken](Self::take_passed).
+    pub(crate) fn verbatim(
+        input: Input<'a>,
+        from: Option<Format>,
+        classes: &Classes,
+        watcher: Watcher<'a>,
+    ) -> Result<Self> {
+        let mut reader = Self::unbegun(input, from.map(Format::unsealed), classes, watcher);
+        (reader.parser.unseals, reader.window.kept) = (false, Some(Vec::new()));
+        reader.begun()
+    }
+
+    fn begun(mut self) -> Result<Self> {
         let mut advice = None;
-        reader.begin(&mut advice).map_err(|fault| fault.advising(advice).in_file(&reader.name))?;
-        Ok(reader)
+        self.begin(&mut advice).map_err(|fault| fault.advising(advice).in_file(&self.name))?;
+        Ok(self)
+    }
+
+    pub(crate) fn take_passed(&mut self, len: usize) -> Vec<u8> {
+        let kept = self.window.kept.get_or_insert_default();
+        let later = kept.split_off(len);
+        std::mem::replace(kept, later)
     }
 
     /// For a command that reads plain JSON alone, and has no `--from` to advise.
@@ -122,12 +150,20 @@ impl<'a> Reader<'a> {
         Self {
             name: input.name,
             window: Window::new(input.bytes, codec.limits().max_bytes()),
-            parser: Parser { codec, classes: classes.clone(), from, watcher },
+            parser: Parser {
+                codec,
+                classes: classes.clone(),
+                from,
+                unseals: true,
+                evidence: Default::default(),
+                watcher,
+            },
             splitter: Splitter::Whole(None),
             ahead: VecDeque::new(),
             layout: Layout { format: Format::Json, is_journal: true, is_snapshot: false },
             blank: None,
             values: 0,
+            is_surveyed: false,
         }
     }
 
@@ -180,6 +216,51 @@ impl<'a> Reader<'a> {
         &mut self.parser.codec
     }
 
+    pub(crate) fn open(&mut self, envelope: &Envelope<'_>) -> truecopy::Result<(Graph, Seal)> {
+        self.parser.open(envelope)
+    }
+
+    pub(crate) fn is_surveyed(&self) -> bool {
+        self.is_surveyed
+    }
+
+    /// Reads the rest of the file ahead, once. If its Kryo records and those so far can all be only one version, that
+    /// is the version from here on.
+    pub(crate) fn survey(&mut self) {
+        if std::mem::replace(&mut self.is_surveyed, true) {
+            return;
+        }
+        let Ok(Some(rest)) = self.window.rest() else { return };
+        let mut ahead =
+            Reader::unbegun(Input::new("", rest), self.parser.from, &self.parser.classes, &|_| {});
+        (ahead.splitter, ahead.parser.evidence, ahead.is_surveyed) =
+            (self.splitter.fork(), self.parser.evidence, true);
+        while !ahead.parser.evidence.is_mixed() {
+            match ahead.advance() {
+                Ok(Some(Entry::Value(mut item))) => {
+                    Envelopes::default().open(&mut item.document.graph, &mut ahead)
+                }
+                Ok(Some(Entry::Damaged(_))) => {}
+                Ok(None) => break,
+                Err(_) => return,
+            }
+        }
+        if let Some(version) = ahead.parser.evidence.settled() {
+            self.parser.codec.set_flink_version(version);
+        }
+    }
+
+    fn part(&mut self) -> Result<Option<Part>, Fault> {
+        let Some(part) = self.splitter.next(&mut self.window, &mut self.parser)? else { return Ok(None) };
+        if part.contents.as_ref().is_ok_and(|document| document.undecided.is_some()) {
+            self.survey();
+        }
+        Ok(Some(Part {
+            contents: part.contents.and_then(|document| Ok(self.parser.decide(document)?)),
+            ..part
+        }))
+    }
+
     /// The one value of the file, or else one list of all its values. Damage is refused.
     pub fn into_value(mut self) -> Result<Graph> {
         let name = self.name.clone();
@@ -226,7 +307,7 @@ impl<'a> Reader<'a> {
         (self.splitter, self.layout.format) = (splitter, format);
         let mut flaws = Vec::new();
         while flaws.len() < MOST_LEADING_FLAWS {
-            let part = match self.splitter.next(&mut self.window, &mut self.parser) {
+            let part = match self.part() {
                 Err(Fault::Refused(..)) if !flaws.is_empty() => None,
                 part => part?,
             };
@@ -242,7 +323,11 @@ impl<'a> Reader<'a> {
             self.layout =
                 Layout { format: document.format, is_journal, is_snapshot: document.snapshot.is_some() };
             self.ahead.extend(flaws.into_iter().map(|(place, bytes, flaw)| damaged(place, bytes, flaw)));
-            self.ahead.push_back(Entry::Value(Item { document, place: is_journal.then_some(place) }));
+            self.ahead.push_back(Entry::Value(Item {
+                document,
+                place: is_journal.then_some(place),
+                offset: start,
+            }));
             return Ok(());
         }
         let is_several = flaws.len() > 1;
@@ -263,9 +348,9 @@ impl<'a> Reader<'a> {
         } else if let Some(entry) = self.ahead.pop_front() {
             return Ok(Some(entry));
         }
-        let part = self.splitter.next(&mut self.window, &mut self.parser)?;
+        let part = self.part()?;
         Ok(part.map(|Part { place, start, contents }| match contents {
-            Ok(document) => Entry::Value(Item { document, place: Some(place) }),
+            Ok(document) => Entry::Value(Item { document, place: Some(place), offset: start }),
             Err(flaw) => damaged(place, start..self.window.offset(), flaw),
         }))
     }
@@ -294,6 +379,7 @@ impl Damage {
         complaints.iter().any(|complaint| match complaint.error.kind() {
             ErrorKind::UnregisteredType(_)
             | ErrorKind::MissingHandler(_)
+            | ErrorKind::FlinkVersionNeeded { .. }
             | ErrorKind::TooManyValues { .. } => true,
             ErrorKind::UnknownVersion(version) => *version > 0,
             ErrorKind::UnknownSerde(_) => true,

@@ -23,7 +23,7 @@ impl Settled {
     /// For a format that can hold several values.
     fn row(format: Format, head: &[u8]) -> Self {
         let splitter = match format {
-            _ if format.is_text() => Splitter::Text(Text::new(Encoding::of(head))),
+            _ if format.is_text() => Splitter::Text(Text::new(head)),
             Format::Truecopy => Splitter::Row(Row::new(format)),
             _ => Splitter::Row(Row::new(Format::Cbor)),
         };

@@ -20,11 +20,13 @@ pub(crate) struct Window<'a> {
     offset: u64,
     limit: usize,
     reread: u64,
+    /// The bytes that have been passed and not yet taken, if they are kept.
+    pub kept: Option<Vec<u8>>,
 }
 
 impl<'a> Window<'a> {
     pub fn new(input: Box<dyn BufRead + 'a>, limit: usize) -> Self {
-        Self { input: Some(input), held: Vec::new(), passed: 0, offset: 0, limit, reread: 0 }
+        Self { input: Some(input), held: Vec::new(), passed: 0, offset: 0, limit, reread: 0, kept: None }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -110,7 +112,15 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// All the rest of the file, unless that is more than half the limit.
+    pub fn rest(&mut self) -> Result<Option<&[u8]>, Fault> {
+        Ok((!self.fill(self.limit / 2)?).then(|| self.bytes()))
+    }
+
     pub fn pass(&mut self, len: usize) {
+        if let Some(kept) = &mut self.kept {
+            kept.extend_from_slice(&self.held[self.passed..][..len]);
+        }
         self.passed += len;
         self.offset += len as u64;
         if self.passed > KEPT_BYTES && self.passed >= self.held.len() / 2 {

@@ -88,7 +88,32 @@ fn a_missing_jar_or_jdk_is_explained() {
     truecopy(&folder, "classes --classpath absent.jar com.acme.Order")
         .exits(2)
         .notes("cannot read absent.jar");
-    truecopy(&folder, "classes --register com.acme.Order").exits(2).notes("86=com.acme.Order");
+    truecopy(&folder, "classes --register x=com.acme.Order").exits(2).notes("86=com.acme.Order");
+}
+
+#[test]
+#[ignore = "needs a JDK, FLINK_HOME and FLINK1_HOME"]
+fn either_jar_gives_its_version_and_flinks_own_order_of_ids() {
+    let folder = tempfile::tempdir().unwrap();
+    let registrations = "--register-serializer-instance java.util.Stack --register-serializer java.util.UUID \
+        --register java.lang.String --register java.util.HashMap --register java.util.TreeMap --register java.util.HashMap \
+        --default-serializer java.util.LinkedList";
+    for (home, version) in [("FLINK1_HOME", "1.20.5"), ("FLINK_HOME", "2.3.0")] {
+        let mut classes = command(&folder, &format!("classes {registrations} -o classes.json"));
+        Run::of(classes.env("FLINK_HOME", std::env::var_os(home).unwrap())).exits(0);
+        let descriptor = read_json(&folder.path().join("classes.json"));
+        assert_eq!(descriptor["flink_version"], version);
+        let id = |class: &str| descriptor[format!("java.{class}")]["id"].as_u64();
+        let ids =
+            ["lang.Object", "util.HashMap", "util.TreeMap", "util.UUID", "util.Stack", "lang.String"].map(id);
+        assert_eq!(ids, [Some(85), Some(86), Some(87), Some(88), Some(89), None]);
+
+        let inspect =
+            |hex| truecopy(&folder, &format!("inspect --from kryo --classes classes.json --hex {hex}"));
+        inspect("080001").exits(0).says(if version == "2.3.0" { "i16 256" } else { "i16 1\n" });
+        inspect("5a010000").exits(1).notes("\"java.util.UUID\" has a Kryo serializer of its own");
+        inspect("01006a6176612e7574696c2e4c696e6b65644c6973f40100").exits(1).notes("serializer of its own");
+    }
 }
 
 #[test]

@@ -73,8 +73,9 @@ impl Run {
 fn command(folder: impl AsRef<Path>, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_truecopy"));
     command.current_dir(folder).args(arguments.split_whitespace());
-    // Or the tests' runs would end up in the developer's own report.
-    command.env("TRUECOPY_RESULTS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("results"));
+    // Or its runs would end up in the developer's own report, and its findings in another test's night.
+    let test = std::thread::current().name().unwrap_or_default().replace(':', "-");
+    command.env("TRUECOPY_RESULTS", Path::new(env!("CARGO_TARGET_TMPDIR")).join("results").join(test));
     command
 }
 

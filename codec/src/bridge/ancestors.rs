@@ -11,8 +11,10 @@ use super::sharing::Pointer;
 
 #[derive(Default)]
 struct Ancestors {
-    /// Each one's address and type, outermost first.
-    values: Vec<(usize, &'static str)>,
+    /// Each one's address, outermost first.
+    values: Vec<usize>,
+    /// The position and the type of each that is an `Arc` with no wrapper, and that [hides](Ancestor::hide) its target.
+    hidden: Vec<(usize, &'static str)>,
     /// The addresses and positions of the first so many. It is brought up to date when it is asked.
     sorted: BTreeSet<(usize, usize)>,
 }
@@ -30,27 +32,46 @@ fn with<R: Default>(work: impl FnOnce(&mut Ancestors) -> R) -> R {
 /// Counts a value as being written until it is dropped.
 pub(super) struct Ancestor(());
 
+/// The type of `T`, if that is an `Arc` or a reference to one.
+#[inline]
+pub(super) fn bare_arc<T: ?Sized>() -> Option<&'static str> {
+    Some(type_name::<T>().trim_start_matches('&')).filter(|name| name.starts_with("alloc::sync::Arc<"))
+}
+
 impl Ancestor {
     /// Passes over plain data, which owns no pointer.
     #[inline]
     pub fn enter<T: ?Sized>(value: &T) -> Option<Self> {
-        let name = type_name::<T>();
-        (std::mem::needs_drop::<T>() || name.starts_with('&')).then(|| {
-            with(|ancestors| ancestors.values.push((address(value), name)));
+        (std::mem::needs_drop::<T>() || type_name::<T>().starts_with('&')).then(|| {
+            with(|ancestors| ancestors.values.push(address(value)));
             Self(())
         })
     }
+
+    /// Says that the innermost value is an `Arc` of this type whose contents lie outside its allocation, as a
+    /// collection's do. Serde shows no address in it then, so any pointer of that type may be the same one.
+    #[cold]
+    pub fn hide(arc: &'static str) {
+        with(|Ancestors { values, hidden, .. }| hidden.push((values.len() - 1, arc)));
+    }
+}
+
+/// Whether the contents of `arc` are boxed, or are a collection, behind a lock.
+#[inline]
+pub(super) fn locks_a_box(arc: &str) -> bool {
+    arc.contains("::Mutex<alloc::") || arc.contains("::Mutex<core::option::Option<alloc::boxed::")
 }
 
 impl Drop for Ancestor {
     #[inline]
     fn drop(&mut self) {
-        with(|Ancestors { values, sorted }| {
-            if let Some((address, _)) = values.pop()
+        with(|Ancestors { values, hidden, sorted }| {
+            if let Some(address) = values.pop()
                 && sorted.len() > values.len()
             {
                 sorted.remove(&(address, values.len()));
             }
+            while hidden.pop_if(|&mut (position, _)| position >= values.len()).is_some() {}
         });
     }
 }
@@ -68,20 +89,10 @@ pub(super) fn would_reenter<P: Pointer>(pointer: &P, owners: usize) -> bool {
         return false;
     }
     let (start, size) = (address(&**pointer), size_of_val(&**pointer));
-    with(|Ancestors { values, sorted }| {
+    with(|Ancestors { values, hidden, sorted }| {
         let unsorted = values.iter().enumerate().skip(sorted.len());
-        sorted.extend(unsorted.map(|(position, &(address, _))| (address, position)));
+        sorted.extend(unsorted.map(|(position, &address)| (address, position)));
         sorted.range((start, 0)..(start + size, 0)).next().is_some()
-            || (locks_a_collection::<P>()
-                && values.iter().any(|(_, name)| name.trim_start_matches('&') == type_name::<P>()))
-    })
-}
-
-/// Such contents lie elsewhere, and serde shows neither their address nor a bare `Arc`'s. So any bare `Arc` of
-/// that type may be this one.
-fn locks_a_collection<P: Pointer>() -> bool {
-    type_name::<P::Target>().split_once('<').is_some_and(|(lock, contents)| {
-        lock.ends_with("::Mutex")
-            && (contents.starts_with("alloc::") || contents.starts_with("std::collections::"))
+            || hidden.iter().any(|&(_, arc)| arc == type_name::<P>())
     })
 }

@@ -57,9 +57,12 @@ pub(super) fn claim(field: usize, held: Vec<Held>) -> Result<(), Fault> {
             *swept = claims.len();
         }
         // While a document is written, its fields all hold their pointers, and none comes or goes.
-        let may_be_one_document = |earlier: &Held, later: &Held| {
+        // The same field again is the next document.
+        let may_be_one_document = |(holder, earlier): &(usize, Held), later: &Held| {
             let owners = later.allocation.owners;
-            earlier.allocation.owners == owners && earlier.mentions + later.mentions <= owners
+            *holder != field
+                && earlier.allocation.owners == owners
+                && earlier.mentions + later.mentions <= owners
         };
         add(claims, field, held.into_iter().filter(Held::has_other_owners).collect(), may_be_one_document)
     });
@@ -75,11 +78,11 @@ fn add(
     claims: &mut Claims,
     field: usize,
     held: Vec<Held>,
-    is_one_document: impl Fn(&Held, &Held) -> bool,
+    is_one_document: impl Fn(&(usize, Held), &Held) -> bool,
 ) -> Result<(), Fault> {
     let is_taken = |later: &Held| {
         let earlier = claims.get(&later.allocation.address);
-        earlier.is_some_and(|(holder, earlier)| *holder != field && is_one_document(earlier, later))
+        earlier.is_some_and(|earlier| is_one_document(earlier, later))
     };
     if held.iter().any(is_taken) {
         return Err(Problem::Split.into());

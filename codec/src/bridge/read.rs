@@ -310,6 +310,12 @@ macro_rules! by_kind {
     )+)*};
 }
 
+/// serde_json's `Value` takes a float that is not finite for null, with no error.
+fn makes_it_null<T>(float: Value) -> bool {
+    type_name::<T>() == type_name::<serde_json::Value>()
+        && number::double(float).is_some_and(|float| !float.is_finite())
+}
+
 fn is_textual(view: View<'_>) -> bool {
     matches!(view.kind(), Kind::Text | Kind::Char | Kind::Char16)
 }
@@ -348,6 +354,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'_, 'de> {
             Kind::Variant => access::visit_variant_as_data(self, visitor),
             Kind::Map | Kind::Record => access::visit_entries(self, visitor),
             _ if kind.is_container() || kind.is_array() => access::visit_items(self, visitor),
+            Kind::F32 | Kind::F64 if makes_it_null::<V::Value>(self.view.value()) => self.unfit(visitor),
             _ => self.leaf(visitor),
         }
     }

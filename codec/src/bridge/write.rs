@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Serialize, Serializer};
 
-use super::ancestors::Ancestor;
+use super::ancestors::{self, Ancestor};
 use super::claims::{self, Held};
 use super::compound::Compound;
 use super::depth::{self, Level};
@@ -32,6 +32,8 @@ pub(super) struct Writer {
     /// Each allocation's node, which is `None` while its value is being written.
     strong: HashMap<Address, (Option<Value>, Held)>,
     weak: Vec<Weak>,
+    /// The type of the value that was begun last, if it is an `Arc` with no wrapper.
+    bare_arc: Option<&'static str>,
 }
 
 /// A cell that is to link to an allocation, if a strong pointer to it turns up.
@@ -75,7 +77,19 @@ impl Writer {
     pub fn value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         let level = self.descend()?;
         let _ancestor = Ancestor::enter(value);
+        self.bare_arc = ancestors::bare_arc::<T>();
+        if let Some(arc) = self.bare_arc.take_if(|arc| ancestors::locks_a_box(arc)) {
+            Ancestor::hide(arc);
+        }
         level.run(0, || value.serialize(self))
+    }
+
+    #[inline]
+    fn open_collection(&mut self, kind: Kind) -> Compound<'_> {
+        if let Some(arc) = self.bare_arc.take() {
+            Ancestor::hide(arc);
+        }
+        Compound::new(self, kind, "", None)
     }
 
     #[inline]
@@ -275,7 +289,7 @@ impl<'w> Serializer for &'w mut Writer {
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Opened<'w> {
-        Ok(Compound::new(self, Kind::List, "", None))
+        Ok(self.open_collection(Kind::List))
     }
 
     fn serialize_tuple(self, _: usize) -> Opened<'w> {
@@ -297,7 +311,7 @@ impl<'w> Serializer for &'w mut Writer {
     }
 
     fn serialize_map(self, _: Option<usize>) -> Opened<'w> {
-        Ok(Compound::new(self, Kind::Map, "", None))
+        Ok(self.open_collection(Kind::Map))
     }
 
     fn serialize_struct(self, name: &'static str, _: usize) -> Opened<'w> {

@@ -45,6 +45,8 @@ loss_kinds! {
     Record "record" "a record becomes a map",
     Variant "variant" "a variant becomes its name, or a map from its name to its payload",
     TypeName "type-name" "a type name or CBOR tag is dropped",
+    JavaDetail "java-detail" "this version of Flink drops a part of a Java value",
+    JavaLayout "java-layout" "a Java value takes this version of Flink's layout, and stays equal",
 }
 
 /// Every loss of one kind. It prints as `bytes become base64 text: 5 at $.a, $.b, $.c, …`.

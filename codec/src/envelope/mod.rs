@@ -25,7 +25,7 @@ pub enum PayloadFormat {
     Cbor,
     /// A flat table of values, through serde_json.
     Json,
-    /// What Flink 2.x writes with Kryo 5. It holds only what Java can: see [`kryo`](crate::kryo).
+    /// What Flink writes with Kryo. It holds only what Java can: see [`kryo`](crate::kryo).
     Kryo,
 }
 

@@ -4,7 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::generics::{Form, Head, Slot, Type};
-use super::moment::Moment;
+use super::jdk;
+use super::serialized::Stream;
+use super::version::FlinkVersion;
+use super::version::compounds::Compound;
 use crate::error::excerpt;
 use crate::graph::cell::{LabelId, NO_LABEL};
 use crate::graph::label::Labels;
@@ -16,6 +19,9 @@ pub(super) type ClassId = u32;
 
 /// The JVM's own limit.
 const MAX_DIMENSIONS: usize = 255;
+
+/// Records can name any number of classes, so a table that has gained this many forgets them.
+const MOST_DERIVED: u32 = 1 << 12;
 
 /// How an instance is written.
 #[derive(Clone, Copy)]
@@ -34,13 +40,26 @@ pub(super) enum Body {
     BigInteger,
     BigDecimal,
     Uuid,
-    Moment(Moment),
+    /// A value that is written as one string, such as a `URI`.
+    Text,
+    Compound(&'static Compound),
+    BitSet,
+    EnumSet {
+        /// Whether it is for enums of more than 64 constants.
+        is_jumbo: bool,
+    },
+    /// A `Class`.
+    ClassName,
+    /// Written by Java's own serialization.
+    Serialized(Stream),
     Object(Object),
     Container(Container),
     /// Known by name only: abstract, or just mentioned by a descriptor.
     Undescribed,
     /// Written by a serializer of its own, which we do not have.
     Unsupported,
+    /// This version of Flink fails on it.
+    Unwritten,
 }
 
 /// Consecutive entries of one of the table's lists.
@@ -60,8 +79,9 @@ impl Stretch {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Object {
     pub fields: Stretch,
+    /// With sticky hints, these are entries of [`Table::variables_by_name`], and include the inherited ones.
     pub variables: Stretch,
-    /// How many type parameters its superclasses have.
+    /// How many type parameters its superclasses have; or, with sticky hints, how many of those its fields use.
     pub inherited: u32,
 }
 
@@ -88,6 +108,10 @@ pub(super) enum Layout {
     /// The class says how many items there are.
     Fixed,
     Array(Form, ClassId),
+    /// The class of the array behind it follows its size.
+    Typed,
+    /// Each item has its class, whatever was declared.
+    Unhinted,
 }
 
 impl Container {
@@ -136,24 +160,52 @@ pub(super) struct Constant {
     pub label: LabelId,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Table {
+    pub version: FlinkVersion,
     pub classes: Vec<Class>,
     pub fields: Vec<Slot>,
     pub constants: Vec<Constant>,
     pub types: Vec<Type>,
     /// How many type variables all the classes have.
     pub variables: u32,
+    /// With sticky hints, a variable is known by its name: the number of each name, and that of each class's variables.
+    pub variable_names: HashMap<Box<str>, u32>,
+    pub variables_by_name: Vec<u32>,
     pub labels: Labels,
     by_name: HashMap<Box<str>, ClassId>,
     pub by_spelling: HashMap<Box<[u8]>, ClassId>,
     pub by_id: HashMap<u32, ClassId>,
+    /// The label of a container, with the class of its elements.
+    qualified: HashMap<(ClassId, ClassId), LabelId>,
+    /// The table as it was before records added to it, and how often they have.
+    original: Option<Arc<Table>>,
+    derived: u32,
 }
 
 impl Table {
-    pub fn new() -> Self {
+    pub fn new(version: FlinkVersion) -> Self {
+        let (classes, fields, constants, variables, variable_names, variables_by_name) = Default::default();
+        let (labels, by_name, by_spelling, by_id, qualified, original, derived) = Default::default();
         // The first type is the one that hints at nothing.
-        Self { types: vec![Type { head: Head::Open, arguments: Stretch::default() }], ..Self::default() }
+        let types = vec![Type { head: Head::Open, arguments: Stretch::default() }];
+        Self {
+            version,
+            classes,
+            fields,
+            constants,
+            types,
+            variables,
+            variable_names,
+            variables_by_name,
+            labels,
+            by_name,
+            by_spelling,
+            by_id,
+            qualified,
+            original,
+            derived,
+        }
     }
 
     #[inline]
@@ -168,7 +220,8 @@ impl Table {
 
     /// Adds a class that is known by name only, so far.
     pub fn declare(&mut self, name: &str, is_final: bool) -> ClassId {
-        let (class, spelling) = (self.classes.len() as ClassId, super::write::spell_class_name(name));
+        let (class, spelling) =
+            (self.classes.len() as ClassId, super::write::spell_class_name(name, self.version));
         self.by_name.insert(name.into(), class);
         self.by_spelling.insert(spelling.clone(), class);
         self.classes.push(Class {
@@ -187,6 +240,13 @@ impl Table {
         let Class { name, spelling, .. } = &self.classes[class as usize];
         self.by_name.remove(name);
         self.by_spelling.remove(spelling);
+    }
+
+    /// Adds a class that its name alone says how to write, if it is one.
+    pub fn declare_by_rule(&mut self, name: &str, is_final: Option<bool>) -> Result<Option<ClassId>> {
+        let Some((body, kind, is_usually_final)) = jdk::by_rule(name, self.version) else { return Ok(None) };
+        let class = self.declare(name, is_final.unwrap_or(is_usually_final));
+        self.define(class, body, kind, &[]).map(|()| Some(class))
     }
 
     pub fn refuse(&mut self, class: ClassId) {
@@ -250,17 +310,52 @@ impl Table {
         }
     }
 
-    /// As [`Table::find_or_derive`]. A shared table is copied only if there is something to add.
-    pub fn resolve(table: &mut Arc<Table>, name: &str) -> Result<ClassId> {
-        match table.innermost_known(name)? {
-            (class, 0) => Ok(class),
-            _ => Arc::make_mut(table).find_or_derive(name),
+    /// For adding what a record needs. A shared table is copied.
+    fn extend(table: &mut Arc<Table>) -> &mut Table {
+        let original = table.original.clone().unwrap_or_else(|| Arc::clone(table));
+        let table = Arc::make_mut(table);
+        (table.original, table.derived) = (Some(original), table.derived + 1);
+        table
+    }
+
+    /// Call it between records.
+    #[inline]
+    pub fn trim(table: &mut Arc<Table>) {
+        if table.derived > MOST_DERIVED
+            && let Some(original) = table.original.clone()
+        {
+            *table = original;
         }
     }
 
-    /// Finds a class, or adds it if it is an array of a known one.
+    /// As [`Table::find_or_derive`]. A shared table is copied only if there is something to add.
+    pub fn resolve(table: &mut Arc<Table>, name: &str) -> Result<ClassId> {
+        match table.innermost_known(name)? {
+            (Some(class), 0) => Ok(class),
+            _ => Self::extend(table).find_or_derive(name),
+        }
+    }
+
+    /// The label `container<element>`, for a container whose items do not show the class that it is for.
+    pub fn qualify(table: &mut Arc<Table>, container: ClassId, element: ClassId) -> Result<LabelId> {
+        if let Some(&label) = table.qualified.get(&(container, element)) {
+            return Ok(label);
+        }
+        let table = Self::extend(table);
+        let name = format!("{}<{}>", table.class(container).name, table.class(element).name);
+        let kind = table.labels.get(table.class(container).label).kind;
+        let label = table.labels.draft(&name).finish(kind, 0)?;
+        table.qualified.insert((container, element), label);
+        Ok(label)
+    }
+
+    /// Finds a class, or adds it if it is known by rule, or is an array of a known one.
     pub fn find_or_derive(&mut self, name: &str) -> Result<ClassId> {
-        let (mut class, missing) = self.innermost_known(name)?;
+        let (known, missing) = self.innermost_known(name)?;
+        let mut class = match known {
+            Some(class) => class,
+            None => self.declare_by_rule(element_of(name).0.unwrap_or(name), None)?.expect("it has a rule"),
+        };
         for start in (0..missing).rev() {
             let element = self.class(class);
             let form = match (element.is_final, element.name.starts_with('[')) {
@@ -275,16 +370,20 @@ impl Table {
         Ok(class)
     }
 
-    /// The first known class on the way from an array to its element, and how many dimensions it lacks.
-    fn innermost_known(&self, name: &str) -> Result<(ClassId, usize)> {
+    /// The first known class on the way from an array to its element, and how many dimensions it lacks. The class
+    /// is `None` for an element that is known by rule, and has yet to be added.
+    fn innermost_known(&self, name: &str) -> Result<(Option<ClassId>, usize)> {
         let (element, dimensions) = element_of(name);
         if dimensions > MAX_DIMENSIONS {
             return Err(not_a_class(name));
         }
         let array = (0..dimensions).find_map(|missing| Some((self.find(&name[missing..])?, missing)));
         match (array, element) {
-            (Some(known), _) => Ok(known),
-            (None, Some(element)) => Ok((self.find(element).ok_or_else(|| unknown(element))?, dimensions)),
+            (Some((class, missing)), _) => Ok((Some(class), missing)),
+            (None, Some(element)) => match self.find(element) {
+                None if jdk::by_rule(element, self.version).is_none() => Err(unknown(element)),
+                class => Ok((class, dimensions)),
+            },
             (None, None) => Err(not_a_class(name)),
         }
     }
@@ -294,9 +393,29 @@ impl Table {
     pub fn refusal(&self, class: ClassId) -> Error {
         match self.class(class) {
             Class { body: Body::Unsupported, name, .. } => ErrorKind::UnsupportedClass(excerpt(name)).into(),
+            Class { body: Body::Unwritten, name, .. } => {
+                Error::malformed(format!("Flink {} cannot write a {:?}", self.version, excerpt(name)))
+            }
             Class { name, .. } => unknown(name),
         }
     }
+
+    /// The enum, for the class of one of its constants; and otherwise `class` itself.
+    pub fn family(&self, class: ClassId) -> ClassId {
+        if let Body::Enum { family, .. } = self.class(class).body { family } else { class }
+    }
+}
+
+impl Body {
+    pub fn has_instances(self) -> bool {
+        !matches!(self, Body::Undescribed | Body::Unsupported | Body::Unwritten)
+    }
+}
+
+/// The two parts of a name that [`Table::qualify`] gave, or else the whole name.
+pub(super) fn unqualified(name: &str) -> (&str, Option<&str>) {
+    let parts = name.strip_suffix('>').and_then(|name| name.split_once('<'));
+    parts.map_or((name, None), |(container, element)| (container, Some(element)))
 }
 
 /// The class inside all the dimensions of an array, unless that is primitive, and how many there are.
@@ -313,9 +432,12 @@ pub(super) fn element_of(name: &str) -> (Option<&str>, usize) {
 
 /// The message for an unknown class offers a command with the name in it, so the name must be harmless.
 fn unknown(name: &str) -> Error {
-    let is_plausible = name.starts_with(|first: char| first.is_alphabetic() || "_$".contains(first))
-        && name.chars().all(|c| c.is_alphanumeric() || "_$./-".contains(c));
-    if is_plausible { ErrorKind::UnknownClass(excerpt(name)).into() } else { not_a_class(name) }
+    if is_plausible(name) { ErrorKind::UnknownClass(excerpt(name)).into() } else { not_a_class(name) }
+}
+
+pub(super) fn is_plausible(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_alphabetic() || "_$".contains(first))
+        && name.chars().all(|c| c.is_alphanumeric() || "_$./-".contains(c))
 }
 
 fn not_a_class(name: &str) -> Error {

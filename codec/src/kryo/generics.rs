@@ -1,7 +1,8 @@
 //! Slots, and the type arguments that decide their form.
 //!
 //! Where a declared type is final, Kryo leaves the class out. It follows type arguments to find such
-//! types, so reader and writer must both follow them just as it does, oddities included.
+//! types, so reader and writer must both follow them just as it does, oddities included. [`Scope`] does so
+//! for Kryo 5, and [`Sticky`](super::version::sticky::Sticky) for Kryo 2.24.
 
 use super::class::{Body, ClassId, Container, Layout, Object, Stretch, Table};
 
@@ -15,13 +16,20 @@ pub(super) struct Type {
     pub arguments: Stretch,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Head {
     Final(ClassId),
     Open,
     Variable(u32),
     /// A variable that nothing binds.
     Unbound,
+}
+
+impl Head {
+    #[inline]
+    pub fn final_class(self) -> Option<ClassId> {
+        if let Head::Final(class) = self { Some(class) } else { None }
+    }
 }
 
 /// What stands before a value's body.
@@ -80,7 +88,7 @@ pub(super) struct Run {
     pair: [Slot; 2],
     /// For an object: the first of its fields, and how many bindings there were before its own.
     first_field: u32,
-    bindings: u32,
+    pub bindings: u32,
 }
 
 /// Where a run's slots come from.
@@ -101,14 +109,32 @@ impl Run {
         Run { start, next: start, end: start + len, slots, pair, first_field: 0, bindings: 0 }
     }
 
-    /// The next child's cell and slot.
+    /// For an object. `variables` is kept for whoever resolves its fields.
     #[inline(always)]
-    pub fn advance(&mut self, table: &Table, scope: &Scope) -> Option<(u32, Slot)> {
+    pub fn of_fields(object: Object, start: u32, bindings: u32, variables: TypeId) -> Run {
+        let pair = [Slot { hint: variables, ..Slot::ANY }, Slot::ANY];
+        let (end, first_field) = (start + object.fields.len, object.fields.start);
+        Run { start, next: start, end, slots: Slots::Fields, pair, first_field, bindings }
+    }
+
+    pub fn variables(&self) -> TypeId {
+        self.pair[0].hint
+    }
+
+    /// The next child's cell.
+    #[inline(always)]
+    pub fn step(&mut self) -> Option<u32> {
         if self.next == self.end {
             return None;
         }
-        let cell = self.next;
         self.next += 1;
+        Some(self.next - 1)
+    }
+
+    /// The next child's cell and slot.
+    #[inline(always)]
+    pub fn advance(&mut self, table: &Table, scope: &Scope) -> Option<(u32, Slot)> {
+        let cell = self.step()?;
         match *self.declared(cell, table) {
             Slot { form: Form::Variable, hint, .. } => {
                 Some((cell, Slot::of(scope.final_class(table, hint), Form::Nullable, hint)))
@@ -155,10 +181,7 @@ impl Scope {
 
     #[inline]
     fn final_class(&self, table: &Table, declared: TypeId) -> Option<ClassId> {
-        match self.resolve(table, declared) {
-            Head::Final(class) => Some(class),
-            _ => None,
-        }
+        self.resolve(table, declared).final_class()
     }
 
     /// The class of a collection's items if `hint` fixes it, and the hint that they get.
@@ -197,7 +220,7 @@ impl Scope {
     /// Binds an object's type variables until its run is [left](Scope::leave).
     #[inline(always)]
     pub fn enter(&mut self, table: &Table, object: Object, hint: TypeId, start: u32) -> Run {
-        let (first_field, bindings) = (object.fields.start, self.hidden.len() as u32);
+        let bindings = self.hidden.len() as u32;
         let arguments = table.types[hint as usize].arguments;
         if arguments.len != 0
             && (object.variables.len..=object.variables.len + object.inherited).contains(&arguments.len)
@@ -213,12 +236,7 @@ impl Scope {
                 self.hidden.push((variable as u32, std::mem::replace(&mut self.bound[variable], head)));
             }
         }
-        Run {
-            slots: Slots::Fields,
-            first_field,
-            bindings,
-            ..Run::new(start, object.fields.len, [Slot::ANY; 2])
-        }
+        Run::of_fields(object, start, bindings, NO_HINT)
     }
 
     #[inline]

@@ -1,16 +1,22 @@
-//! The classes that need no descriptor, and the registrations that every Flink 2.x job has.
+//! The classes that need no descriptor, and the registrations that every Flink job has.
 
 use std::sync::{Arc, LazyLock};
 
-use super::class::{Body, ClassId, Container, Layout, Object, Table};
-use super::moment::Moment;
+use super::class::{Body, ClassId, Container, Layout, Object, Table, is_plausible};
+use super::descriptor;
+use super::serialized::Stream;
+use super::version::compounds::COMPOUNDS;
+use super::version::{FlinkVersion, classes};
 use crate::BIG_INTEGER;
 use crate::document::decimal;
 use crate::graph::tag::{LABELLED, MEANINGS};
 use crate::{Kind, Result};
 
-pub(super) static TABLE: LazyLock<Arc<Table>> =
-    LazyLock::new(|| Arc::new(table().expect("a few names do not fill a table")));
+/// One for each version, in order.
+pub(super) static TABLES: LazyLock<[Arc<Table>; 2]> = LazyLock::new(|| {
+    [FlinkVersion::V1, FlinkVersion::V2]
+        .map(|version| Arc::new(table(version).expect("the JDK's classes are sound")))
+});
 
 /// The classes whose values carry no name, each with the kind that it is. They open the table.
 const NATURAL: [(&str, Kind); 21] = [
@@ -41,6 +47,12 @@ pub(super) const NULL: ClassId = 0;
 /// The classes from 1 to this have the registrations from 0 on.
 pub(super) const LAST_BASIC: ClassId = 9;
 pub(super) const BIG_INTEGER_CLASS: ClassId = NATURAL.len() as ClassId;
+pub(super) const OBJECT: ClassId = BIG_INTEGER_CLASS + 1;
+pub(super) const LOCAL_DATE: ClassId = OBJECT + 1;
+pub(super) const LOCAL_TIME: ClassId = OBJECT + 2;
+pub(super) const LOCAL_DATE_TIME: ClassId = OBJECT + 3;
+pub(super) const ZONE_OFFSET: ClassId = OBJECT + 4;
+pub(super) const ZONE_REGION: ClassId = OBJECT + 5;
 
 /// Flink's own registrations, from this id on. It gives a job's the ids from `FIRST_JOB_ID` on, where the
 /// last two here are only what a `KryoSerializer<Object>` with no others has.
@@ -60,8 +72,9 @@ const REGISTERED: [&str; 14] = [
     "java.util.Locale",
     "java.text.SimpleDateFormat",
     "java.lang.Object",
-    "org.apache.avro.generic.GenericData$Array",
+    AVRO_PLACEHOLDER,
 ];
+const AVRO_PLACEHOLDER: &str = "org.apache.avro.generic.GenericData$Array";
 
 /// The class of a value of this kind that has no name.
 #[inline(always)]
@@ -95,10 +108,29 @@ pub(super) fn natural_by_tag(tag: u8) -> Option<ClassId> {
     Some(BY_TAG[usize::from(tag)]).filter(|&class| class != NONE).map(ClassId::from)
 }
 
+/// The primitive type of each class up to [`LAST_BASIC`] that is a box.
+const PRIMITIVES: [&str; 10] = ["", "int", "", "float", "boolean", "byte", "char", "short", "long", "double"];
+
 /// The box of the primitive type called `name`.
 pub(super) fn primitive(name: &str) -> Option<ClassId> {
-    let names = ["int", "", "float", "boolean", "byte", "char", "short", "long", "double"];
-    (1..).zip(names).find_map(|(class, known)| (known == name && !name.is_empty()).then_some(class))
+    (0..).zip(PRIMITIVES).find_map(|(class, known)| (known == name && !name.is_empty()).then_some(class))
+}
+
+/// The inverse of [`primitive`].
+pub(super) fn unboxed(class: ClassId) -> Option<&'static str> {
+    PRIMITIVES.get(class as usize).copied().filter(|name| !name.is_empty())
+}
+
+/// The body, the kind and the finality of one of the JDK's exceptions or charsets, which are too many to list.
+pub(super) fn by_rule(name: &str, version: FlinkVersion) -> Option<(Body, Kind, bool)> {
+    let is_throwable = ["java.", "javax."].iter().any(|package| name.starts_with(package))
+        && ["Exception", "Error", "lang.Throwable"].iter().any(|end| name.ends_with(end));
+    match () {
+        () if !is_plausible(name) => None,
+        () if is_throwable => Some((Body::Serialized(Stream::Throwables), Kind::Bytes, false)),
+        () if name.starts_with("sun.nio.cs.") => Some((classes::charset(version), Kind::Text, false)),
+        () => None,
+    }
 }
 
 // In the lists below, names are within a package, and `!` marks a final class.
@@ -153,36 +185,51 @@ const CONTAINERS: [(Container, &str); 19] = [
 ];
 
 /// In `java.util`.
-const SORTED: [(Container, &str); 3] =
-    [(SET, "TreeSet"), (MAP, "TreeMap"), (without_null(MAP), "concurrent.ConcurrentSkipListMap")];
-
-/// In `java`, as are the rest.
-const MOMENTS: [(Moment, &str); 5] = [
-    (Moment::Date, "util.Date sql.Date sql.Time"),
-    (Moment::Timestamp, "sql.Timestamp"),
-    (Moment::Instant, "time.Instant!"),
-    (Moment::Duration, "time.Duration!"),
-    (Moment::LocalDate, "time.LocalDate!"),
+const SORTED: [(Container, &str); 4] = [
+    (SET, "TreeSet"),
+    (MAP, "TreeMap"),
+    (without_null(LIST), "PriorityQueue"),
+    (without_null(MAP), "concurrent.ConcurrentSkipListMap"),
 ];
 
-const WITHOUT_FIELDS: &str =
-    "lang.Object lang.String$CaseInsensitiveComparator util.Collections$ReverseComparator";
+/// In `java`, as are the rest.
+const LEAVES: [(&str, Body, Kind); 8] = [
+    ("util.UUID!", Body::Uuid, Kind::Text),
+    ("net.URI! net.URL! util.Currency! util.SimpleTimeZone", Body::Text, Kind::Text),
+    ("lang.Class!", Body::ClassName, Kind::Text),
+    ("util.BitSet", Body::BitSet, Kind::I64Array),
+    ("util.RegularEnumSet", Body::EnumSet { is_jumbo: false }, Kind::Set),
+    ("util.JumboEnumSet", Body::EnumSet { is_jumbo: true }, Kind::Set),
+    ("text.SimpleDateFormat", Body::Serialized(Stream::DateFormats), Kind::Bytes),
+    ("lang.Void!", Body::Unsupported, Kind::Bytes),
+];
+
+const WITHOUT_FIELDS: &str = "lang.String$CaseInsensitiveComparator util.Collections$ReverseComparator";
+
+const ENUMS: [(&str, &str); 6] = [
+    ("util.Comparators$NaturalOrderComparator!", "INSTANCE"),
+    ("time.DayOfWeek!", "MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY SUNDAY"),
+    ("time.Month!", "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER"),
+    (
+        "time.temporal.ChronoUnit!",
+        "NANOS MICROS MILLIS SECONDS MINUTES HOURS HALF_DAYS DAYS WEEKS MONTHS YEARS DECADES CENTURIES MILLENNIA \
+         ERAS FOREVER",
+    ),
+    ("util.concurrent.TimeUnit!", "NANOSECONDS MICROSECONDS MILLISECONDS SECONDS MINUTES HOURS DAYS"),
+    ("math.RoundingMode!", "UP DOWN CEILING FLOOR HALF_UP HALF_DOWN HALF_EVEN UNNECESSARY"),
+];
 
 /// These have no instances, but there are arrays of them.
 const ABSTRACT: &str = "lang.Number lang.CharSequence lang.Comparable lang.Iterable lang.Enum lang.Record \
-    io.Serializable util.Collection util.List util.Set util.SortedSet util.Queue util.Deque util.Map \
-    util.SortedMap util.Map$Entry util.Comparator";
+    lang.Cloneable io.Serializable util.Collection util.List util.Set util.SortedSet util.Queue util.Deque util.Map \
+    util.SortedMap util.Map$Entry util.Comparator util.AbstractCollection util.AbstractList util.AbstractSet \
+    util.AbstractMap util.EnumSet util.Calendar util.TimeZone time.ZoneId time.temporal.Temporal nio.charset.Charset";
 
-const UNSUPPORTED: &str = "lang.Class! lang.StringBuilder! lang.StringBuffer! lang.Void! lang.Throwable \
-    net.URI! net.URL! net.InetSocketAddress text.SimpleDateFormat util.BitSet util.PriorityQueue \
-    util.regex.Pattern! util.Locale! util.Currency! util.GregorianCalendar util.SimpleTimeZone \
-    util.RegularEnumSet util.JumboEnumSet util.Optional! util.OptionalInt! util.OptionalLong! \
-    util.OptionalDouble! time.LocalTime! time.LocalDateTime! time.ZonedDateTime! time.OffsetTime! \
-    time.OffsetDateTime! time.ZoneOffset! time.ZoneRegion! time.Year! time.YearMonth! time.MonthDay! \
-    time.Period!";
+/// Those that Kryo writes field by field, as it does a job's.
+const OBJECTS: &[u8] = include_bytes!("jdk.json");
 
-fn table() -> Result<Table> {
-    let mut table = Table::new();
+fn table(version: FlinkVersion) -> Result<Table> {
+    let mut table = Table::new(version);
     for (name, kind) in NATURAL {
         let class = table.declare(name, !kind.is_container());
         table.classes[class as usize].body = match kind {
@@ -195,13 +242,19 @@ fn table() -> Result<Table> {
     }
     table.forget(NULL);
     define(&mut table, ("", BIG_INTEGER), Body::BigInteger, Kind::Bytes, &[])?;
-    define(&mut table, ("java.", "math.BigDecimal"), Body::BigDecimal, Kind::Record, &decimal::FIELDS)?;
-    define(&mut table, ("java.", "util.UUID!"), Body::Uuid, Kind::Text, &[])?;
-    define(&mut table, ("java.", WITHOUT_FIELDS), Body::Object(Object::default()), Kind::Record, &[])?;
-    for (moment, names) in MOMENTS {
-        let fields: Vec<_> = moment.fields().iter().map(|&(name, _)| name).collect();
-        define(&mut table, ("java.", names), Body::Moment(moment), Kind::Record, &fields)?;
+    let no_fields = Body::Object(Object::default());
+    define(&mut table, ("java.", "lang.Object"), no_fields, Kind::Record, &[])?;
+    for compound in &COMPOUNDS {
+        let fields = Vec::from_iter(compound.fields.iter().map(|&(name, _)| name));
+        define(&mut table, ("java.", compound.classes), Body::Compound(compound), Kind::Record, &fields)?;
     }
+    define(&mut table, ("java.", "math.BigDecimal"), Body::BigDecimal, Kind::Record, &decimal::FIELDS)?;
+    define(&mut table, ("java.", WITHOUT_FIELDS), no_fields, Kind::Record, &[])?;
+    for (names, body, kind) in LEAVES {
+        define(&mut table, ("java.", names), body, kind, &[])?;
+    }
+    define(&mut table, ("", "sun.util.calendar.ZoneInfo"), Body::Text, Kind::Text, &[])?;
+    define(&mut table, ("", AVRO_PLACEHOLDER), Body::Unsupported, Kind::Record, &[])?;
     for (containers, is_sorted) in [(&CONTAINERS[..], false), (&SORTED[..], true)] {
         for &(container, names) in containers {
             for class in declare(&mut table, "java.util.", names) {
@@ -209,18 +262,16 @@ fn table() -> Result<Table> {
             }
         }
     }
-    let natural_order = table.declare("java.util.Comparators$NaturalOrderComparator", true);
-    table.define_enum(natural_order, &[("INSTANCE", natural_order)])?;
+    for (name, constants) in ENUMS {
+        let family = declare(&mut table, "java.", name)[0];
+        table.define_enum(family, &Vec::from_iter(constants.split(' ').map(|name| (name, family))))?;
+    }
     declare(&mut table, "java.", ABSTRACT);
-    declare(&mut table, "java.", UNSUPPORTED).into_iter().for_each(|class| table.refuse(class));
+    descriptor::add(&mut table, OBJECTS)?;
+    classes::adapt(&mut table)?;
     (1..=LAST_BASIC).for_each(|class| table.register(class - 1, class));
     for (id, name) in (FIRST_FLINK_ID..).zip(REGISTERED) {
-        let class = table.find(name).unwrap_or_else(|| {
-            let placeholder = table.declare(name, false);
-            table.refuse(placeholder);
-            placeholder
-        });
-        table.register(id, class);
+        table.register(id, table.find(name).expect("Flink registers only what is built in"));
     }
     Ok(table)
 }

@@ -5,11 +5,11 @@
 
 use std::collections::HashSet;
 
-use super::Kryo;
 use super::class::{Body, Container, Layout};
 use super::keys::{LongTexts, Storage};
 use super::numbers::{NAN_32, NAN_64, first_odd_nan, is_java_float, shortest};
 use super::write::class_named;
+use super::{FlinkVersion, Kryo};
 use crate::BIG_INTEGER;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::span;
@@ -28,6 +28,7 @@ struct Frame<'g> {
 
 struct Fitter<'a, 'g> {
     kryo: &'a mut Kryo,
+    version: FlinkVersion,
     target: Graph,
     stand_ins: HashMap<Value, Value>,
     /// Nodes that Java writes as part of another value, and so cannot share.
@@ -37,10 +38,16 @@ struct Fitter<'a, 'g> {
     long_texts: [LongTexts; 2],
 }
 
-pub(super) fn fit(kryo: &mut Kryo, value: View<'_>) -> Result<(Graph, Losses)> {
-    let (stand_ins, absorbed, stack, losses, long_texts) = Default::default();
+/// Adds what is lost to `losses`.
+pub(super) fn fit(
+    kryo: &mut Kryo,
+    version: FlinkVersion,
+    value: View<'_>,
+    losses: Losses,
+) -> Result<(Graph, Losses)> {
+    let (stand_ins, absorbed, stack, long_texts) = Default::default();
     let mut fitter =
-        Fitter { kryo, target: value.graph.clone(), stand_ins, absorbed, stack, losses, long_texts };
+        Fitter { kryo, version, target: value.graph.clone(), stand_ins, absorbed, stack, losses, long_texts };
     let root = fitter.visit(value)?;
     while let Some(frame) = fitter.stack.last_mut() {
         let (source, position) = (frame.source, frame.visited);
@@ -139,15 +146,18 @@ impl<'g> Fitter<'_, 'g> {
 
     fn node(&mut self, node: View<'g>) -> Result<Value> {
         let cell = node.cell().unwrap_or_default();
-        let class = node.label().and_then(|label| class_named(&mut self.kryo.table, label).ok());
-        match class.map(|class| self.kryo.table.class(class).body) {
+        let table = &mut self.kryo.tables[self.version as usize];
+        let class = node.label().and_then(|label| class_named(table, label).ok());
+        match class.map(|class| table.class(class).body) {
             Some(Body::Container(demands)) if node.kind() != Kind::Record => {
                 return self.open(node, cell.kind(), cell.label(), Some(demands));
             }
             Some(Body::Container(_) | Body::Object(_)) => {
                 return self.open(node, Kind::Record, cell.label(), None);
             }
-            Some(_) if self.kryo.encode(node, Limits::default()).is_ok() => {
+            // It may go on from an earlier one, and so cannot be tried alone.
+            Some(Body::Serialized(_)) => return self.keep(node, cell),
+            Some(_) if self.kryo.encode(self.version, node, Limits::default()).is_ok() => {
                 return self.keep(node, cell);
             }
             _ => {}

@@ -1,4 +1,4 @@
-//! The records that Flink 2.x writes with Kryo 5: [`PayloadFormat::Kryo`](crate::PayloadFormat::Kryo).
+//! The records that Flink writes with Kryo: [`PayloadFormat::Kryo`](crate::PayloadFormat::Kryo).
 //!
 //! ```
 //! use truecopy::{Carrier, Codec, PayloadFormat, Value};
@@ -15,8 +15,21 @@
 //! a value that is accepted is read back alike. A job's own classes need a descriptor: see [`Classes`].
 //! `docs/kryo.md` lists what each Java class is as a value.
 //!
-//! **Flink 1.x wrote a different format**, with nothing to tell the two apart. Its records may be read
-//! without an error, as other values.
+//! Flink 1.x and 2.x write different formats, and a record does not say which it has. Until
+//! [the version is stated](crate::Codec::set_flink_version), nothing is guessed:
+//!
+//! ```
+//! use truecopy::kryo::FlinkVersion;
+//! use truecopy::{Codec, ErrorKind, PayloadFormat, Value};
+//!
+//! let (mut codec, record) = (Codec::new(), [8, 0, 1]);
+//! let refusal = codec.decode_as(&record, PayloadFormat::Kryo).unwrap_err();
+//! assert!(matches!(refusal.kind(), ErrorKind::FlinkVersionNeeded { .. }), "it is 1 in 1.x, and 256 in 2.x");
+//!
+//! codec.set_flink_version(FlinkVersion::V1);
+//! assert_eq!(codec.decode_as(&record, PayloadFormat::Kryo)?.root().value(), Value::I16(1));
+//! # Ok::<(), truecopy::Error>(())
+//! ```
 
 mod class;
 mod descriptor;
@@ -24,19 +37,25 @@ mod generics;
 mod jdk;
 mod keys;
 mod lossy;
-mod moment;
 mod numbering;
 mod numbers;
 mod read;
+mod serialized;
+mod unstated;
+mod version;
 mod write;
 
 use std::io;
 use std::sync::Arc;
 
 pub use descriptor::Classes;
+pub use version::FlinkVersion;
 
 use crate::{ErrorKind, Graph, Limits, Losses, Result, View};
 use class::Table;
+use read::Strictness;
+use version::respell::respell;
+use version::{One, Two, Version};
 
 /// A collection of nothing but nulls is written as its length alone, so a few bytes could claim any
 /// amount of memory. One record may hold this many such nulls.
@@ -47,12 +66,18 @@ pub const MAX_IMPLIED_NULLS: usize = 1 << 20;
 /// What no stand-in mends, such as text in the `int` field of a described class, is still refused, and
 /// then nothing is written. To refuse every loss, use [`Codec::encode_as`](crate::Codec::encode_as).
 ///
+/// A value that was read from the other version of Flink takes this one's layout, which is listed as
+/// [`LossKind::JavaLayout`](crate::LossKind::JavaLayout).
+///
 /// ```
-/// let mut graph = truecopy::Graph::new();
+/// use truecopy::kryo::{Classes, FlinkVersion};
+///
+/// let (mut graph, mut classes) = (truecopy::Graph::new(), Classes::default());
 /// graph.set_root(200_u8)?;
+/// classes.set_flink_version(FlinkVersion::V2);
 ///
 /// let mut record = Vec::new();
-/// let losses = truecopy::kryo::write_lossy(&graph, &Default::default(), Default::default(), &mut record)?;
+/// let losses = truecopy::kryo::write_lossy(&graph, &classes, Default::default(), &mut record)?;
 /// assert_eq!(record, [8, 200, 0], "a Short");
 /// assert_eq!(losses.to_string(), "a number comes back as another type: 1 at $");
 /// # Ok::<(), truecopy::Error>(())
@@ -63,14 +88,8 @@ pub fn write_lossy<'g>(
     limits: Limits,
     mut out: impl io::Write,
 ) -> Result<Losses> {
-    let (value, mut kryo) = (value.into(), Kryo::new(classes.clone()));
-    let (record, losses) = match kryo.encode(value, limits) {
-        Err(error) if matches!(error.kind(), ErrorKind::Unrepresentable { .. }) => {
-            let (fitted, losses) = lossy::fit(&mut kryo, value)?;
-            (kryo.encode(fitted.root(), limits)?, losses)
-        }
-        exact => (exact?, Losses::default()),
-    };
+    let (record, losses) =
+        Kryo::new(classes.clone(), None).encode_lossy(value.into(), within_java(limits))?;
     out.write_all(&record)?;
     Ok(losses)
 }
@@ -82,34 +101,116 @@ pub fn losses<'g>(value: impl Into<View<'g>>, classes: &Classes, limits: Limits)
 
 /// A codec's classes and working memory. As elsewhere, the memory is emptied before use.
 pub(crate) struct Kryo {
-    /// Shared until this codec meets an array class that the table does not have yet.
-    table: Arc<Table>,
+    pub classes: Classes,
+    /// The version that the codec was given, which goes before that of its classes.
+    pub given: Option<FlinkVersion>,
+    version: Option<FlinkVersion>,
+    /// Each is shared with `classes` until this codec meets a class that it does not have yet.
+    tables: [Arc<Table>; 2],
     reading: read::Reading,
     writing: write::Writing,
 }
 
 impl Kryo {
-    pub fn new(classes: Classes) -> Box<Self> {
-        Box::new(Self { table: classes.table, reading: Default::default(), writing: Default::default() })
-    }
-
-    pub fn classes(&self) -> Classes {
-        Classes { table: Arc::clone(&self.table) }
+    pub fn new(classes: Classes, given: Option<FlinkVersion>) -> Box<Self> {
+        let (version, tables) = (given.or(classes.flink_version()), classes.tables.clone());
+        Box::new(Self {
+            classes,
+            given,
+            version,
+            tables,
+            reading: Default::default(),
+            writing: Default::default(),
+        })
     }
 
     #[inline]
     pub fn decode(&mut self, record: &[u8], limits: Limits) -> Result<Graph> {
-        self.reading.decode(record, &mut self.table, within_java(limits))
+        match self.version {
+            Some(FlinkVersion::V2) => self.decode_in::<Two>(record, within_java(limits), Strictness::Exact),
+            _ => self.decode_with_version(record, limits).map(|(graph, _)| graph),
+        }
     }
 
+    #[inline(never)]
+    pub fn decode_with_version(
+        &mut self,
+        record: &[u8],
+        limits: Limits,
+    ) -> Result<(Graph, Option<FlinkVersion>)> {
+        let graph = match self.version {
+            Some(FlinkVersion::V1) => self.decode_in::<One>(record, within_java(limits), Strictness::Exact),
+            Some(FlinkVersion::V2) => self.decode_in::<Two>(record, within_java(limits), Strictness::Exact),
+            None => return self.decode_either(record, within_java(limits)),
+        };
+        Ok((graph?, self.version))
+    }
+
+    #[inline(always)]
+    fn decode_in<V: Version>(
+        &mut self,
+        record: &[u8],
+        limits: Limits,
+        strictness: Strictness,
+    ) -> Result<Graph> {
+        self.reading.decode::<V>(record, &mut self.tables[V::RULES.version as usize], limits, strictness)
+    }
+
+    /// Appends to `out`, which is left as it was on an error.
     #[inline]
     pub fn encode_into(&mut self, value: View<'_>, limits: Limits, out: &mut Vec<u8>) -> Result<()> {
-        self.writing.encode(value, &mut self.table, within_java(limits), out)
+        match self.version {
+            Some(FlinkVersion::V2) => self.encode_in::<Two>(value, within_java(limits), out),
+            _ => self.encode_otherwise(value, within_java(limits), out),
+        }
     }
 
-    fn encode(&mut self, value: View<'_>, limits: Limits) -> Result<Vec<u8>> {
+    #[inline(never)]
+    fn encode_otherwise(&mut self, value: View<'_>, limits: Limits, out: &mut Vec<u8>) -> Result<()> {
+        if self.version == Some(FlinkVersion::V1) {
+            return self.encode_in::<One>(value, limits, out);
+        }
+        let start = out.len();
+        self.encode_in::<Two>(value, limits, out)?;
+        self.check_unmistakable(value, &out[start..], limits).inspect_err(|_| out.truncate(start))
+    }
+
+    #[inline(always)]
+    fn encode_in<V: Version>(&mut self, value: View<'_>, limits: Limits, out: &mut Vec<u8>) -> Result<()> {
+        self.writing.encode::<V>(value, &mut self.tables[V::RULES.version as usize], limits, out)
+    }
+
+    fn encode(&mut self, version: FlinkVersion, value: View<'_>, limits: Limits) -> Result<Vec<u8>> {
         let mut record = Vec::new();
-        self.encode_into(value, limits, &mut record).map(|()| record)
+        match version {
+            FlinkVersion::V1 => self.encode_in::<One>(value, limits, &mut record),
+            FlinkVersion::V2 => self.encode_in::<Two>(value, limits, &mut record),
+        }
+        .map(|()| record)
+    }
+
+    /// Each step is taken only if the value is still refused: as it is, in this version's layouts, with stand-ins.
+    fn encode_lossy(&mut self, value: View<'_>, limits: Limits) -> Result<(Vec<u8>, Losses)> {
+        let version = self.version.unwrap_or(FlinkVersion::V2);
+        let attempt = |kryo: &mut Self, value: View<'_>| {
+            let mut record = Vec::new();
+            kryo.encode_into(value, limits, &mut record).map(|()| record)
+        };
+        let is_unfit = |outcome: &Result<_>| {
+            outcome.as_ref().is_err_and(|error| matches!(error.kind(), ErrorKind::Unrepresentable { .. }))
+        };
+        let exact = attempt(self, value);
+        if !is_unfit(&exact) {
+            return Ok((exact?, Losses::default()));
+        }
+        let (respelled, losses) = respell(value, &self.tables[version as usize])?;
+        let value = respelled.as_ref().map_or(value, Graph::root);
+        let laid_out = if respelled.is_some() { attempt(self, value) } else { exact };
+        if !is_unfit(&laid_out) {
+            return Ok((laid_out?, losses));
+        }
+        let (fitted, losses) = lossy::fit(self, version, value, losses)?;
+        Ok((attempt(self, fitted.root())?, losses))
     }
 }
 

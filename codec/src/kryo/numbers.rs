@@ -7,6 +7,11 @@ pub(super) use crate::document::integer::is_shortest;
 pub(super) const NAN_32: u32 = 0x7fc0_0000;
 pub(super) const NAN_64: u64 = 0x7ff8_0000_0000_0000;
 
+/// The bits of a cell for the number that an empty `OptionalInt`, `OptionalLong` or `OptionalDouble` holds.
+pub(super) fn absent(kind: Kind) -> u64 {
+    if kind == Kind::F64 { NAN_64 } else { 0 }
+}
+
 /// Whether Kryo would keep these four or eight bytes of a float.
 #[inline(always)]
 pub(super) fn is_java_float<const WIDTH: usize>(bytes: &[u8; WIDTH]) -> bool {

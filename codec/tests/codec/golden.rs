@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use truecopy::kryo::Classes;
+use truecopy::kryo::{Classes, FlinkVersion};
 use truecopy::{Carrier, Codec, Graph, Key, PayloadFormat, State, Value, compare};
 
 use crate::fixtures::{build, every_kind, pair_codec, tangled_pairs};
@@ -33,6 +33,7 @@ fn java_value() -> Graph {
 fn codec() -> Codec {
     let mut codec = pair_codec(true, 0);
     codec.set_classes(Classes::from_json(include_bytes!("../data/kryo/classes.json")).unwrap());
+    codec.set_flink_version(FlinkVersion::V2);
     codec
 }
 

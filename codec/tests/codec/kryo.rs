@@ -1,13 +1,15 @@
 //! The Kryo format, against records that Flink 2.3.0 wrote. The suite checks their values.
 
-use truecopy::kryo::{self, Classes, MAX_IMPLIED_NULLS};
+use truecopy::kryo::{self, Classes, FlinkVersion, MAX_IMPLIED_NULLS};
 use truecopy::{Carrier, Codec, ErrorKind, Graph, Limits, PayloadFormat, SharedCodec, Value, compare, json};
 
 const KRYO: PayloadFormat = PayloadFormat::Kryo;
 const DESCRIPTOR: &str = include_str!("../data/kryo/classes.json");
 
 fn classes() -> Classes {
-    Classes::from_json(DESCRIPTOR.as_bytes()).unwrap()
+    let mut classes = Classes::from_json(DESCRIPTOR.as_bytes()).unwrap();
+    classes.set_flink_version(FlinkVersion::V2);
+    classes
 }
 
 fn codec_with(classes: Classes) -> Codec {
@@ -16,7 +18,7 @@ fn codec_with(classes: Classes) -> Codec {
     codec
 }
 
-fn unhex(hex: &str) -> Vec<u8> {
+pub fn unhex(hex: &str) -> Vec<u8> {
     (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
 }
 
@@ -206,8 +208,8 @@ fn a_missing_descriptor_is_named_with_the_offset_and_the_command() {
     assert!(error.to_string().contains("truecopy classes --classpath JOB.jar 'demo.Desc'"), "{error}");
     let hostile = Codec::new().decode_as(b"\x01\x00a'; rm \x1b\xdb", KRYO).unwrap_err();
     assert!(matches!(hostile.kind(), ErrorKind::Malformed(reason) if !reason.contains('\x1b')));
-    let locale = Codec::new().decode_as(b"\x55\x01", KRYO).unwrap_err();
-    assert_eq!(locale.kind(), &ErrorKind::UnsupportedClass("java.util.Locale".into()));
+    let avro = Codec::new().decode_as(b"\x58\x01", KRYO).unwrap_err();
+    assert_eq!(avro.kind(), &ErrorKind::UnsupportedClass("org.apache.avro.generic.GenericData$Array".into()));
 }
 
 #[test]

@@ -88,3 +88,38 @@ fn a_shared_node_under_a_bare_root_is_no_cycle() {
     let root = Arc::new(Mutex::new(Ring { next: vec![leaf.clone(), leaf] }));
     assert_eq!(to_graph(&root).unwrap().to_string(), "Ring{next: [&1 TruecopyShared(Ring{next: []}), *1]}");
 }
+
+#[test]
+fn a_ring_is_refused_when_a_type_is_written_as_its_collection() {
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Many(Vec<Shared<Arc<Mutex<Untagged>>>>),
+    }
+    let ring = Arc::new(Mutex::new(Untagged::Many(Vec::new())));
+    *ring.lock().unwrap() = Untagged::Many(vec![Shared(ring.clone())]);
+    assert_eq!(cycle_at(&ring), "$[0]");
+    *ring.lock().unwrap() = Untagged::Many(Vec::new());
+
+    #[derive(Serialize, Default)]
+    #[serde(transparent)]
+    struct Inside(Mutex<Vec<Shared<Arc<Inside>>>>);
+    let ring = Arc::new(Inside::default());
+    ring.0.lock().unwrap().push(Shared(ring.clone()));
+    assert_eq!(cycle_at(&ring), "$[0]");
+    ring.0.lock().unwrap().clear();
+
+    #[derive(Serialize, Default)]
+    struct Boxed(Vec<Shared<Arc<Mutex<Box<Boxed>>>>>);
+    let ring = Arc::new(Mutex::new(Box::new(Boxed::default())));
+    ring.lock().unwrap().0.push(Shared(ring.clone()));
+    assert_eq!(cycle_at(&ring), "$[0]");
+    ring.lock().unwrap().0.clear();
+}
+
+#[test]
+fn a_locked_collection_may_be_shared() {
+    let shared = Shared(Arc::new(Mutex::new(vec![1_u8])));
+    let both = Arc::new(vec![shared.clone(), shared]);
+    assert_eq!(to_graph(&both).unwrap().to_string(), "[&1 TruecopyShared([1u8]), *1]");
+}

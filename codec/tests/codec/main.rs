@@ -12,6 +12,8 @@ mod documents;
 mod editing;
 mod envelopes;
 mod field;
+mod flink_values;
+mod flink_versions;
 mod golden;
 mod handlers;
 mod json;

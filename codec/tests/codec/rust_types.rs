@@ -274,3 +274,10 @@ fn a_typed_field_is_an_envelope_or_null() {
         comes_back(entry);
     }
 }
+
+#[test]
+fn a_float_that_serde_json_would_make_null_is_refused() {
+    let graph = truecopy::json::read(b"[1.5, NaN]", Default::default()).unwrap();
+    let refusal = truecopy::from_graph::<serde_json::Value>(&graph).unwrap_err();
+    assert!(matches!(refusal.kind(), ErrorKind::DoesNotFit { path, .. } if path == "$[1]"), "{refusal}");
+}

@@ -66,3 +66,12 @@ fn separate_documents_may_hold_one_pointer() {
         assert_eq!(to_record(entry).unwrap(), to_record(&journal[0]).unwrap());
     }
 }
+
+#[test]
+fn a_field_that_is_written_twice_in_one_document_is_refused() {
+    #[derive(Serialize)]
+    struct One(#[serde(with = "truecopy::field::typed")] Shared<Rc<u8>>);
+    let one = One(Shared(Rc::new(1)));
+    let refusal = truecopy::to_record(&(&one, &one)).unwrap_err();
+    assert!(matches!(refusal.kind(), ErrorKind::SplitPointer { .. }), "{refusal}");
+}

@@ -9,6 +9,7 @@ import java.io.PrintStream;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.function.LongFunction;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -85,7 +86,8 @@ public final class Bridge {
                 Object source = value(request);
                 yield valueReply(Notation.ofCopy(source, instance(request).copy(source)));
             }
-            case "describe" -> object().set("classes", Descriptor.of(request.required("classes")));
+            case "describe" -> object().set("classes", Descriptor.of(request.required("classes"), request.path("job")));
+            case "sample" -> object().put("hex", HEX.formatHex(Codec.named("kryo").write(sample(request))));
             case "race" -> Race.run(request.required("trials").asInt(), request.required("shared").asBoolean());
             case "time" -> Stopwatch.run(request.required("records"), request.required("millis").asLong());
             default -> throw new IllegalArgumentException("there is no op " + op);
@@ -94,6 +96,11 @@ public final class Bridge {
 
     private static Object value(JsonNode request) throws ReflectiveOperationException {
         return Builder.build(request.required("value"));
+    }
+
+    private static Object sample(JsonNode request) throws ReflectiveOperationException {
+        Object maker = Class.forName(request.required("class").asText()).getConstructor().newInstance();
+        return ((LongFunction<?>) maker).apply(request.required("seed").asLong());
     }
 
     private static ObjectNode valueReply(JsonNode value) {

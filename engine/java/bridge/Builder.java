@@ -105,7 +105,7 @@ final class Builder {
         Object shell = switch (kind) {
             case "array" -> Array.newInstance(type.getComponentType(), node.required("items").size());
             case "obj" -> Containers.plainObject(type);
-            default -> Containers.empty(type, node.path("items").size(),
+            default -> Containers.empty(type, elementOf(node.path("items")), node.path("items").size(),
                     node.has("comparator") ? value(node.get("comparator")) : null);
         };
         made.put(id, shell);
@@ -116,6 +116,18 @@ final class Builder {
             postponed.add(filling);
         }
         return shell;
+    }
+
+    /** The class of all the items that are not null, if there is just one; and otherwise Object. */
+    private Class<?> elementOf(JsonNode items) throws ReflectiveOperationException {
+        Set<Class<?>> classes = new HashSet<>();
+        for (JsonNode item : items) {
+            JsonNode whole = item.has("id") ? definitions.getOrDefault(item.get("id").asInt(), item) : item;
+            if (!item.isNull()) {
+                classes.add(whole.has("class") ? classOf(whole) : leaf(whole).getClass());
+            }
+        }
+        return classes.size() == 1 ? classes.iterator().next() : Object.class;
     }
 
     /** Items, field values, or keys and values in turn. */

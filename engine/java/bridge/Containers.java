@@ -1,5 +1,6 @@
 package bridge;
 
+import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -57,9 +58,11 @@ final class Containers {
         return factory(type).apply(contents);
     }
 
-    static Object empty(Class<?> type, int size, Object comparator) throws ReflectiveOperationException {
+    /** Only {@code Arrays.asList} keeps the class of its elements. */
+    static Object empty(Class<?> type, Class<?> element, int size, Object comparator)
+            throws ReflectiveOperationException {
         if (type == FIXED_SIZE_LIST) {
-            return Arrays.asList(new Object[size]);
+            return Arrays.asList((Object[]) Array.newInstance(element, size));
         }
         Constructor<?> constructor =
                 comparator == null ? type.getDeclaredConstructor() : type.getDeclaredConstructor(Comparator.class);

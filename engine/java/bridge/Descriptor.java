@@ -1,56 +1,64 @@
 package bridge;
 
 import com.esotericsoftware.kryo.Kryo;
-import com.esotericsoftware.kryo.Serializer;
-import com.esotericsoftware.kryo.serializers.CollectionSerializer;
-import com.esotericsoftware.kryo.serializers.DefaultSerializers;
-import com.esotericsoftware.kryo.serializers.FieldSerializer;
-import com.esotericsoftware.kryo.serializers.MapSerializer;
-import com.esotericsoftware.kryo.serializers.RecordSerializer;
-import com.esotericsoftware.kryo.util.Generics.GenericType;
-import com.esotericsoftware.kryo.util.Generics.GenericsHierarchy;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** Describes classes, and those that their fields lead to. Kryo itself says how it would write each. */
 final class Descriptor {
-    private final Kryo kryo = Codec.newKryo().getKryo();
+    /** Flink 1.x writes these field by field and Flink 2.x does not. truecopy knows both ways. */
+    private static final List<String> BUILT_IN =
+            List.of("java.time.", "java.util.Optional", "java.net.URL", "sun.nio.cs.");
+
+    private final Kryo kryo;
     private final Set<Class<?>> seen = new HashSet<>();
     private final Queue<Class<?>> waiting = new ArrayDeque<>();
 
-    private Descriptor() {}
+    private Descriptor(Kryo kryo) {
+        this.kryo = kryo;
+    }
 
-    static ObjectNode of(JsonNode names) throws ReflectiveOperationException {
-        Descriptor descriptor = new Descriptor();
+    static ObjectNode of(JsonNode names, JsonNode job) throws ReflectiveOperationException {
+        Registrations registrations = new Registrations(job);
+        Descriptor descriptor = new Descriptor(registrations.kryo);
+        Set<Class<?>> named = new LinkedHashSet<>(registrations.named);
         for (JsonNode name : names) {
-            descriptor.follow(load(name.asText()));
+            named.add(load(name.asText()));
         }
-        ObjectNode classes = Bridge.object();
+        named.forEach(descriptor::follow);
+        ObjectNode classes = Bridge.object().put("flink_version", EnvironmentInformation.getVersion());
         for (Class<?> type = descriptor.waiting.poll(); type != null; type = descriptor.waiting.poll()) {
             ObjectNode entry = descriptor.describe(type);
-            if (!isFromJdk(type) || List.of("enum", "pojo").contains(entry.get("kind").asText())) {
+            boolean isNeeded = List.of("enum", "pojo").contains(entry.get("kind").asText()) || entry.has("serializer");
+            if (!isFromJdk(type) || isNeeded || named.contains(type)) {
                 classes.set(type.getName(), entry.put("final", descriptor.kryo.isFinal(type)));
             }
+        }
+        List<String> registered = registrations.named.isEmpty() ? List.of() : registrations.byId();
+        for (int position = 0; position < registered.size(); position++) {
+            String name = registered.get(position);
+            ObjectNode entry = classes.has(name) ? (ObjectNode) classes.get(name) : classes.putObject(name);
+            entry.put("id", Registrations.idAt(position));
         }
         return classes;
     }
 
     /** Takes a nested class as source code spells it, too. */
-    private static Class<?> load(String name) throws ClassNotFoundException {
+    static Class<?> load(String name) throws ClassNotFoundException {
         for (StringBuilder binary = new StringBuilder(name); ; ) {
             try {
                 return Class.forName(binary.toString(), false, Descriptor.class.getClassLoader());
@@ -78,31 +86,38 @@ final class Descriptor {
         }
     }
 
-    private ObjectNode describe(Class<?> type) throws ReflectiveOperationException {
+    private ObjectNode describe(Class<?> type) {
         if (type.isSealed() && !isFromJdk(type)) {
             List.of(type.getPermittedSubclasses()).forEach(this::follow);
         }
         if (Modifier.isAbstract(type.getModifiers()) && !type.isEnum()) {
             return kind("abstract");
         }
-        Class<?> serializer = serializerOf(type);
-        if (serializer == DefaultSerializers.EnumSerializer.class) return enumeration(type);
-        if (serializer == FieldSerializer.class) return object(type, "pojo");
-        if (serializer == RecordSerializer.class) return object(type, "record");
-        if (serializer == DefaultSerializers.TreeSetSerializer.class) return container(type).put("sorted", true);
-        if (serializer == DefaultSerializers.TreeMapSerializer.class) return container(type).put("sorted", true);
-        if (serializer == CollectionSerializer.class || serializer == MapSerializer.class) return container(type);
-        return kind("custom");
+        boolean isBuiltIn = !type.isEnum() && BUILT_IN.stream().anyMatch(type.getName()::startsWith);
+        return switch (serializerOf(type)) {
+            case "Own" -> kind("custom").put("serializer", true);
+            case "EnumSerializer" -> enumeration(type);
+            case "FieldSerializer" -> isBuiltIn ? kind("custom") : object(type, "pojo");
+            case "RecordSerializer" -> object(type, "record");
+            case "TreeSetSerializer", "TreeMapSerializer" -> container(type).put("sorted", true);
+            case "CollectionSerializer", "MapSerializer" -> container(type);
+            case "JavaSerializer" -> kind(Throwable.class.isAssignableFrom(type) ? "throwable" : "custom");
+            default -> kind("custom");
+        };
     }
 
-    /** The class of Kryo's serializer for the type; null if it has none, as for most that the JDK keeps closed. */
-    private Class<?> serializerOf(Class<?> type) {
+    /** The name of Kryo's serializer for the type. It has none for most that the JDK keeps closed. */
+    private String serializerOf(Class<?> type) {
         try {
-            Serializer<?> serializer = kryo.getSerializer(type);
-            return serializer.getClass();
+            Class<?> serializer = kryo.getSerializer(type).getClass();
+            boolean isKnown = serializer == Registrations.Own.class
+                    || List.of("com.esotericsoftware.", "org.apache.flink.").stream().anyMatch(serializer.getName()::startsWith);
+            String name = isKnown ? serializer.getSimpleName() : "";
+            return type.isRecord() && name.equals("FieldSerializer") ? "RecordSerializer" : name;
         } catch (RuntimeException failure) {
-            if (isFromJdk(type)) {
-                return null;
+            // Kryo 2.24 fails on a record, which a descriptor has for Kryo 5 all the same.
+            if (type.isRecord() || isFromJdk(type)) {
+                return type.isRecord() ? "RecordSerializer" : "";
             }
             throw new IllegalArgumentException(
                     "Kryo cannot write " + type.getName() + ": " + Bridge.rootCause(failure));
@@ -116,7 +131,7 @@ final class Descriptor {
     private ObjectNode container(Class<?> type) {
         // What a subclass holds is named where it extends the JDK's class.
         for (Class<?> level = type; level.getSuperclass() != null; level = level.getSuperclass()) {
-            type(new GenericType(level, level, level.getGenericSuperclass()), type);
+            spell(FieldType.inKryo5(level.getGenericSuperclass(), level));
         }
         return kind(Map.class.isAssignableFrom(type) ? "map" : Set.class.isAssignableFrom(type) ? "set" : "collection");
     }
@@ -130,25 +145,29 @@ final class Descriptor {
         return entry;
     }
 
-    private ObjectNode object(Class<?> type, String kind) throws ReflectiveOperationException {
+    private ObjectNode object(Class<?> type, String kind) {
         ObjectNode entry = kind(kind);
         Arrays.stream(type.getTypeParameters()).map(TypeVariable::getName).forEach(entry.putArray("params")::add);
-        int inherited = parametersInHierarchy(type) - type.getTypeParameters().length;
+        int inherited = FieldType.parametersInHierarchy(type) - type.getTypeParameters().length;
         if (inherited > 0) {
             entry.put("inherited_params", inherited);
         }
         ArrayNode fields = entry.putArray("fields");
         for (Field field : Notation.fieldsOf(type)) {
-            GenericType declared = new GenericType(field.getDeclaringClass(), type, field.getGenericType());
+            FieldType declared = FieldType.inKryo5(field.getGenericType(), type);
+            FieldType old = FieldType.inKryo2(field, type);
             // A descriptor can say neither what Kryo's annotations do, nor that a field is an array of a variable.
-            boolean isVariableArray = field.getType().isArray() && declared.getType() instanceof TypeVariable;
+            boolean isVariableArray = field.getType().isArray() && declared.head() instanceof TypeVariable;
             if (isVariableArray || Arrays.stream(field.getAnnotations()).anyMatch(Descriptor::isKryos)) {
                 return kind("custom");
             }
-            fields.addObject()
+            ObjectNode described = fields.addObject()
                     .put("name", field.getName())
-                    .put("declared_in", field.getDeclaringClass().getName())
-                    .set("type", type(declared, type));
+                    .put("declared_in", field.getDeclaringClass().getName());
+            described.set("type", spell(declared));
+            if (!declared.isAlikeInKryo2(old)) {
+                described.set("flink1_type", spell(old));
+            }
         }
         return entry;
     }
@@ -157,42 +176,14 @@ final class Descriptor {
         return annotation.annotationType().getName().startsWith(Kryo.class.getPackageName());
     }
 
-    /** Kryo heeds type arguments only if there are no more than this. */
-    private static int parametersInHierarchy(Class<?> type) throws ReflectiveOperationException {
-        Field total = GenericsHierarchy.class.getDeclaredField("total");
-        total.setAccessible(true);
-        return total.getInt(new GenericsHierarchy(type));
-    }
-
-    /** The owner's own type variable that stands for this one, which may be a superclass's; or else null. */
-    private static Type passedFor(Type variable, Class<?> owner) {
-        if (owner == null || !(variable instanceof TypeVariable<?> wanted)) {
-            return null;
+    private ObjectNode spell(FieldType declared) {
+        if (!(declared.head() instanceof Class<?> type)) {
+            return Bridge.object().put("var", declared.head().getTypeName());
         }
-        if (wanted.getGenericDeclaration() == owner) {
-            return wanted;
-        }
-        Type inherited = passedFor(wanted, owner.getSuperclass());
-        if (inherited == null || !(owner.getGenericSuperclass() instanceof ParameterizedType parent)) {
-            return null;
-        }
-        int position = List.of(owner.getSuperclass().getTypeParameters()).indexOf(inherited);
-        Type argument = parent.getActualTypeArguments()[position];
-        return argument instanceof TypeVariable<?> own && own.getGenericDeclaration() == owner ? own : null;
-    }
-
-    private ObjectNode type(GenericType declared, Class<?> owner) {
-        if (passedFor(declared.getType(), owner) instanceof TypeVariable<?> variable) {
-            return Bridge.object().put("var", variable.getName());
-        }
-        Class<?> type = declared.getType() instanceof Class<?> known ? known : Object.class;
         follow(type);
         ObjectNode node = Bridge.object().put("class", type.getName()).put("final", kryo.isFinal(type));
-        if (declared.getTypeParameters() != null) {
-            ArrayNode arguments = node.putArray("args");
-            for (GenericType argument : declared.getTypeParameters()) {
-                arguments.add(type(argument, owner));
-            }
+        if (!declared.arguments().isEmpty()) {
+            declared.arguments().stream().map(this::spell).forEach(node.putArray("args")::add);
         }
         return node;
     }

@@ -50,7 +50,8 @@ final class Race {
         }
 
         @Override
-        public Token read(Kryo kryo, Input in, Class<? extends Token> type) {
+        @SuppressWarnings("rawtypes") // The two versions of Kryo differ in the argument of this Class.
+        public Token read(Kryo kryo, Input in, Class type) {
             return new Token(kryo.readObject(in, String.class));
         }
     }

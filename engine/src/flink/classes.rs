@@ -16,12 +16,29 @@ pub struct Descriptor {
     classes: Map<String, Value>,
 }
 
-/// Describes the classes called `names` and those that their fields lead to. `ids` are the job's registrations,
-/// whose classes are described too. Describing an enum runs its static initialiser.
+/// What a job tells Kryo, each list in the job's own order. Flink gives the ids.
+#[derive(Debug, Default, Serialize)]
+pub struct Registrations {
+    /// The serializer's own type, if that is not `Object`.
+    #[serde(rename = "type")]
+    pub own_type: Vec<String>,
+    /// With no serializer.
+    pub plain: Vec<String>,
+    /// With the class of a serializer.
+    pub with_class: Vec<String>,
+    /// With an instance of a serializer.
+    pub with_instance: Vec<String>,
+    /// With a default serializer, which takes no id.
+    pub with_default: Vec<String>,
+}
+
+/// Describes the classes called `names` and those that their fields lead to. `ids` are registrations whose ids are
+/// known. Registered classes are described too. Describing an enum runs its static initialiser.
 pub fn describe(
     jar: Option<&Path>,
     class_path: &[PathBuf],
     names: &[String],
+    job: &Registrations,
     ids: &[(u32, String)],
 ) -> Result<Descriptor> {
     // Java passes over a missing entry in silence. It expands a final `*` to a folder's jars.
@@ -31,7 +48,7 @@ pub fn describe(
     }
     let names = Vec::from_iter(names.iter().chain(ids.iter().map(|(_, name)| name)));
     let mut bridge = Bridge::start(jar, &[], class_path, Tuning::QuickStart)?;
-    let mut descriptor = Descriptor::of(&mut bridge, &names)?;
+    let mut descriptor = Descriptor::of(&mut bridge, &names, job)?;
     for (id, name) in ids {
         let is_it = |binary: &&String| binary.replace('$', ".") == name.replace('$', ".");
         let name = descriptor.classes.keys().find(is_it).unwrap_or(name).clone();
@@ -45,12 +62,14 @@ pub fn describe(
 }
 
 impl Descriptor {
-    pub(super) fn of(bridge: &mut Bridge, names: &[impl Serialize]) -> Result<Self> {
+    pub(super) fn of(bridge: &mut Bridge, names: &[impl Serialize], job: &Registrations) -> Result<Self> {
         #[derive(Deserialize)]
         struct Reply {
             classes: Descriptor,
         }
-        bridge.demand(&json!({"op": "describe", "classes": names})).map(|reply: Reply| reply.classes)
+        bridge
+            .demand(&json!({"op": "describe", "classes": names, "job": job}))
+            .map(|reply: Reply| reply.classes)
     }
 
     pub(super) fn to_classes(&self) -> Result<Classes> {
@@ -67,7 +86,9 @@ impl Descriptor {
     pub fn of_kind(&self, kind: &str) -> Vec<&str> {
         self.classes
             .iter()
-            .filter(|(_, entry)| entry["kind"] == kind)
+            .filter(|(name, entry)| {
+                entry["kind"] == kind && (!name.starts_with("java.") || entry["serializer"] == true)
+            })
             .map(|(name, _)| name.as_str())
             .collect()
     }

@@ -7,6 +7,8 @@ mod differential;
 mod stopwatch;
 mod subject;
 mod tools;
+#[cfg(test)]
+mod upgrades;
 mod values;
 
 use std::path::Path;
@@ -16,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use self::bridge::{Bridge, Tuning};
-pub use self::classes::{Descriptor, describe};
+pub use self::classes::{Descriptor, Registrations, describe};
 pub use self::stopwatch::{Pass, Stopwatch};
 pub use self::subject::JavaCodec;
 use truecopy_harness::internals::schedule::locked;

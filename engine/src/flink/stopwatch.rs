@@ -8,9 +8,9 @@ use serde_json::json;
 use truecopy::kryo::Classes;
 use truecopy_suite::java::notation::hex;
 
-use super::Descriptor;
 use super::bridge::{Bridge, Tuning};
 use super::tools::SAMPLES;
+use super::{Descriptor, Registrations};
 use crate::Result;
 
 /// A JVM with its default compilers and collector, which times itself.
@@ -33,7 +33,7 @@ impl Stopwatch {
 
     /// The sample classes called `names`.
     pub fn classes(&mut self, names: &[&str]) -> Result<Classes> {
-        Descriptor::of(&mut self.0, names)?.to_classes()
+        Descriptor::of(&mut self.0, names, &Registrations::default())?.to_classes()
     }
 
     /// The versions of Flink and Java.

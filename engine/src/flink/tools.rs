@@ -19,16 +19,15 @@ macro_rules! sources {
     };
 }
 
-const BRIDGE: &[JavaSource] =
-    sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "Notation" "Race" "Stopwatch");
-pub(super) const SAMPLES: &[JavaSource] = sources!("demo": "Samples");
+const BRIDGE: &[JavaSource] = sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "FieldType" "Notation" "Race" "Registrations" "Stopwatch");
+pub(super) const SAMPLES: &[JavaSource] = sources!("demo": "Everyday" "Samples");
 
 /// The first with records.
 const OLDEST_JAVA: u32 = 17;
 
 const GET_A_JDK: &str = "Install a JDK of version 17 or later (on Debian, `apt-get install default-jdk-headless`), \
     and put it on the PATH or set JAVA_HOME.";
-const GET_A_JAR: &str = "Set FLINK_HOME to a Flink 2.x installation, or pass its lib/flink-dist-*.jar as --flink-jar. \
+const GET_A_JAR: &str = "Set FLINK_HOME to an installation of Flink 1.20 or 2.x, or pass its lib/flink-dist-*.jar as --flink-jar. \
     `pip download --no-deps apache-flink-libraries==2.3.0` fetches a zip that holds one in pyflink/lib.";
 
 fn lacks(problem: String, advice: &'static str) -> EngineError {
@@ -90,7 +89,10 @@ fn why_not_compiled(javac: &Path, jar: &Path, errors: &str) -> EngineError {
         Some(OLDEST_JAVA..) => {
             let first =
                 errors.lines().find_map(|line| line.split_once("error: ")).map_or(errors, |(_, error)| error);
-            lacks(format!("{} is not the dist jar of Flink 2.x: {}", jar.display(), first.trim()), GET_A_JAR)
+            lacks(
+                format!("{} is not the dist jar of Flink 1.20 or 2.x: {}", jar.display(), first.trim()),
+                GET_A_JAR,
+            )
         }
         _ => lacks(format!("{} is too old, or broken: {}", javac.display(), said.trim()), GET_A_JDK),
     }
@@ -102,19 +104,15 @@ fn find_jar(given: Option<&Path>, home: Option<OsString>) -> Result<PathBuf> {
         (None, Some(home)) => dist_jar_in(&Path::new(&home).join("lib"))?,
         (None, None) => return Err(lacks("this needs Flink's dist jar".to_owned(), GET_A_JAR)),
     };
-    let name = jar.file_name().unwrap_or_default().to_string_lossy();
     let problem = match jar.metadata() {
         Err(error) => format!("cannot read {}: {error}", jar.display()),
         Ok(found) if found.is_dir() => format!("{} is a folder, and not a jar", jar.display()),
-        Ok(_) if name.starts_with("flink-dist-1.") || name.starts_with("flink-dist_2.1") => {
-            format!("{} is from Flink 1.x, which wrote a different format", jar.display())
-        }
         Ok(_) => return Ok(jar),
     };
     Err(lacks(problem, GET_A_JAR))
 }
 
-fn dist_jar_in(lib: &Path) -> Result<PathBuf> {
+pub(super) fn dist_jar_in(lib: &Path) -> Result<PathBuf> {
     let is_dist = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with("flink-dist") && name.ends_with(".jar")
@@ -153,7 +151,7 @@ mod tests {
         let old = add("flink-dist-1.20.1.jar");
         assert!(find(None).unwrap_err().contains("holds 2 files"));
         assert_eq!(find(Some(&new)).unwrap(), new);
-        assert!(find(Some(&old)).unwrap_err().contains("Flink 1.x"));
+        assert_eq!(find(Some(&old)).unwrap(), old);
         assert!(find(Some(home.path())).unwrap_err().contains("is a folder"));
     }
 

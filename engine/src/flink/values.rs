@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use serde_json::json;
+use truecopy::kryo::FlinkVersion;
 use truecopy::{Limits, PayloadFormat};
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::graph_audit::values::{Reach, Values};
@@ -102,7 +103,7 @@ fn cut(mut plan: Plan, reach: Reach) -> Plan {
 
 /// Type arguments are erased, so Java would take a number for a list of strings. Our own writer does not.
 fn is_well_typed(plan: &Plan) -> bool {
-    java::codec(Limits::default()).encode_as(&plan.to_graph(), PayloadFormat::Kryo).is_ok()
+    java::codec(FlinkVersion::V2, Limits::default()).encode_as(&plan.to_graph(), PayloadFormat::Kryo).is_ok()
 }
 
 fn has_children(plan: &Plan) -> bool {

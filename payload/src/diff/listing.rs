@@ -1,11 +1,13 @@
 //! Putting the differences into words, and counting those that there is no room for.
 
-use truecopy::show::Described;
+use truecopy::show::{self, Described};
 use truecopy::{DifferenceKind, compare, differences};
 
 use super::side::Opened;
 use super::{Change, DiffReport, marks};
-use crate::{Damage, Entry, Place, ReportSize, Result};
+use crate::error::Fault;
+use crate::limits::limits;
+use crate::{Damage, Entry, Place, Refusal, ReportSize, Result};
 
 /// The value of each file that a difference is in, where the file has several.
 type Places = [Option<Place>; 2];
@@ -76,6 +78,10 @@ impl Listing {
 
     pub fn values(&mut self, mut ours: Opened, mut theirs: Opened) -> Result<()> {
         let Some(first) = compare(&ours.graph, &theirs.graph) else { return Ok(()) };
+        let limit = limits().max_values();
+        if show::stored(&ours.graph).0 + show::stored(&theirs.graph).0 > limit {
+            return Err(Fault::from(Refusal::TooLargeToCompare(limit)).at(ours.place).in_file(&self.name));
+        }
         let (places, earlier) = ([ours.place, theirs.place], self.report.total);
         if ours.is_marked || theirs.is_marked {
             for difference in differences(&ours.graph, &theirs.graph) {

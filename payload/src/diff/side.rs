@@ -52,7 +52,7 @@ impl<'a> Side<'a> {
     fn opened(&mut self, document: Document, place: Option<Place>) -> Result<Opened> {
         let (mut graph, mut envelopes) = (document.graph, Envelopes::default());
         if !self.settings.sealed {
-            envelopes.open(&mut graph, self.reader.codec());
+            envelopes.open(&mut graph, &mut self.reader);
         }
         self.payload_formats.extend(document.seal.map(|seal| seal.serde));
         for envelope in &envelopes.found {

@@ -40,6 +40,7 @@ impl Pasted {
                 .map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER))
                 .collect(),
         };
+        let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
         let text = text.trim_start_matches('\u{feff}');
         let (encoding, decoded) = match self {
             Self::Hex => (

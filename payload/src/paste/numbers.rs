@@ -7,6 +7,7 @@ const CLOSERS: [char; 4] = [']', '}', ')', '>'];
 
 const AS_DECIMAL: &str =
     "the numbers were read as decimal, as Java and Rust print bytes; if they are hex, write 0x before each";
+const AS_HEX: &str = "the numbers were read as hex; if they are decimal, put [ ] around them";
 const EITHER: &str =
     "its numbers could be decimal or hex; put [ ] around decimal ones, or 0x before each hex one";
 
@@ -61,6 +62,11 @@ fn words(list: &str) -> impl Iterator<Item = Word<'_>> + Clone {
 }
 
 pub(super) fn read(text: &str) -> Result<Decoded, String> {
+    if text.trim().strip_prefix("[B@").is_some_and(is_hex) {
+        return Err(
+            "it is how Java prints which array it is; print its bytes with Arrays.toString".to_owned()
+        );
+    }
     // Only a mark before each byte can stand with no gap between them.
     let text = &text
         .replace("(byte)", "")
@@ -109,7 +115,15 @@ fn bracketed(text: &str) -> Result<Option<Bracketed<'_>>, String> {
 
 /// `is_array` is `None` if `list` had no brackets.
 fn bytes(text: &str, list: &str, is_array: Option<bool>) -> Result<Decoded, String> {
-    let words = words(list);
+    // Java's `toHexString` and C's `%x` widen a negative byte to an int. A group of a dump has no shorter neighbours.
+    let is_widened =
+        |word: &Word<'_>| word.digits.len() == 8 && word.digits.to_ascii_lowercase().as_str() >= "ffffff80";
+    let has_widened = words(list).nth(1).is_some()
+        && words(list).all(|word| word.digits.len() <= 2 || is_widened(&word) && is_hex(word.digits));
+    let words = words(list).map(move |word| match word.digits.get(6..) {
+        Some(digits) if has_widened && is_widened(&word) => Word { digits, ..word },
+        _ => word,
+    });
     if let Some(word) = words.clone().find(|word| !is_hex(word.digits)) {
         let character = word.digits.chars().find(|c| !c.is_ascii_hexdigit()).unwrap_or_default();
         return Err(stray(character, line_of(word.digits, text)));
@@ -152,6 +166,8 @@ fn bytes(text: &str, list: &str, is_array: Option<bool>) -> Result<Decoded, Stri
             _ => Ok(Vec::from_iter(pairs(digits)).into()),
         };
     }
+    // Only pairs of decimal digits come this far with both readings.
+    let doubt = (may_be_decimal && is_short && is_array.is_none()).then_some(AS_HEX);
     let mut bytes = Vec::new();
     for word in words {
         let line = || line_of(word.digits, text) + 1;
@@ -167,5 +183,5 @@ fn bytes(text: &str, list: &str, is_array: Option<bool>) -> Result<Decoded, Stri
             _ => bytes.extend(pairs(word.digits.chars())),
         }
     }
-    Ok(bytes.into())
+    Ok(Decoded { bytes, doubt })
 }

@@ -1,10 +1,10 @@
 //! Native records or CBOR items, one after another.
 //!
 //! After damage, reading starts again where a record's signature is followed by a sound record. CBOR has no
-//! signature, so the first key of the last sound map serves as one.
+//! signature, so the way that the last sound map or array began serves as one.
 
 use ciborium_ll::{Decoder, Header};
-use truecopy::{ErrorKind, Limits, cbor};
+use truecopy::{ErrorKind, Kind, Limits, View, cbor};
 
 use super::Flaw;
 use crate::detect::RECORD_MAGIC;
@@ -18,11 +18,12 @@ const GROWTH: usize = 16;
 /// Each zero byte is CBOR for 0, but so many beside an array or a map are a block that was never written.
 const HOLE: [u8; 16] = [0; 16];
 
+#[derive(Clone)]
 pub(crate) struct Row {
     format: Format,
     parts: u64,
-    /// The key with which the last sound map began.
-    first_key: Option<Vec<u8>>,
+    /// That of the last sound item that had one.
+    opening: Option<Opening<Vec<u8>>>,
     follows_container: bool,
 }
 
@@ -33,17 +34,43 @@ fn is_container(head: u8) -> bool {
     matches!(head, 0x80..0xdc)
 }
 
-/// The first key of the map that `item` begins with, if it is a text or an integer.
-fn first_key(item: &[u8]) -> Option<&[u8]> {
-    let mut decoder = Decoder::from(item);
-    let Header::Map(None | Some(1..)) = decoder.pull().ok()? else { return None };
-    let start = decoder.offset();
-    let contents = match decoder.pull().ok()? {
-        Header::Text(Some(len)) => len,
-        Header::Positive(_) | Header::Negative(_) => 0,
-        _ => return None,
-    };
-    item.get(start..decoder.offset().checked_add(contents)?)
+/// How an item begins, as far as the next is likely to begin alike.
+#[derive(Clone, PartialEq)]
+enum Opening<Key> {
+    /// A map, with a first key that is a text or an integer.
+    Map(Key),
+    /// An array of this length, and the major type of its first item.
+    Array(usize, u8),
+}
+
+impl<'a> Opening<&'a [u8]> {
+    fn of(item: &'a [u8]) -> Option<Self> {
+        let mut decoder = Decoder::from(item);
+        let (header, start) = (decoder.pull().ok()?, decoder.offset());
+        let contents = match (header, decoder.pull().ok()?) {
+            (Header::Array(Some(len @ 2..)), _) => return Some(Self::Array(len, item[start] >> 5)),
+            (Header::Map(None | Some(1..)), Header::Text(Some(len))) => len,
+            (Header::Map(None | Some(1..)), Header::Positive(_) | Header::Negative(_)) => 0,
+            _ => return None,
+        };
+        item.get(start..decoder.offset().checked_add(contents)?).map(Self::Map)
+    }
+
+    fn to_owned(&self) -> Opening<Vec<u8>> {
+        match *self {
+            Self::Map(key) => Opening::Map(key.to_vec()),
+            Self::Array(len, first) => Opening::Array(len, first),
+        }
+    }
+}
+
+impl Opening<Vec<u8>> {
+    fn borrowed(&self) -> Opening<&[u8]> {
+        match *self {
+            Self::Map(ref key) => Opening::Map(key),
+            Self::Array(len, first) => Opening::Array(len, first),
+        }
+    }
 }
 
 /// How many sound CBOR items `file` begins with, up to `most`, and whether they are all of it.
@@ -68,7 +95,7 @@ fn end_of_first(error: &truecopy::Error) -> Option<usize> {
 impl Row {
     /// `format` is `Truecopy` or `Cbor`.
     pub fn new(format: Format) -> Self {
-        Self { format, parts: 0, first_key: None, follows_container: false }
+        Self { format, parts: 0, opening: None, follows_container: false }
     }
 
     pub fn next(
@@ -109,17 +136,23 @@ impl Row {
                 return Ok((end, Err(Flaw { reason, cut_at: is_cut.then(|| window.offset() + end as u64) })));
             }
         };
-        if let Some(end) = self.overrun(window, parser, len)? {
+        if let Some(end) = self.overrun(window, parser, &document, len)? {
             return Ok((end, Err(Refusal::CutOff(window.offset() + end as u64).into())));
         }
         let bytes = &window.bytes()[..len];
         if self.format == Format::Cbor {
             self.follows_container = is_container(bytes[0]);
-            if let Some(key) = first_key(bytes).filter(|&key| Some(key) != self.first_key.as_deref()) {
-                self.first_key = Some(key.to_vec());
+            if let Some(opening) =
+                Opening::of(bytes).filter(|opening| Some(opening) != self.opening().as_ref())
+            {
+                self.opening = Some(opening.to_owned());
             }
         }
         Ok((len, parser.unsealed(document, bytes, window.offset()).map_err(Flaw::from)))
+    }
+
+    fn opening(&self) -> Option<Opening<&[u8]>> {
+        self.opening.as_ref().map(Opening::borrowed)
     }
 
     /// The end of the zeros that the window begins with, if they are not values.
@@ -189,11 +222,12 @@ impl Row {
 
     fn is_opening_at(&self, window: &mut Window<'_>, at: usize) -> Result<bool, Fault> {
         const LONGEST_HEAD: usize = 9;
-        window.fill((at + LONGEST_HEAD + self.first_key.as_ref().map_or(0, Vec::len)).min(window.limit()))?;
+        let key_bytes = if let Some(Opening::Map(key)) = &self.opening { key.len() } else { LONGEST_HEAD };
+        window.fill((at + LONGEST_HEAD + key_bytes).min(window.limit()))?;
         let rest = &window.bytes()[at..];
-        Ok(match &self.first_key {
+        Ok(match self.opening() {
             _ if self.format == Format::Truecopy => rest.starts_with(RECORD_MAGIC),
-            Some(key) => first_key(rest) == Some(key),
+            Some(opening) => Opening::of(rest) == Some(opening),
             None => at > 0 && window.bytes()[..at].iter().all(|&byte| byte == 0) && !rest.is_empty(),
         })
     }
@@ -206,9 +240,9 @@ impl Row {
         mut from: usize,
     ) -> Result<usize, Fault> {
         loop {
-            let at = match (self.format, &self.first_key) {
+            let at = match (self.format, &self.opening) {
                 (Format::Truecopy, _) => window.find_byte(from, RECORD_MAGIC[0])?,
-                (_, Some(_)) => window.find(from, 1, |head| matches!(head, [0xa1..0xc0]))?,
+                (_, Some(_)) => window.find(from, 1, |head| matches!(head, [0x82..0xc0]))?,
                 (_, None) => window.find(from, 1, |_| false)?,
             };
             match self.is_sound_at(window, parser, at)? {
@@ -221,26 +255,29 @@ impl Row {
     }
 
     /// A value that was cut off can look whole, with the first bytes of the next in place of its last. Then no value
-    /// like it follows, and a sound one lies across its end. This gives where that one begins.
+    /// like it follows, and a sound one lies across its end. Or it takes in later values whole, some of them as its keys.
+    /// This gives where the first sound one begins.
     fn overrun(
         &self,
         window: &mut Window<'_>,
         parser: &mut Parser<'_>,
+        value: &Document,
         len: usize,
     ) -> Result<Option<usize>, Fault> {
-        let has_signature = self.format == Format::Truecopy || self.first_key.is_some();
-        if !has_signature || !window.fill(len + 1)? {
-            return Ok(None);
-        }
-        let next = window.bytes()[len];
-        let is_followed =
-            if self.format == Format::Cbor { is_container(next) } else { next == RECORD_MAGIC[0] };
-        if is_followed {
-            return Ok(None);
+        let is_map = |view: View<'_>| view.kind() == Kind::Map;
+        let has_swallowed = matches!(self.opening, Some(Opening::Map(_)))
+            && value.graph.root().entries().any(|(key, _)| is_map(key));
+        let has_signature = self.format == Format::Truecopy || self.opening.is_some();
+        if !has_swallowed {
+            let is_opening =
+                |next| if self.format == Format::Cbor { is_container(next) } else { next == RECORD_MAGIC[0] };
+            if !has_signature || !window.fill(len + 1)? || is_opening(window.bytes()[len]) {
+                return Ok(None);
+            }
         }
         for at in 1..len {
             let (is_sound, reached) = self.is_sound_at(window, parser, at)?;
-            if is_sound && at + reached > len {
+            if is_sound && (has_swallowed || at + reached > len) {
                 return Ok(Some(at));
             } else if !window.may_reread(reached) && reached > 0 {
                 break;

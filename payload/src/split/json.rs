@@ -12,15 +12,18 @@ use crate::error::Fault;
 use crate::window::Window;
 use crate::{Complaint, Document, Format, Place, Refusal};
 
-const LINE_FEED: u16 = b'\n' as u16;
-
+#[derive(Clone)]
 pub(crate) struct Text {
     encoding: Encoding,
+    /// What ends a line: a line feed, or a carriage return in a file that has only those.
+    feed: u16,
     line: u64,
     /// How far the first value of this line is indented.
     indent: usize,
     is_line_start: bool,
     pub is_by_line: bool,
+    /// Whether any value has had one line to itself.
+    has_lines: bool,
 }
 
 fn is_any(unit: Option<u16>, characters: &[u8]) -> bool {
@@ -28,8 +31,12 @@ fn is_any(unit: Option<u16>, characters: &[u8]) -> bool {
 }
 
 impl Text {
-    pub fn new(encoding: Encoding) -> Self {
-        Self { encoding, line: 1, indent: 0, is_line_start: true, is_by_line: true }
+    /// For a file that begins with `head`.
+    pub fn new(head: &[u8]) -> Self {
+        let encoding = Encoding::of(head);
+        let has = |character: u8| encoding.units(head).any(|unit| unit == u16::from(character));
+        let feed = if !has(b'\n') && has(b'\r') { b'\r' } else { b'\n' }.into();
+        Self { encoding, feed, line: 1, indent: 0, is_line_start: true, is_by_line: true, has_lines: false }
     }
 
     fn find(
@@ -55,8 +62,8 @@ impl Text {
 
     fn line_end(&self, window: &mut Window<'_>, from: usize) -> Result<usize, Fault> {
         let feed = match self.encoding {
-            Encoding::Utf8 => window.find_byte(from, b'\n')?,
-            _ => self.find(window, from, |unit| unit == LINE_FEED)?,
+            Encoding::Utf8 => window.find_byte(from, self.feed as u8)?,
+            _ => self.find(window, from, |unit| unit == self.feed)?,
         };
         Ok(self.after(window, feed))
     }
@@ -70,11 +77,11 @@ impl Text {
     fn pass(&mut self, window: &mut Window<'_>, len: usize) {
         let passed = &window.bytes()[..len];
         self.line += match self.encoding {
-            Encoding::Utf8 => memchr::memchr_iter(b'\n', passed).count(),
-            wide => wide.units(passed).filter(|&unit| unit == LINE_FEED).count(),
+            Encoding::Utf8 => memchr::memchr_iter(self.feed as u8, passed).count(),
+            wide => wide.units(passed).filter(|&unit| unit == self.feed).count(),
         } as u64;
         if let Some(last) = len.checked_sub(self.encoding.width()) {
-            self.is_line_start = self.unit_at(window, last) == Some(LINE_FEED);
+            self.is_line_start = self.unit_at(window, last) == Some(self.feed);
         }
         if self.is_line_start {
             self.indent = 0;
@@ -89,7 +96,7 @@ impl Text {
             let unit = self.encoding.unit(&window.bytes()[..width]);
             if window.offset() - start > window.limit() as u64 {
                 return Err(Refusal::TooLong { start, limit: window.limit() }.into());
-            } else if unit == LINE_FEED {
+            } else if unit == self.feed {
                 self.pass(window, width);
             } else if is_space(unit) || unit == MARK || unit == RECORD_SEPARATOR {
                 self.indent += usize::from(self.is_line_start && is_space(unit));
@@ -123,6 +130,7 @@ impl Text {
         if self.is_line_start {
             let end = self.line_end(window, 0)?;
             if let Ok(document) = self.parse(window, parser, end) {
+                self.has_lines = true;
                 return Ok((end, Ok(document)));
             }
         }
@@ -164,12 +172,12 @@ impl Text {
 
     /// Where something that is no value follows on the same line, as it does a piece from the middle of a larger value.
     fn stray_after(&self, window: &mut Window<'_>, end: usize) -> Result<Option<usize>, Fault> {
-        if self.unit_at(window, end - self.encoding.width()) == Some(LINE_FEED) {
+        if self.unit_at(window, end - self.encoding.width()) == Some(self.feed) {
             return Ok(None);
         }
-        let next = self.find(window, end, |unit| unit == LINE_FEED || !is_space(unit))?;
+        let next = self.find(window, end, |unit| unit == self.feed || !is_space(unit))?;
         let first = self.unit_at(window, next);
-        if next == window.bytes().len() || first == Some(MARK) || is_any(first, b"\n[{\"\0\x1e\xef") {
+        if next == window.bytes().len() || first == Some(MARK) || is_any(first, b"\n\r[{\"\0\x1e\xef") {
             return Ok(None);
         }
         let word_end = self.value_end(window, next)?;
@@ -188,18 +196,23 @@ impl Text {
         let is_opening = is_any(last_of(&window.bytes()[..end]), b"[{");
         let (mut at, mut follows_comma, mut follows_scalar) = (end, false, false);
         loop {
-            let first = self.find(window, at, |unit| unit == LINE_FEED || !is_space(unit))?;
+            let first = self.find(window, at, |unit| unit == self.feed || !is_space(unit))?;
             let (indent, unit) = ((first - at) / self.encoding.width(), self.unit_at(window, first));
             if unit.is_none() {
                 return Ok(end);
             }
             at = self.line_end(window, first)?;
-            if unit == Some(LINE_FEED) {
+            if unit == Some(self.feed) {
                 continue;
             }
             let has_comma = is_any(last_of(&window.bytes()[first..at]), b",");
             let is_item = is_opening && indent == self.indent && has_comma;
-            if is_any(unit, b"]},") || !follows_scalar && (indent > self.indent || is_item || follows_comma) {
+            // Among values of one line each, one that is indented is a value all the same.
+            let is_line =
+                self.has_lines && self.is_by_line && !is_opening && is_any(unit, b"[{") && !has_comma;
+            if is_any(unit, b"]},")
+                || !follows_scalar && (indent > self.indent && !is_line || is_item || follows_comma)
+            {
                 (end, follows_comma, follows_scalar) = (at, is_item, false);
             } else if follows_scalar || is_any(unit, b"[{") {
                 return Ok(end);

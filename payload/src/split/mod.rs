@@ -40,6 +40,15 @@ pub(crate) enum Splitter {
 }
 
 impl Splitter {
+    /// For reading what is left a second time.
+    pub fn fork(&self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(text.clone()),
+            Self::Row(row) => Self::Row(row.clone()),
+            Self::Whole(_) => Self::Whole(None),
+        }
+    }
+
     /// Passes whatever may stand between values, and says whether anything follows.
     pub fn has_more(&mut self, window: &mut Window<'_>) -> Result<bool, Fault> {
         match self {

@@ -21,7 +21,7 @@ impl Nesting {
             self.is_escaped = !self.is_escaped && byte == b'\\';
             return byte < b' ' || !self.in_string && self.depth == 0;
         } else if matches!(byte, b' ' | b'\t' | b'\r' | b'\n') {
-            self.is_new_line |= byte == b'\n';
+            self.is_new_line |= matches!(byte, b'\n' | b'\r');
             return self.depth == 0;
         }
         let lacks_comma = std::mem::take(&mut self.is_new_line)

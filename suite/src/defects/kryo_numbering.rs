@@ -1,5 +1,6 @@
 //! C7 in the Kryo format, whose object ids skip boxed numbers and enum constants, and nothing else.
 
+use truecopy::kryo::FlinkVersion;
 use truecopy::{Codec, Graph, Kind, Result, View};
 use truecopy_harness::Subject;
 use truecopy_harness::internals::plan::{Body, Plan};
@@ -39,7 +40,8 @@ fn writer(encode: fn(&mut Codec, View<'_>) -> Result<Vec<u8>>) -> Box<dyn Subjec
 
 fn counting(codec: &mut Codec, value: View<'_>, takes_id: fn(View<'_>) -> bool) -> Result<Vec<u8>> {
     let sound = (KryoFormat::default().encode)(codec, value)?;
-    Ok(record::write(value, takes_id).unwrap_or(sound))
+    let is_new = record::write(FlinkVersion::V2, value, is_tracked).as_ref() == Some(&sound);
+    Ok(record::write(FlinkVersion::V2, value, takes_id).filter(|_| is_new).unwrap_or(sound))
 }
 
 /// A plan numbers constants too. So a reference that keeps its number on the wire lands where it would

@@ -21,7 +21,7 @@ macro_rules! classes {
 }
 
 classes! {
-    bridge shared_state pools isolation after_failure carried_state numbering kryo_numbering identity
+    bridge shared_state pools isolation after_failure carried_state numbering kryo_numbering kryo_versions identity
     dependent_copy erasure collapse skew swallowed framing in_flight unchecked serde_formats documents readers
 }
 

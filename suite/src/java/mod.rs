@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use truecopy::kryo::Classes;
+use truecopy::kryo::{Classes, FlinkVersion};
 use truecopy::{Codec, Graph, Limits};
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::plan::Plan;
@@ -26,9 +26,10 @@ pub fn classes() -> Classes {
 }
 
 /// A codec that knows the `demo` classes.
-pub fn codec(limits: Limits) -> Codec {
+pub fn codec(version: FlinkVersion, limits: Limits) -> Codec {
     let mut codec = Codec::with_limits(limits);
     codec.set_classes(classes());
+    codec.set_flink_version(version);
     codec
 }
 
@@ -94,15 +95,16 @@ mod tests {
 
     #[test]
     fn each_vector_reads_as_its_stated_value_and_is_written_from_it() {
-        let (mut codec, mut not_in_the_bytes) = (codec(Limits::default()), Vec::new());
+        let (mut codec, mut not_in_the_bytes) = (codec(FlinkVersion::V2, Limits::default()), Vec::new());
         for vector in vectors() {
             let (name, stated) = (vector["name"].as_str().unwrap(), &vector["value"]);
             let record = notation::unhex(vector["hex"].as_str().unwrap()).unwrap();
             let (read, built) =
                 (codec.decode_as(&record, PayloadFormat::Kryo).unwrap(), notation::to_graph(stated).unwrap());
             assert_eq!(&notation::from_graph(built.root()).unwrap(), stated, "{name}");
-            let mut written = Vec::new();
-            if truecopy::kryo::write_lossy(&built, &classes(), Limits::default(), &mut written)
+            let (mut written, mut classes) = (Vec::new(), classes());
+            classes.set_flink_version(FlinkVersion::V2);
+            if truecopy::kryo::write_lossy(&built, &classes, Limits::default(), &mut written)
                 .unwrap()
                 .is_empty()
             {
@@ -117,7 +119,7 @@ mod tests {
 
     #[test]
     fn generated_values_survive_the_notation_and_kryo() {
-        let mut codec = codec(Limits::default());
+        let mut codec = codec(FlinkVersion::V2, Limits::default());
         for value in values(false).chain(values(true)) {
             let graph = value.to_graph();
             let stated = notation::from_graph(graph.root()).unwrap();

@@ -39,7 +39,7 @@ fn envelopes_are_opened_wherever_they_are_and_a_damaged_one_is_named() {
     let report = folder.run("inspect journal --json").exits(1).json();
     assert_eq!(
         report["envelopes"][0],
-        json!({"line": 1, "path": "$.a[1]", "serde": "kryo", "payload_bytes": 2})
+        json!({"line": 1, "path": "$.a[1]", "serde": "kryo", "payload_bytes": 2, "flink_version": "both"})
     );
     assert_eq!(report["values"][0], json!({"line": 1, "value": r#"{"a": [0i64, 42i64]}"#}));
     folder.run("inspect journal --sealed").exits(0).says(r#""payload": text "CVQ=""#);

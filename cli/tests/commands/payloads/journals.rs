@@ -195,3 +195,23 @@ fn bench_reads_a_journal_as_one_list() {
     assert_eq!(report["rows"][0]["bytes"], report["rows"][1]["bytes"]);
     folder.run("bench cut").exits(1).notes("line 2");
 }
+
+#[test]
+fn a_damaged_line_hides_no_later_one_however_lines_end_or_begin() {
+    for file in ["{\"n\":1}\r{\"n\":\r{\"n\":3}\r{\"n\":4}\r", "{\"n\":1}\n{\"n\":\n {\"n\":3}\n {\"n\":4}\n"]
+    {
+        assert_eq!(inspected("a.jsonl", file, 1), (shown(&[1, 3, 4]), vec![2]), "{file:?}");
+    }
+}
+
+#[test]
+fn a_torn_cbor_item_takes_in_no_later_ones() {
+    let map = |n: u8| vec![0xa2, 0x61, b'n', n, 0x61, b'm', n];
+    let file = [map(1), map(2)[..4].to_vec(), map(3), map(4), map(5)].concat();
+    let (values, damage) = inspected("a.cborseq", file, 1);
+    assert_eq!((values.len(), damage), (4, vec![2]));
+
+    let array = |n: u8| vec![0x82, n, 0x61, b'u'];
+    let (values, damage) = inspected("a.cborseq", [array(1), vec![0xff], array(3), array(4)].concat(), 1);
+    assert_eq!((values.len(), damage), (3, vec![2]));
+}

@@ -3,6 +3,7 @@
 mod containers;
 mod convert;
 mod diff;
+mod flink;
 mod inspect;
 mod journals;
 mod pastes;

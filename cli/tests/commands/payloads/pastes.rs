@@ -39,6 +39,7 @@ fn each_language_is_read_as_it_prints_bytes() {
         "<Buffer 02 14 fc>",
         "02-14-FC",
         "02:14:fc",
+        "2 14 fffffffc",
         "0x0214FC",
         "h'0214fc'",
         "%02%14%FC",
@@ -59,7 +60,7 @@ fn each_language_is_read_as_it_prints_bytes() {
     }
     assert_eq!(read(r"b'\tT ab\'\\\n'"), (b"\tT ab'\\\n".to_vec(), false));
     assert_eq!(read("b'cafe'"), (b"cafe".to_vec(), false));
-    assert_eq!(read("12 34"), (vec![0x12, 0x34], false));
+    assert_eq!(read("12 34"), (vec![0x12, 0x34], true), "it may be decimal");
     assert_eq!(read("00000005 68 65"), (vec![0, 0, 0, 5, 0x68, 0x65], false));
     assert_eq!(read("0000  61 62   ab"), (b"ab".to_vec(), false));
     assert_eq!(Pasted::Base64.decode(b"b'CVQ='").unwrap().bytes, [9, 84]);
@@ -104,4 +105,10 @@ fn a_spelling_with_two_meanings_is_doubted_or_refused() {
         assert!(refusal.contains(words), "{text}: {refusal}");
     }
     assert!(Pasted::Base64.decode(b"bCVQ=").is_err());
+}
+
+#[test]
+fn what_only_looks_like_bytes_is_named() {
+    assert_eq!(read("10 20 30"), (vec![0x10, 0x20, 0x30], true));
+    assert!(Pasted::Hex.decode(b"[B@1b6d3586").unwrap_err().to_string().contains("Arrays.toString"));
 }

@@ -18,7 +18,7 @@ fn a_bad_file_gets_one_line_that_says_what_to_do() {
         (b"\n{\n\"a\" 1}\n", "", "(at byte 7)"),
         (b"a few words\nand more\n", "", "line 1: it is not valid as json"),
         (b"\x58\x01\x02", "--from kryo", "--register 86=CLASS"),
-        (b"\x59\x01\x02", "--from kryo", "--register ID=CLASS"),
+        (b"\x59\x01\x02", "--from kryo", "--register CLASS"),
         (b"7", "", "valid as json and as cbor; choose with --from"),
         (b"\x1f\x8b\x08\x00\x00", "", "compressed"),
         (b"fc5401050001000014\n", "", "--hex"),

@@ -126,6 +126,10 @@ fn an_endless_input_is_refused_within_a_cap_on_memory() {
             "convert - --to kryo --lossy -o out",
         ),
         ("yes 00", "inspect --hex -"),
+        (
+            "{ echo [; seq -s, 400000; echo ]; } >a.json; { echo [; seq -s, 2 400000; echo ]; }",
+            "diff a.json -",
+        ),
     ] {
         let script = format!("ulimit -d 100000; {source} | \"$0\" {arguments}");
         let mut shell = std::process::Command::new("sh");

@@ -12,6 +12,7 @@ use crate::kryo::class::{Body, ClassId, Container, Layout};
 use crate::kryo::generics::{Form, Run, Slot};
 use crate::kryo::jdk::NULL;
 use crate::kryo::keys::Storage;
+use crate::kryo::version::Version;
 use crate::{Error, ErrorKind, Kind, Result};
 
 /// What a container has among its children, as bits.
@@ -31,12 +32,28 @@ pub(super) struct Frame {
     forbidden: u8,
     /// Its kind, if its members or keys must differ.
     distinct: Option<Kind>,
+    /// Whether it is of a [`Layout::Typed`] class.
+    pub is_typed: bool,
 }
 
 impl Frame {
     #[inline]
     pub fn new(run: Run, offset: u32) -> Self {
-        Self { run, offset, first_class: NULL, seen: 0, required: 0, forbidden: 0, distinct: None }
+        Self {
+            run,
+            offset,
+            first_class: NULL,
+            seen: 0,
+            required: 0,
+            forbidden: 0,
+            distinct: None,
+            is_typed: false,
+        }
+    }
+
+    /// The class of all its children that are not null, if there is just one.
+    pub fn only_class(&self) -> Option<ClassId> {
+        (self.seen & (ONE_CLASS | ANOTHER_CLASS) == ONE_CLASS).then_some(self.first_class)
     }
 
     #[inline(always)]
@@ -57,7 +74,7 @@ impl Frame {
 
 /// The flag, where there is one, and the number of items or entries.
 #[inline(always)]
-fn header(input: &mut Input<'_>, container: Container, is_hinted: bool) -> Result<(bool, u32)> {
+fn header(input: &mut Input<'_, impl Version>, container: Container, is_hinted: bool) -> Result<(bool, u32)> {
     match container.layout {
         Layout::Fixed => Ok((false, container.sizes.0)),
         Layout::Ordinary if container.kind != Kind::Map => input.flagged_length(),
@@ -66,7 +83,7 @@ fn header(input: &mut Input<'_>, container: Container, is_hinted: bool) -> Resul
     }
 }
 
-impl Reader<'_> {
+impl<V: Version> Reader<'_, V> {
     /// Reads up to the first child of the value in `cell`, and fills in its `frame`. Its holder's body starts at `outer`.
     #[inline(always)]
     pub(super) fn open(&mut self, slot: Slot, cell: u32, outer: u32, frame: &mut Frame) -> Result<()> {
@@ -74,8 +91,16 @@ impl Reader<'_> {
         let (kind, label) = match (class.body, class.label) {
             (Body::Object(object), label) => {
                 let start = self.reserve(object.fields.len.into())?;
-                *frame = Frame::new(self.memory.scope.enter(self.table, object, slot.hint, start), offset);
+                let run = if V::RULES.has_sticky_hints {
+                    self.memory.sticky.enter(self.table, slot.class, object, start)
+                } else {
+                    self.memory.scope.enter(self.table, object, slot.hint, start)
+                };
+                *frame = Frame::new(run, offset);
                 (Kind::Record, label)
+            }
+            (Body::Container(container), label) if !V::RULES.describes_items => {
+                self.open_counted(slot, (container, label), cell, frame)?
             }
             (Body::Container(container), label) if container.is_sorted() => {
                 self.open_sorted(slot, (container, label), outer, frame)?
@@ -105,7 +130,7 @@ impl Reader<'_> {
     ) -> Result<(Kind, LabelId)> {
         let (offset, is_hinted) = (self.input.at as u32, self.memory.scope.is_hinted(self.table, slot.hint));
         if slot.form == Form::Contents {
-            let header = header(&mut Input::new(self.input.record(), outer as usize), container, is_hinted)?;
+            let header = header(&mut self.input.from(outer as usize), container, is_hinted)?;
             self.contents(slot, Container { distinct: false, ..container }, header, outer, frame)?;
             return Ok((container.kind, NO_LABEL));
         }
@@ -120,6 +145,30 @@ impl Reader<'_> {
         Ok((Kind::Record, container.with_comparator))
     }
 
+    /// Checks a header, and has `frame` check what the class demands of the children.
+    #[inline(always)]
+    pub(super) fn begin(
+        &self,
+        class: ClassId,
+        container: Container,
+        (flag, len): (bool, u32),
+        offset: u32,
+        frame: &mut Frame,
+    ) -> Result<()> {
+        *frame = Frame::new(Run::default(), offset);
+        if self.input.forgives() {
+            return Ok(());
+        } else if !container.holds(len) || (flag && len == 0) {
+            let name = excerpt(&self.table.class(class).name);
+            return Err(Error::malformed(format!("Kryo gives no {name:?} this header")).at(offset as usize));
+        }
+        frame.distinct = (container.distinct && len > 1).then_some(container.kind);
+        if !container.holds_null {
+            frame.expect(SOME_NULL, false);
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn contents(
         &mut self,
@@ -129,15 +178,7 @@ impl Reader<'_> {
         offset: u32,
         frame: &mut Frame,
     ) -> Result<()> {
-        if !container.holds(len) || (flag && len == 0) {
-            let name = excerpt(&self.table.class(slot.class).name);
-            return Err(Error::malformed(format!("Kryo gives no {name:?} this header")).at(offset as usize));
-        }
-        *frame = Frame::new(Run::default(), offset);
-        frame.distinct = (container.distinct && len > 1).then_some(container.kind);
-        if !container.holds_null {
-            frame.expect(SOME_NULL, false);
-        }
+        self.begin(slot.class, container, (flag, len), offset, frame)?;
         let slots = match container.layout {
             _ if len == 0 => [Slot::ANY; 2],
             Layout::Fixed => [Slot::ANY; 2],
@@ -182,6 +223,7 @@ impl Reader<'_> {
             return Err(ErrorKind::TooManyValues { limit: MAX_IMPLIED_NULLS }.at(frame.offset as usize));
         }
         self.implied_nulls += len as usize;
+        self.most_cells += len as usize;
         frame.run = Run::new(self.reserve(len.into())?, len, [Slot::ANY; 2]);
         frame.run.next = frame.run.end;
         frame.note(NULL);
@@ -190,7 +232,14 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub(super) fn close(&mut self, frame: &Frame) -> Result<()> {
-        self.memory.scope.leave(&frame.run);
+        if V::RULES.has_sticky_hints {
+            self.memory.sticky.leave(&frame.run)
+        } else {
+            self.memory.scope.leave(&frame.run)
+        }
+        if !V::RULES.describes_items && frame.is_typed {
+            self.close_typed(frame)?;
+        }
         let Reading { cells, text, long_texts, .. } = self.memory;
         let mut storage = Storage { cells, text, blobs: &self.blobs, long: long_texts };
         let run = frame.run.start as usize..frame.run.end as usize;

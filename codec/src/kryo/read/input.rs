@@ -1,14 +1,25 @@
 //! Kryo's numbers and strings. Each has one spelling, the one that Java writes, and any other is refused.
 
+use std::marker::PhantomData;
+
+use crate::kryo::version::{Version, reorder};
 use crate::{Error, ErrorKind, Result};
 
-/// A string of 2 to this many ASCII characters is written without its length.
-pub(in crate::kryo) const LONGEST_UNCOUNTED: usize = 32;
+/// What a reader accepts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::kryo) enum Strictness {
+    /// Only what Java writes.
+    Exact,
+    /// Also what Java's reader lets through, so an error means that Java would throw.
+    AsJava,
+}
 
 #[derive(Clone, Copy)]
-pub(super) struct Input<'a> {
+pub(super) struct Input<'a, V> {
     record: &'a [u8],
     pub at: usize,
+    strictness: Strictness,
+    version: PhantomData<V>,
 }
 
 /// A string that has been read.
@@ -21,9 +32,29 @@ pub(super) enum Chars<'a> {
     Units,
 }
 
-impl<'a> Input<'a> {
-    pub fn new(record: &'a [u8], at: usize) -> Self {
-        Self { record, at }
+impl Chars<'_> {
+    /// `units` is the buffer that it was read with.
+    pub fn to_string(&self, units: &[u16]) -> Result<String> {
+        Ok(match self {
+            Chars::Marked(bytes) => bytes.iter().map(|&byte| char::from(byte & 0x7f)).collect(),
+            Chars::Utf8(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+            Chars::Units => String::from_utf16(units).map_err(|_| ErrorKind::InvalidText)?,
+        })
+    }
+}
+
+impl<'a, V: Version> Input<'a, V> {
+    pub fn new(record: &'a [u8], strictness: Strictness) -> Self {
+        Self { record, at: 0, strictness, version: PhantomData }
+    }
+
+    pub fn from(self, at: usize) -> Self {
+        Self { at, ..self }
+    }
+
+    #[inline(always)]
+    pub fn forgives(&self) -> bool {
+        V::RULES.can_forgive && self.strictness == Strictness::AsJava
     }
 
     pub fn record(&self) -> &'a [u8] {
@@ -49,23 +80,40 @@ impl<'a> Input<'a> {
         Ok(taken)
     }
 
+    /// A number of a fixed width, as little-endian.
     #[inline(always)]
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        Ok(self.take(N)?.try_into().expect("that many were taken"))
+    pub fn fixed<const N: usize>(&mut self) -> Result<[u8; N]> {
+        Ok(reorder::<V, N>(self.take(N)?.try_into().expect("that many were taken")))
     }
 
     #[inline(always)]
     pub fn flag(&mut self) -> Result<bool> {
         match self.byte()? {
-            byte @ 0..=1 => Ok(byte == 1),
+            byte if byte <= 1 || self.forgives() => Ok(byte == 1),
             _ => Err(Error::malformed("a boolean is neither 0 nor 1").at(self.at - 1)),
         }
     }
 
     #[inline(always)]
     pub fn uv32(&mut self) -> Result<u32> {
+        if self.forgives() {
+            return self.groups(5);
+        }
         let at = self.at;
         self.uv64()?.try_into().map_err(|_| misspelled_number(at))
+    }
+
+    /// Up to `most` groups of seven bits, as Java reads them.
+    fn groups(&mut self, most: u32) -> Result<u32> {
+        let mut number = 0;
+        for group in 0..most {
+            let byte = self.byte()?;
+            number |= u32::from(byte & 0x7f) << (7 * group);
+            if byte < 0x80 {
+                break;
+            }
+        }
+        Ok(number)
     }
 
     /// As LEB128, but the ninth byte is the last and has eight bits.
@@ -78,7 +126,7 @@ impl<'a> Input<'a> {
         let Some((number, len)) = long_number(&self.record[self.at..]) else {
             return Err(self.truncated());
         };
-        if self.record[self.at + len - 1] == 0 {
+        if self.record[self.at + len - 1] == 0 && !self.forgives() {
             return Err(misspelled_number(self.at));
         }
         self.at += len;
@@ -89,7 +137,13 @@ impl<'a> Input<'a> {
     #[inline(always)]
     pub fn length(&mut self) -> Result<u32> {
         let at = self.at;
-        self.uv32()?.checked_sub(1).ok_or_else(|| null_length(at))
+        let number = self.uv32()?;
+        self.less_one(number, at)
+    }
+
+    #[inline(always)]
+    fn less_one(&self, number: u32, at: usize) -> Result<u32> {
+        number.checked_sub(1).or(self.forgives().then_some(0)).ok_or_else(|| null_length(at))
     }
 
     /// A flag and a length in one number.
@@ -97,13 +151,15 @@ impl<'a> Input<'a> {
     pub fn flagged_length(&mut self) -> Result<(bool, u32)> {
         let (at, first) = (self.at, self.byte()?);
         let mut number = u32::from(first & 0x3f);
-        if first & 0x40 != 0 {
+        if first & 0x40 != 0 && self.forgives() {
+            number |= self.groups(4)? << 6;
+        } else if first & 0x40 != 0 {
             match self.uv64()? {
                 high @ 1..0x400_0000 => number |= (high as u32) << 6,
                 _ => return Err(misspelled_number(at)),
             }
         }
-        Ok((first >= 0x80, number.checked_sub(1).ok_or_else(|| null_length(at))?))
+        Ok((first >= 0x80, self.less_one(number, at)?))
     }
 
     /// A string whose uncounted form may be up to `longest` characters long.
@@ -112,7 +168,7 @@ impl<'a> Input<'a> {
         let at = self.at;
         if self.peek()? < 0x80 {
             let len = marked_len(&self.record[at..]).ok_or_else(|| self.truncated())?;
-            return if len <= longest {
+            return if len <= longest || self.forgives() {
                 self.take(len).map(Chars::Marked)
             } else {
                 Err(misspelled_string(at))
@@ -124,12 +180,39 @@ impl<'a> Input<'a> {
             self.at -= len;
             return self.beyond_ascii(len, units);
         }
-        if (2..=longest).contains(&len) { Err(misspelled_string(at)) } else { Ok(Chars::Utf8(bytes)) }
+        if (2..=longest).contains(&len) && !self.forgives() {
+            Err(misspelled_string(at))
+        } else {
+            Ok(Chars::Utf8(bytes))
+        }
+    }
+
+    /// Java goes by the first byte of each unit, and checks nothing.
+    fn any_units(&mut self, len: usize, units: &mut Vec<u16>) -> Result<Chars<'a>> {
+        units.clear();
+        for _ in 0..len {
+            let first = self.byte()?;
+            let (bits, following) = match first {
+                ..0x80 => (first, 0),
+                0xc0..0xe0 => (first & 0x1f, 1),
+                0xe0..0xf0 => (first & 0x0f, 2),
+                _ => (0, 0),
+            };
+            units.push(
+                self.take(following)?
+                    .iter()
+                    .fold(bits.into(), |unit, &byte| unit << 6 | u16::from(byte & 0x3f)),
+            );
+        }
+        Ok(Chars::Units)
     }
 
     /// `len` UTF-16 units, each as 1 to 3 bytes of UTF-8.
     #[inline(never)]
     fn beyond_ascii(&mut self, len: usize, units: &mut Vec<u16>) -> Result<Chars<'a>> {
+        if self.forgives() {
+            return self.any_units(len, units);
+        }
         let (start, mut missing, mut widest) = (self.at, len, 0);
         while missing != 0 {
             let bytes = self.take(missing)?;
@@ -207,7 +290,7 @@ fn misspelled_number(at: usize) -> Error {
 
 #[cold]
 fn misspelled_string(at: usize) -> Error {
-    Error::malformed("a string is not in the form that Kryo 5 gives one of its length").at(at)
+    Error::malformed("a string is not in the form that Kryo gives one of its length").at(at)
 }
 
 #[cold]

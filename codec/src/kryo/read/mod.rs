@@ -1,22 +1,28 @@
 //! Reading a record, depth first, with a stack on the heap.
 //!
 //! A container's run of cells is set aside when its length is read, so every node has its final place
-//! before anything can refer back to it. Each value takes at least one byte, so all the runs together may
-//! not outnumber the record's bytes, whatever the lengths claim.
+//! before anything can refer back to it. Each item and field takes at least one byte, so all the runs together
+//! may not outnumber the record's bytes, whatever the lengths claim.
 
+mod compounds;
 mod containers;
+mod counted;
 mod input;
 mod leaves;
+mod reflective;
 
 use std::sync::Arc;
 
-pub(super) use input::LONGEST_UNCOUNTED;
+pub(super) use input::Strictness;
 
 use super::class::{Body, ClassId, Object, Table};
 use super::generics::{Form, Run, Scope, Slot};
 use super::jdk::{LAST_BASIC, NULL, natural};
 use super::keys::LongTexts;
 use super::numbering::Numbering;
+use super::serialized::Streams;
+use super::version::sticky::Sticky;
+use super::version::{Version, classes};
 use crate::column::Column;
 use crate::error::excerpt;
 use crate::graph::cell::{Cell, HELD, LabelId, NO_LABEL};
@@ -35,16 +41,26 @@ pub(super) struct Reading {
     /// The table's labels that the graph will have.
     labels: Numbering,
     scope: Scope,
+    sticky: Sticky,
+    /// The labels of the enum constants that have had an id.
+    constants: Numbering,
+    streams: Streams,
+    /// The cell, the class and the class of the elements of each open list that gave one.
+    typed: Vec<(u32, ClassId, ClassId)>,
     long_texts: [LongTexts; 2],
     stack: Column<Frame>,
+    /// How far the last record that failed was read.
+    progress: usize,
 }
 
-struct Reader<'a> {
-    input: Input<'a>,
+struct Reader<'a, V> {
+    input: Input<'a, V>,
     table: &'a mut Arc<Table>,
     limits: Limits,
     memory: &'a mut Reading,
     blobs: Vec<u8>,
+    /// How many cells the record can have filled: one for each byte, and those that take none.
+    most_cells: usize,
     implied_nulls: usize,
 }
 
@@ -54,37 +70,73 @@ enum Step {
     Opened(ClassId),
 }
 
+/// Why a record gives a class.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Instance,
+    /// It is the value itself, or the type of an array. So it may be abstract.
+    Mention,
+}
+
 impl Reading {
-    pub fn decode(&mut self, record: &[u8], table: &mut Arc<Table>, limits: Limits) -> Result<Graph> {
+    pub fn decode<V: Version>(
+        &mut self,
+        record: &[u8],
+        table: &mut Arc<Table>,
+        limits: Limits,
+        strictness: Strictness,
+    ) -> Result<Graph> {
+        self.progress = 0;
         limits.check_bytes(record.len() as u64).map_err(|error| error.at(limits.max_bytes()))?;
-        if let Some(graph) = lone_scalar(record, table, limits)? {
+        let input = Input::<V>::new(record, strictness);
+        if let Some(graph) = lone_scalar(input, table, limits)? {
             return Ok(graph);
         }
+        Table::trim(table);
         self.cells.clear();
         self.text.clear();
         self.objects.clear();
         self.names.clear();
         self.labels.clear();
+        self.streams.clear();
         self.long_texts.iter_mut().for_each(LongTexts::clear);
-        self.scope.reset(table);
-        let mut stack = std::mem::take(&mut self.stack);
-        let input = Input::new(record, 0);
-        let mut reader = Reader { input, table, limits, memory: self, blobs: Vec::new(), implied_nulls: 0 };
+        if V::RULES.has_sticky_hints {
+            self.sticky.reset(table)
+        } else {
+            self.scope.reset(table)
+        }
+        if V::RULES.tracks_enums {
+            self.constants.clear();
+        }
+        if !V::RULES.describes_items {
+            self.typed.clear();
+        }
+        let (mut stack, blobs, most_cells) = (std::mem::take(&mut self.stack), Vec::new(), record.len());
+        let mut reader = Reader { input, table, limits, memory: self, blobs, most_cells, implied_nulls: 0 };
         let read = reader.record(&mut stack);
-        reader.memory.stack = stack;
+        (reader.memory.stack, reader.memory.progress) = (stack, reader.input.at);
         read?;
-        syntax::end(record, reader.input.at)?;
+        end(reader.input)?;
         Ok(reader.finish())
+    }
+
+    pub fn progress(&self) -> usize {
+        self.progress
     }
 }
 
-impl Reader<'_> {
+#[inline(always)]
+fn end(input: Input<'_, impl Version>) -> Result<()> {
+    if input.forgives() { Ok(()) } else { syntax::end(input.record(), input.at) }
+}
+
+impl<V: Version> Reader<'_, V> {
     /// Frames are filled in where they lie, since copying one that was just written stalls the processor.
     fn record(&mut self, stack: &mut Column<Frame>) -> Result<()> {
         stack.clear();
         stack.push(Frame::new(Run::new(self.reserve(1)?, 1, [Slot::ANY; 2]), 0));
         'containers: while let Some([frame, inner]) = stack.with_spare(1).last_chunk_mut() {
-            while let Some((cell, slot)) = frame.run.advance(self.table, &self.memory.scope) {
+            while let Some((cell, slot)) = self.advance(&mut frame.run) {
                 match self.value(slot, cell)? {
                     Step::Whole(class) => frame.note(class),
                     Step::Opened(class) => {
@@ -102,12 +154,24 @@ impl Reader<'_> {
     }
 
     #[inline(always)]
+    fn advance(&mut self, run: &mut Run) -> Option<(u32, Slot)> {
+        if V::RULES.has_sticky_hints {
+            self.memory.sticky.advance(run, self.table)
+        } else {
+            run.advance(self.table, &self.memory.scope)
+        }
+    }
+
+    #[inline(always)]
     fn value(&mut self, slot: Slot, cell: u32) -> Result<Step> {
         let class = match slot.form {
             Form::Any => self.class()?,
             Form::Contents => return Ok(Step::Opened(slot.class)),
             _ => slot.class,
         };
+        if V::RULES.has_sticky_hints {
+            self.memory.sticky.tell(self.table, class, slot.hint);
+        }
         // The commonest classes have the same steps compiled apart, each with its body known.
         if Some(class) == natural(Kind::Text) {
             self.instance(slot, cell, class, Body::String)
@@ -132,14 +196,22 @@ impl Reader<'_> {
     /// What follows the class. A container is only begun, so any `body` of one will do for another.
     #[inline(always)]
     fn instance(&mut self, slot: Slot, cell: u32, class: ClassId, body: Body) -> Result<Step> {
-        let is_tracked = !matches!(body, Body::Null | Body::Boxed(_) | Body::Enum { .. });
+        let is_tracked = match body {
+            Body::Null | Body::Boxed(_) => false,
+            Body::Enum { .. } => V::RULES.tracks_enums,
+            _ => true,
+        };
         let is_nullable = matches!(slot.form, Form::Nullable | Form::Row);
         if is_tracked || is_nullable {
             let at = self.input.at;
-            match self.input.uv32()? {
+            let marker = self.input.uv32()?;
+            if V::RULES.has_sticky_hints && marker != 1 {
+                self.memory.sticky.forget(self.table, class);
+            }
+            match marker {
                 1 if is_tracked => self.memory.objects.push((cell, class)),
                 1 => {}
-                0 if is_nullable => return Ok(Step::Whole(NULL)),
+                0 if is_nullable || self.input.forgives() => return Ok(Step::Whole(NULL)),
                 0 => return Err(Error::malformed("null stands where there must be a value").at(at)),
                 marker => return self.reference(marker - 2, Slot { class, ..slot }, cell, at),
             }
@@ -164,6 +236,11 @@ impl Reader<'_> {
             self.check_narrower(slot, class, at)?;
         }
         let cells = &mut self.memory.cells;
+        if V::RULES.tracks_enums && cells[target as usize].is(Kind::Variant) {
+            // Each use of a constant is a node of its own, as it is where they have no ids.
+            cells[cell as usize] = cells[target as usize];
+            return Ok(Step::Whole(self.table.family(class)));
+        }
         cells[target as usize] = cells[target as usize].held_again();
         cells[cell as usize] = Cell::link(target);
         Ok(Step::Whole(class))
@@ -171,7 +248,7 @@ impl Reader<'_> {
 
     #[cold]
     fn check_narrower(&self, slot: Slot, class: ClassId, at: usize) -> Result<()> {
-        if slot.takes_narrower(self.table, class) {
+        if slot.takes_narrower(self.table, class) || self.input.forgives() {
             return Ok(());
         }
         let [wanted, found] = [slot.class, class].map(|class| excerpt(&self.table.class(class).name));
@@ -180,6 +257,11 @@ impl Reader<'_> {
 
     #[inline(always)]
     fn class(&mut self) -> Result<ClassId> {
+        self.class_for(Use::Instance)
+    }
+
+    #[inline(always)]
+    fn class_for(&mut self, purpose: Use) -> Result<ClassId> {
         let at = self.input.at;
         match self.input.uv32()? {
             0 => Ok(NULL),
@@ -187,7 +269,7 @@ impl Reader<'_> {
                 let number = self.input.uv32()?;
                 match self.memory.names.keys().get(number as usize) {
                     Some(&class) => Ok(class),
-                    None => self.new_name(number, at),
+                    None => self.new_name(number, at, purpose),
                 }
             }
             tag if tag - 1 <= LAST_BASIC => Ok(tag - 1),
@@ -197,25 +279,33 @@ impl Reader<'_> {
 
     #[inline(never)]
     fn registered(&self, id: u32, at: usize) -> Result<ClassId> {
-        self.table.by_id.get(&id).copied().ok_or_else(|| ErrorKind::UnregisteredType(id).at(at))
+        match self.table.by_id.get(&id) {
+            Some(&class) => Ok(class),
+            None if classes::is_scalas(V::RULES.version, id) => {
+                Err(ErrorKind::UnsupportedClass(format!("Scala's type {id}")).at(at))
+            }
+            None => Err(ErrorKind::UnregisteredType(id).at(at)),
+        }
     }
 
     #[inline(never)]
-    fn new_name(&mut self, number: u32, at: usize) -> Result<ClassId> {
-        if number as usize != self.memory.names.keys().len() {
+    fn new_name(&mut self, number: u32, at: usize, purpose: Use) -> Result<ClassId> {
+        if number as usize != self.memory.names.keys().len() && !self.input.forgives() {
             return Err(Error::malformed(format!("class name {number} has not been spelled out")).at(at));
         }
         let start = self.input.at;
-        let name = self.input.string(usize::MAX, &mut self.memory.units)?;
+        let name = self.input.string(V::RULES.longest_uncounted_name, &mut self.memory.units)?;
         let class = match self.table.by_spelling.get(&self.input.record()[start..self.input.at]) {
             Some(&class) => class,
             None => self.derive(name).map_err(|error| error.at(at))?,
         };
         let known = self.table.class(class);
-        let flaw = match (known.body, known.id) {
-            (Body::Undescribed | Body::Unsupported, _) => return Err(self.table.refusal(class).at(at)),
-            (_, Some(id)) => format!("goes by name, but is registered here as id {id}"),
-            _ if self.memory.names.number(class).1 => return Ok(class),
+        if purpose == Use::Instance && !known.body.has_instances() {
+            return Err(self.table.refusal(class).at(at));
+        }
+        let flaw = match known.id {
+            Some(id) if !self.input.forgives() => format!("goes by name, but is registered here as id {id}"),
+            _ if self.memory.names.number(class).1 || self.input.forgives() => return Ok(class),
             _ => "is spelled out twice".to_owned(),
         };
         Err(Error::malformed(format!("the class {:?} {flaw}", excerpt(&known.name))).at(at))
@@ -223,12 +313,7 @@ impl Reader<'_> {
 
     #[cold]
     fn derive(&mut self, name: Chars<'_>) -> Result<ClassId> {
-        let name = match name {
-            Chars::Marked(bytes) => bytes.iter().map(|&byte| char::from(byte & 0x7f)).collect(),
-            Chars::Utf8(bytes) => String::from_utf8_lossy(bytes).into_owned(),
-            Chars::Units => String::from_utf16(&self.memory.units).map_err(|_| ErrorKind::InvalidText)?,
-        };
-        Table::resolve(self.table, &name)
+        Table::resolve(self.table, &name.to_string(&self.memory.units)?)
     }
 
     /// Sets aside `len` cells, all null.
@@ -236,7 +321,7 @@ impl Reader<'_> {
     fn reserve(&mut self, len: u64) -> Result<u32> {
         let start = self.memory.cells.len();
         let end = self.limits.check_values(start as u64 + len).map_err(|error| error.at(self.input.at))?;
-        if end > self.input.record().len() + self.implied_nulls {
+        if end > self.most_cells {
             return Err(self.input.truncated());
         }
         self.memory.cells.resize(end, Cell::NULL);
@@ -263,8 +348,7 @@ impl Reader<'_> {
 
 /// A record of one null or boxed primitive needs no working memory, and no storage in its graph.
 #[inline(always)]
-fn lone_scalar(record: &[u8], table: &Table, limits: Limits) -> Result<Option<Graph>> {
-    let mut input = Input::new(record, 0);
+fn lone_scalar(mut input: Input<'_, impl Version>, table: &Table, limits: Limits) -> Result<Option<Graph>> {
     let cell = match ClassId::from(input.byte()?) {
         0 => Cell::NULL,
         tag if tag - 1 > LAST_BASIC => return Ok(None),
@@ -274,7 +358,7 @@ fn lone_scalar(record: &[u8], table: &Table, limits: Limits) -> Result<Option<Gr
         },
     };
     limits.check_values(1).map_err(|error| error.at(0))?;
-    syntax::end(record, input.at)?;
+    end(input)?;
     let mut graph = Graph::new();
     graph.set_root(Value::from_bits(cell.kind(), cell.word.into()))?;
     Ok(Some(graph))

@@ -6,11 +6,12 @@ use super::{Writer, misfit};
 use crate::error::excerpt;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::label::Label;
-use crate::kryo::class::{Body, ClassId, Table};
+use crate::kryo::class::{Body, ClassId, Container, Layout, Table, unqualified};
 use crate::kryo::jdk;
+use crate::kryo::version::Version;
 use crate::{Error, ErrorKind, Kind, Result};
 
-impl Writer<'_> {
+impl<V: Version> Writer<'_, V> {
     #[inline(always)]
     pub(super) fn class_of(&mut self, cell: Cell) -> Result<ClassId> {
         match cell.label() {
@@ -44,10 +45,18 @@ pub(in crate::kryo) fn class_named(table: &mut Arc<Table>, label: Label<'_>) -> 
     if name.is_empty() {
         return Err(misfit(format!("a {} with no class name", label.kind)));
     }
-    let class = table.find(name).map_or_else(|| Table::resolve(table, name), Ok).map_err(as_misfit)?;
+    if let (container, Some(element)) = unqualified(name)
+        && let Some(class) = table.find(container)
+        && let Body::EnumSet { .. } | Body::Container(Container { layout: Layout::Typed, .. }) =
+            table.class(class).body
+        && table.labels.get(table.class(class).label).kind == label.kind
+    {
+        return class_mentioned(table, element).map(|_| class);
+    }
+    let class = class_mentioned(table, name)?;
     let known = table.class(class);
     let (class, expected) = match known.body {
-        Body::Undescribed | Body::Unsupported => return Err(as_misfit(table.refusal(class))),
+        body if !body.has_instances() => return Err(as_misfit(table.refusal(class))),
         Body::Enum { constants, .. } => match table.constants[constants.range()]
             .get(label.variant_index as usize)
         {
@@ -69,6 +78,11 @@ pub(in crate::kryo) fn class_named(table: &mut Arc<Table>, label: Label<'_>) -> 
         return Ok(class);
     }
     Err(misfit(format!("{}, where Java has {}", describe(label), describe(expected))))
+}
+
+/// The class of that name, which need have no instances.
+pub(super) fn class_mentioned(table: &mut Arc<Table>, name: &str) -> Result<ClassId> {
+    table.find(name).map_or_else(|| Table::resolve(table, name), Ok).map_err(as_misfit)
 }
 
 fn as_misfit(error: Error) -> Error {

@@ -9,6 +9,7 @@ use crate::kryo::class::{Body, ClassId, Container, Layout};
 use crate::kryo::generics::{Form, Run, Slot, TypeId};
 use crate::kryo::jdk::NULL;
 use crate::kryo::keys::Storage;
+use crate::kryo::version::Version;
 use crate::{Error, ErrorKind, Kind, Result};
 
 /// What a collection's header says about its items.
@@ -28,14 +29,20 @@ enum Items {
     Mixed,
 }
 
-impl Writer<'_> {
+impl<V: Version> Writer<'_, V> {
     /// Writes up to the first child of the node at `place`.
     #[inline(always)]
     pub(super) fn open(&mut self, slot: Slot, place: Place) -> Result<Frame> {
         let cell = place.cell;
         self.values += u64::from(cell.extent());
         let run = match self.table.class(slot.class).body {
+            Body::Object(object) if V::RULES.has_sticky_hints => {
+                self.memory.sticky.enter(self.table, slot.class, object, cell.start())
+            }
             Body::Object(object) => self.memory.scope.enter(self.table, object, slot.hint, cell.start()),
+            Body::Container(container) if !V::RULES.describes_items => {
+                self.open_counted(slot, container, cell)?
+            }
             Body::Container(container) if slot.form == Form::Contents => {
                 let items = self.survey(slot.hint, container, cell);
                 self.contents(slot, Container { distinct: false, ..container }, cell, items)?
@@ -56,15 +63,25 @@ impl Writer<'_> {
         Ok(Frame { node: place.index, run })
     }
 
-    #[inline(never)]
-    fn with_comparator(&mut self, slot: Slot, container: Container, record: Cell) -> Result<Run> {
+    /// Checks the record that holds a comparator, and gives its second field.
+    pub(super) fn contents_beside_comparator(
+        &mut self,
+        class: ClassId,
+        container: Container,
+        record: Cell,
+    ) -> Result<Cell> {
         let (comparator, contents) = (self.place(record.start()), self.place(record.start() + 1));
         let cell = contents.cell;
         if comparator.cell.kind() == Kind::Null || cell.kind() != container.kind || cell.label() != NO_LABEL {
             let kind = container.kind;
-            return Err(self.not_a(slot.class, &format!("must hold a comparator and a {kind} with no name")));
+            return Err(self.not_a(class, &format!("must hold a comparator and a {kind} with no name")));
         }
-        self.absorb(contents)?;
+        self.absorb(contents).map(|()| cell)
+    }
+
+    #[inline(never)]
+    fn with_comparator(&mut self, slot: Slot, container: Container, record: Cell) -> Result<Run> {
+        let cell = self.contents_beside_comparator(slot.class, container, record)?;
         let items = self.survey(slot.hint, container, cell);
         self.header(container, cell, items);
         let has_members = !matches!(items, Items::Unsurveyed);
@@ -142,7 +159,7 @@ impl Writer<'_> {
     }
 
     #[inline(always)]
-    fn check(&mut self, class: ClassId, container: Container, cell: Cell) -> Result<()> {
+    pub(super) fn check(&mut self, class: ClassId, container: Container, cell: Cell) -> Result<()> {
         if !container.holds(size(cell)) {
             return Err(self.not_a(class, &format!("cannot have a size of {}", size(cell))));
         }
@@ -176,6 +193,6 @@ impl Writer<'_> {
 
 /// How many items or entries a container has.
 #[inline(always)]
-fn size(container: Cell) -> u32 {
+pub(super) fn size(container: Cell) -> u32 {
     container.extent() >> u32::from(container.kind() == Kind::Map)
 }

@@ -2,7 +2,7 @@
 //!
 //! It writes nulls, the usual numbers, ASCII text, references, objects, and ordinary lists and maps. At any other
 //! value, and at any that is to be refused, it stops with nothing of that value written, and the general writer takes
-//! one step. So it has no errors, and leaving it out would change no byte.
+//! one step. So it has no errors, and leaving it out would change no byte. It knows only Flink 2.x.
 
 use super::output::{MARKER_NEW, basic_tag, flagged, spell};
 use super::{CHUNK_BYTES, Frame, NO_IDENTITY, Place, Writer, Writing};
@@ -13,7 +13,7 @@ use crate::kryo::jdk::{self, LAST_BASIC, NULL};
 use crate::kryo::keys::{LongTexts, Storage};
 use crate::kryo::numbering::Numbering;
 use crate::kryo::numbers::is_java_float;
-use crate::kryo::read::LONGEST_UNCOUNTED;
+use crate::kryo::version::{Two, Version};
 use crate::memo::Memo;
 use crate::{Graph, Kind};
 
@@ -38,11 +38,11 @@ struct Express<'a> {
     objects: u32,
 }
 
-impl Writer<'_> {
+impl<V: Version> Writer<'_, V> {
     /// Goes on from the innermost container for as long as it can.
     #[inline(never)]
     pub(super) fn express(&mut self) {
-        let Writing { ids, classes, names, scope, long_texts, stack, out } = self.memory;
+        let Writing { ids, classes, names, scope, long_texts, stack, out, .. } = self.memory;
         let (graph, root, table, at) = (self.graph, self.root, &**self.table, out.len());
         let (cells, room, objects) = (&graph.cells[..], out.with_spare(CHUNK_BYTES), self.objects);
         let mut express =
@@ -163,7 +163,7 @@ impl Express<'_> {
         let text = &all[start..][..len];
         (self.at + len + MARGIN <= self.room.len() && text.is_ascii()).then_some(())?;
         self.introduce(slot, class, place);
-        let is_counted = !(2..=LONGEST_UNCOUNTED).contains(&len);
+        let is_counted = !(2..=Two::RULES.longest_uncounted).contains(&len);
         if is_counted {
             self.flagged_length(true, len as u32);
         }

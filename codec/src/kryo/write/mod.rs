@@ -3,11 +3,15 @@
 //! A value is written only if reading it would give it back alike. Anything else is refused with its path.
 
 mod classify;
+mod compounds;
 mod containers;
+mod counted;
 mod express;
 mod leaves;
 mod output;
+mod reflective;
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 pub(super) use classify::class_named;
@@ -18,6 +22,9 @@ use super::generics::{Form, Run, Scope, Slot};
 use super::jdk::{LAST_BASIC, NULL};
 use super::keys::LongTexts;
 use super::numbering::Numbering;
+use super::serialized::Streams;
+use super::version::sticky::Sticky;
+use super::version::{FlinkVersion, Version};
 use crate::column::Column;
 use crate::error::excerpt;
 use crate::graph::cell::Cell;
@@ -39,6 +46,11 @@ pub(super) struct Writing {
     classes: Memo,
     names: Numbering,
     scope: Scope,
+    sticky: Sticky,
+    /// The labels of the enum constants that have had an id, and those ids.
+    constants: Numbering,
+    constant_ids: Vec<u32>,
+    streams: Streams,
     long_texts: [LongTexts; 2],
     /// The containers that are open. The first is no container, and holds the root.
     stack: Column<Frame>,
@@ -53,7 +65,7 @@ struct Frame {
     run: Run,
 }
 
-struct Writer<'a> {
+struct Writer<'a, V> {
     graph: &'a Graph,
     root: u32,
     table: &'a mut Arc<Table>,
@@ -61,6 +73,7 @@ struct Writer<'a> {
     objects: u32,
     values: u64,
     implied_nulls: usize,
+    version: PhantomData<V>,
 }
 
 /// A value's cell, through any link, and where that is.
@@ -95,7 +108,7 @@ fn misfit(reason: impl Into<String>) -> Error {
 impl Writing {
     /// Appends to `out`, which is left as it was on an error.
     #[inline]
-    pub fn encode(
+    pub fn encode<V: Version>(
         &mut self,
         value: View<'_>,
         table: &mut Arc<Table>,
@@ -105,9 +118,9 @@ impl Writing {
         let start = out.len();
         self.out.clear();
         let values = match value.value().bits() {
-            Bits::Node(node) => self.graph(value.graph, node.index, table, out),
-            Bits::Scalar(kind, bits) => lone_scalar(kind, bits, &mut self.out),
-            Bits::Wide(kind, _) => lone_scalar(kind, 0, &mut self.out),
+            Bits::Node(node) => self.graph::<V>(value.graph, node.index, table, out),
+            Bits::Scalar(kind, bits) => lone_scalar::<V>(kind, bits, &mut self.out),
+            Bits::Wide(kind, _) => lone_scalar::<V>(kind, 0, &mut self.out),
         };
         out.extend_from_slice(self.out.as_slice());
         let checked = values.and_then(|values| limits.check_values(values));
@@ -118,31 +131,56 @@ impl Writing {
     }
 
     /// Gives the number of values written.
-    fn graph(&mut self, graph: &Graph, root: u32, table: &mut Arc<Table>, out: &mut Vec<u8>) -> Result<u64> {
+    fn graph<V: Version>(
+        &mut self,
+        graph: &Graph,
+        root: u32,
+        table: &mut Arc<Table>,
+        out: &mut Vec<u8>,
+    ) -> Result<u64> {
+        Table::trim(table);
         self.ids.reset(graph.cells.len());
         self.classes.reset(graph.labels.len() + 1);
         self.names.clear();
         self.long_texts.iter_mut().for_each(LongTexts::clear);
-        self.scope.reset(table);
+        self.streams.clear();
+        if V::RULES.has_sticky_hints {
+            self.sticky.reset(table)
+        } else {
+            self.scope.reset(table)
+        }
+        if V::RULES.tracks_enums {
+            self.constants.clear();
+            self.constant_ids.clear();
+        }
         self.stack.clear();
         self.stack.push(Frame { node: root, run: Run::new(root, 1, [Slot::ANY; 2]) });
-        let mut writer = Writer { graph, root, table, memory: self, objects: 0, values: 1, implied_nulls: 0 };
+        let mut writer = Writer {
+            graph,
+            root,
+            table,
+            memory: self,
+            objects: 0,
+            values: 1,
+            implied_nulls: 0,
+            version: PhantomData::<V>,
+        };
         writer.record(out).map(|()| writer.values).map_err(|error| writer.with_path(error))
     }
 }
 
 /// A null or a boxed primitive needs no working memory.
 #[inline(always)]
-fn lone_scalar(kind: Kind, bits: u64, out: &mut Out) -> Result<u64> {
+fn lone_scalar<V: Version>(kind: Kind, bits: u64, out: &mut Out) -> Result<u64> {
     let class = classify::natural(kind)?;
     out.push(basic_tag(class));
     if class != NULL {
-        leaves::boxed(out, kind, bits)?;
+        leaves::boxed::<V>(out, kind, bits)?;
     }
     Ok(1)
 }
 
-impl Writer<'_> {
+impl<V: Version> Writer<'_, V> {
     /// On an error, the stack is left holding every container around the value at fault.
     fn record(&mut self, out: &mut Vec<u8>) -> Result<()> {
         loop {
@@ -150,11 +188,20 @@ impl Writer<'_> {
                 out.extend_from_slice(self.memory.out.as_slice());
                 self.memory.out.clear();
             }
-            self.express();
-            let Writing { stack, scope, .. } = self.memory;
+            if V::RULES.version == FlinkVersion::V2 {
+                self.express();
+            }
+            let Writing { stack, scope, sticky, .. } = self.memory;
             let Some(Frame { run, .. }) = stack.last_mut() else { return Ok(()) };
-            let Some((index, slot)) = run.advance(self.table, scope) else {
-                scope.leave(run);
+            let is_sticky = V::RULES.has_sticky_hints;
+            let next =
+                if is_sticky { sticky.advance(run, self.table) } else { run.advance(self.table, scope) };
+            let Some((index, slot)) = next else {
+                if is_sticky {
+                    sticky.leave(run)
+                } else {
+                    scope.leave(run)
+                }
                 stack.drop_last();
                 continue;
             };
@@ -182,6 +229,13 @@ impl Writer<'_> {
             _ if class == slot.class => {}
             _ => self.check_narrower(slot, class, place)?,
         }
+        if V::RULES.has_sticky_hints {
+            let told = if slot.form == Form::Any { class } else { slot.class };
+            self.memory.sticky.tell(self.table, told, slot.hint);
+            if class == NULL || place.may_repeat(self.root) && self.memory.ids.get(place.index).is_some() {
+                self.memory.sticky.forget(self.table, told);
+            }
+        }
         let body = &self.table.class(class).body;
         let is_nullable = slot.form == Form::Nullable;
         match *body {
@@ -190,14 +244,9 @@ impl Writer<'_> {
                 if is_nullable {
                     self.memory.out.push(1);
                 }
-                leaves::boxed(&mut self.memory.out, kind, place.cell.word)?;
+                leaves::boxed::<V>(&mut self.memory.out, kind, place.cell.word)?;
             }
-            Body::Enum { .. } => {
-                if is_nullable {
-                    self.memory.out.push(1);
-                }
-                self.constant(place)?;
-            }
+            Body::Enum { .. } => self.constant(place, is_nullable)?,
             Body::String => {
                 if self.is_new(place)? {
                     self.string(place.cell);

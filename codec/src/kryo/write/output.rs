@@ -3,7 +3,7 @@
 use crate::column::Column;
 use crate::kryo::class::ClassId;
 use crate::kryo::jdk::NULL;
-use crate::kryo::read::LONGEST_UNCOUNTED;
+use crate::kryo::version::{FlinkVersion, Version, reorder};
 
 pub(super) type Out = Column<u8>;
 
@@ -41,6 +41,12 @@ pub(super) fn put_number(out: &mut Out, number: impl Into<u64>) {
     out.keep(len);
 }
 
+/// A number of a fixed width, given as little-endian.
+#[inline(always)]
+pub(super) fn put_fixed<V: Version, const WIDTH: usize>(out: &mut Out, bytes: [u8; WIDTH]) {
+    out.extend(&reorder::<V, WIDTH>(bytes));
+}
+
 #[inline]
 pub(super) fn put_length(out: &mut Out, len: usize) {
     put_number(out, len as u64 + 1);
@@ -62,17 +68,13 @@ pub(super) fn put_flagged_length(out: &mut Out, flag: bool, len: usize) {
     }
 }
 
-pub(in crate::kryo) fn spell_class_name(name: &str) -> Box<[u8]> {
+pub(in crate::kryo) fn spell_class_name(name: &str, version: FlinkVersion) -> Box<[u8]> {
     let mut out = Out::default();
-    put_string(&mut out, name, usize::MAX);
+    put_string(&mut out, name, version.rules().longest_uncounted_name);
     out.as_slice().into()
 }
 
-pub(super) fn put_text(out: &mut Out, text: &str) {
-    put_string(out, text, LONGEST_UNCOUNTED);
-}
-
-fn put_string(out: &mut Out, text: &str, longest_uncounted: usize) {
+pub(super) fn put_string(out: &mut Out, text: &str, longest_uncounted: usize) {
     match text.as_bytes() {
         _ if !text.is_ascii() => put_beyond_ascii(out, text),
         [before @ .., last] if (2..=longest_uncounted).contains(&text.len()) => {

@@ -1,6 +1,6 @@
 //! What the Kryo format owes a sound value, any value, and any bytes.
 
-use truecopy::kryo::{self, Classes, MAX_IMPLIED_NULLS};
+use truecopy::kryo::{self, Classes, FlinkVersion, MAX_IMPLIED_NULLS};
 use truecopy::{Codec, Error, ErrorKind, Graph, Limits, PayloadFormat, SharedCodec, Value, View, compare};
 use truecopy_harness::internals::Oracle;
 use truecopy_harness::internals::oracle::{calls, exact};
@@ -8,12 +8,12 @@ use truecopy_harness::internals::plan::Plan;
 use truecopy_harness::{Finding, FindingKind, Outcome};
 
 use crate::java::catalogue;
-use crate::oracle::hostile::{self, Damage};
+use crate::oracle::hostile;
 use crate::oracle::refusal::refusal;
 use crate::parts::kryo::KryoFormat;
 
 /// Keeps a list of implied nulls small, so that other excess memory shows.
-const HOSTILE_VALUES: usize = 2048;
+pub(super) const HOSTILE_VALUES: usize = 2048;
 
 /// For those nulls, and for the codec's own copy of its classes once it meets a new array class.
 const ALLOWANCE_BYTES: u64 = 256 << 10;
@@ -29,7 +29,7 @@ pub(super) fn misreported(message: String) -> Finding {
     Finding::new(Oracle::Specified, FindingKind::Misreported, message)
 }
 
-fn is(outcome: Outcome<impl Sized>, is_due: impl Fn(&ErrorKind) -> bool) -> bool {
+pub(super) fn is(outcome: Outcome<impl Sized>, is_due: impl Fn(&ErrorKind) -> bool) -> bool {
     outcome.is_err_and(|failure| failure.downcast_ref().map(Error::kind).is_some_and(is_due))
 }
 
@@ -41,11 +41,17 @@ impl Trial {
         Self { format, classes, codec: shared.duplicate() }
     }
 
-    fn within(&self, limits: Limits) -> Self {
+    pub fn in_version(&self, version: FlinkVersion) -> Self {
+        let mut classes = self.classes.clone();
+        classes.set_flink_version(version);
+        Self::new(self.format, classes, self.codec.limits())
+    }
+
+    pub fn within(&self, limits: Limits) -> Self {
         Self::new(self.format, self.classes.clone(), limits)
     }
 
-    fn encode(&mut self, value: View<'_>) -> Outcome<Vec<u8>> {
+    pub fn encode(&mut self, value: View<'_>) -> Outcome<Vec<u8>> {
         Ok((self.format.encode)(&mut self.codec, value)?)
     }
 
@@ -114,11 +120,6 @@ impl Trial {
         Ok(())
     }
 
-    pub fn damaged(&self, mut record: Vec<u8>, damage: &[Damage]) -> Result<(), Finding> {
-        damage.iter().for_each(|change| change.apply(&mut record));
-        self.hostile(&record)
-    }
-
     /// Memory stays within budget, a refusal has a place, and what is accepted is written back as it was.
     pub fn hostile(&self, record: &[u8]) -> Result<(), Finding> {
         let mut trial = self.within(Limits::default().with_max_values(HOSTILE_VALUES));
@@ -157,6 +158,13 @@ impl Trial {
             .with_value(value)),
             _ => Ok(Some(path.clone())),
         }
+    }
+
+    /// The bytes of a lossy write.
+    pub fn with_stand_ins(&self, value: View<'_>) -> Result<Vec<u8>, Finding> {
+        let mut record = Vec::new();
+        let written = kryo::write_lossy(value, &self.classes, Limits::default(), &mut record);
+        calls::succeeds(Oracle::RoundTrip, "lossy writing", written.map_err(Into::into)).map(|_| record)
     }
 
     /// What a lossy write reads back as, and its losses.

@@ -7,19 +7,20 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use truecopy::kryo::Classes;
-use truecopy::{Error, ErrorKind, Limits};
+use truecopy::kryo::{Classes, FlinkVersion};
+use truecopy::{Error, ErrorKind};
 use truecopy_harness::Finding;
 use truecopy_harness::internals::Oracle;
 use truecopy_harness::internals::plan::Plan;
 
 use super::checks::{Trial, misreported};
+use super::versions::Versions;
 use crate::java::notation::unhex;
 use crate::oracle::hostile::Damage;
 use crate::parts::kryo::KryoFormat;
 
 /// A case checks one example in this many.
-const GROUPS: usize = 24;
+pub(super) const GROUPS: usize = 24;
 
 static JOB: LazyLock<Json> =
     LazyLock::new(|| serde_json::from_str(include_str!("job.json")).expect("it is JSON"));
@@ -61,11 +62,12 @@ fn record(hex: &str) -> Vec<u8> {
 pub(super) fn check(format: KryoFormat, group: u8, damage: &[Damage]) -> Result<(), Finding> {
     static CLASSES: LazyLock<Classes> =
         LazyLock::new(|| Classes::from_json(JOB.to_string().as_bytes()).expect("the descriptor is sound"));
-    let mut trial = Trial::new(format, CLASSES.clone(), Limits::default());
+    let versions = Versions::new(format, CLASSES.clone());
+    let mut trial = versions.stated(FlinkVersion::V2);
     for Example { name, call, gives } in examples(group) {
         let given = match call {
             Call::Read(hex) => {
-                trial.damaged(record(hex), damage).and_then(|()| read(&mut trial, &record(hex)))
+                versions.damaged(record(hex), damage).and_then(|()| read(&mut trial, &record(hex)))
             }
             Call::Write(plan) => write(&mut trial, plan),
             Call::Describe(descriptor) => Ok(reason(Classes::from_json(descriptor.as_bytes()).map(drop))),
@@ -136,8 +138,8 @@ pub(super) fn edited(at: u16, with: u8) -> Json {
 
 /// Whatever a descriptor says, a record that is accepted with it is written back as it was.
 pub(super) fn check_edited(format: KryoFormat, at: u16, with: u8, group: u8) -> Result<(), Finding> {
-    let trial = match Classes::from_json(edited(at, with).to_string().as_bytes()) {
-        Ok(classes) => Trial::new(format, classes, Limits::default()),
+    let versions = match Classes::from_json(edited(at, with).to_string().as_bytes()) {
+        Ok(classes) => Versions::new(format, classes),
         // Each level that passes a reason on puts its own place in front, with a colon.
         Err(error) if matches!(error.kind(), ErrorKind::BadDescriptor(why) if why.ends_with(": ")) => {
             return Err(misreported(format!("\"{error}\" gives no reason")));
@@ -146,7 +148,7 @@ pub(super) fn check_edited(format: KryoFormat, at: u16, with: u8, group: u8) -> 
         Err(error) => return Err(misreported(format!("\"{error}\" does not blame the descriptor"))),
     };
     examples(group).try_for_each(|example| match &example.call {
-        Call::Read(hex) => trial.hostile(&record(hex)),
+        Call::Read(hex) => versions.hostile(&record(hex)),
         _ => Ok(()),
     })
 }

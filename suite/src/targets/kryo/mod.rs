@@ -1,20 +1,22 @@
-//! The Kryo format: Java's values against a second writer, any bytes, any graph, and descriptors.
+//! The Kryo format of both versions: Java's values against a second writer, any bytes, any graph, and descriptors.
 
 mod checks;
 mod examples;
+mod vectors;
+mod versions;
 
 use serde::{Deserialize, Serialize};
-use truecopy::Limits;
+use truecopy::kryo::FlinkVersion;
 use truecopy_harness::Finding;
 use truecopy_harness::internals::Maker;
 use truecopy_harness::internals::generate::Source;
 use truecopy_harness::internals::plan::{Body, Plan};
 
-use crate::java::{self, JavaValue, catalogue, record};
+use crate::java::{self, JavaValue, catalogue};
 use crate::oracle::hostile::Damage;
 use crate::target::Property;
 use crate::{Shape, parts};
-use checks::Trial;
+use versions::{VERSIONS, Versions};
 
 pub(crate) struct Kryo;
 
@@ -34,7 +36,7 @@ pub(crate) enum Case {
         change: Change,
     },
     Any(Plan),
-    /// Some of the stated examples, and then their records with damage.
+    /// Some of the stated examples and of Flink's own records, and then their records with damage.
     Examples {
         group: u8,
         damage: Vec<Damage>,
@@ -135,35 +137,40 @@ impl Property for Kryo {
 
     fn check(case: &Case, make: Maker) -> Result<Shape, Finding> {
         let format = parts::of(&*make());
-        let mut trial = Trial::new(format, java::classes(), Limits::default());
+        let versions = Versions::new(format, java::classes());
         let plan = match case {
-            Case::Raw(bytes) => return trial.hostile(bytes).map(|()| Shape::default()),
+            Case::Raw(bytes) => return versions.hostile(bytes).map(|()| Shape::default()),
             Case::Examples { group, damage } => {
-                return examples::check(format, *group, damage).map(|()| Shape::default());
+                examples::check(format, *group, damage)?;
+                return vectors::check(format, *group, damage).map(|()| Shape::default());
             }
             &Case::Descriptor { at, with, group } => {
                 return examples::check_edited(format, at, with, group).map(|()| Shape::default());
             }
-            Case::Nulls => return trial.most_nulls().map(|()| Shape::default()),
+            Case::Nulls => return versions.stated(FlinkVersion::V2).most_nulls().map(|()| Shape::default()),
             Case::Java { value, damage } => {
                 let plan = value.to_plan();
-                let graph = plan.to_graph();
-                let specified =
-                    record::write(graph.root(), record::is_tracked).expect("the catalogue has every class");
-                trial.specified(graph.root(), &specified, Shape::of([&plan]).values)?;
-                trial.damaged(specified, damage)?;
+                versions.java(plan.to_graph().root(), Shape::of([&plan]).values, damage)?;
                 plan
             }
             Case::Spoiled { value, at, change } => {
                 let plan = spoiled(value, *at, change);
                 let (graph, sound) = (plan.to_graph(), value.to_graph());
-                let refused_at = trial.exact_or_refused(graph.root())?;
-                if let Change::Unsigned = change {
-                    checks::names_the_change(refused_at, &sound, &graph)?;
+                for mut trial in VERSIONS.map(|version| versions.stated(version)) {
+                    let refused_at = trial.exact_or_refused(graph.root())?;
+                    if matches!(change, Change::Unsigned) && trial.encode(sound.root()).is_ok() {
+                        checks::names_the_change(refused_at, &sound, &graph)?;
+                    }
                 }
                 plan
             }
-            Case::Any(plan) => trial.exact_or_refused(plan.to_graph().root()).map(|_| plan.clone())?,
+            Case::Any(plan) => {
+                let graph = plan.to_graph();
+                VERSIONS
+                    .into_iter()
+                    .try_for_each(|it| versions.stated(it).exact_or_refused(graph.root()).map(drop))?;
+                plan.clone()
+            }
         };
         Ok(Shape::of([&plan]))
     }
