@@ -89,6 +89,7 @@ impl<T: Copy + Default> Column<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn grow(&mut self, needed: usize) {
         self.room.resize(needed.max(self.room.len() + self.room.len() / 2), T::default());
     }

@@ -42,7 +42,7 @@ pub(crate) trait FromBincode<'a>: Sized {
 macro_rules! from_bincode {
     ($($type:ty),*) => {$(
         impl<'a> FromBincode<'a> for $type {
-            #[inline]
+            #[inline(always)]
             fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
                 let (value, len) = bincode::borrow_decode_from_slice(rest, bincode::config::standard())?;
                 *rest = &rest[len..];
@@ -55,6 +55,7 @@ macro_rules! from_bincode {
 from_bincode!(bool, i8, i16, i32, i64, i128, u8, u16, u32, u64, u128, char, &'a str, &'a [u8]);
 
 /// Reads one bincode value at `offset`, and moves past it.
+#[inline(always)]
 pub(crate) fn read_bincode<'a, T: FromBincode<'a>>(
     input: &'a [u8],
     offset: &mut usize,

@@ -136,6 +136,7 @@ impl Container {
         matches!(self.layout, Layout::Ordinary) && self.holds_null && !self.is_sorted()
     }
 
+    #[inline]
     pub fn holds(self, size: u32) -> bool {
         (self.sizes.0..=self.sizes.1).contains(&size)
     }

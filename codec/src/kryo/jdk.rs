@@ -244,7 +244,7 @@ fn table(version: FlinkVersion) -> Result<Table> {
     define(&mut table, ("", BIG_INTEGER), Body::BigInteger, Kind::Bytes, &[])?;
     let no_fields = Body::Object(Object::default());
     define(&mut table, ("java.", "lang.Object"), no_fields, Kind::Record, &[])?;
-    for compound in &COMPOUNDS {
+    for compound in COMPOUNDS {
         let fields = Vec::from_iter(compound.fields.iter().map(|&(name, _)| name));
         define(&mut table, ("java.", compound.classes), Body::Compound(compound), Kind::Record, &fields)?;
     }

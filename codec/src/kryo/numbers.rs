@@ -52,16 +52,37 @@ pub(super) fn small_integer(integer: &[u8]) -> Option<i64> {
     (integer.len() <= 8).then(|| integer.iter().fold(sign, |number, &byte| number << 8 | i64::from(byte)))
 }
 
-/// Where the two digits of each of a UUID's bytes are in its text.
-const DIGIT_PAIRS: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
-const DIGITS: &[u8; 16] = b"0123456789abcdef";
+/// Where each four digits of a UUID are in its text.
+const QUADS: [usize; 8] = [0, 4, 9, 14, 19, 24, 28, 32];
+const EACH_BYTE: u64 = u64::MAX / 255;
+
+/// Eight hex digits at once, with the first in the highest byte.
+#[inline(always)]
+fn hex_digits(bits: u32) -> u64 {
+    let spread = (u64::from(bits) | u64::from(bits) << 16) & 0x0000_ffff_0000_ffff;
+    let spread = (spread | spread << 8) & 0x00ff_00ff_00ff_00ff;
+    let nibbles = (spread | spread << 4) & (15 * EACH_BYTE);
+    let is_letter = (nibbles + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+    nibbles + u64::from(b'0') * EACH_BYTE + u64::from(b'a' - b'0' - 10) * is_letter
+}
+
+/// The inverse of [`hex_digits`], for exactly what it gives.
+#[inline(always)]
+fn hex_value(digits: u64) -> Option<u32> {
+    let nibbles = ((digits & (15 * EACH_BYTE)) + 9 * (digits >> 6 & EACH_BYTE)) & (15 * EACH_BYTE);
+    let packed = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
+    let packed = (packed | packed >> 8) & 0x0000_ffff_0000_ffff;
+    Some((packed | packed >> 16) as u32).filter(|&bits| hex_digits(bits) == digits)
+}
 
 /// What `UUID.toString` gives for the high half and the low half.
 #[inline]
 pub(super) fn uuid_text(halves: [u64; 2]) -> [u8; 36] {
     let mut text = [b'-'; 36];
-    for (at, &byte) in DIGIT_PAIRS.into_iter().zip(halves.map(u64::to_be_bytes).as_flattened()) {
-        (text[at], text[at + 1]) = (DIGITS[usize::from(byte / 16)], DIGITS[usize::from(byte % 16)]);
+    for word in 0..4 {
+        let digits = hex_digits((halves[word / 2] >> (32 - word % 2 * 32)) as u32).to_be_bytes();
+        text[QUADS[2 * word]..][..4].copy_from_slice(&digits[..4]);
+        text[QUADS[2 * word + 1]..][..4].copy_from_slice(&digits[4..]);
     }
     text
 }
@@ -70,8 +91,10 @@ pub(super) fn uuid_text(halves: [u64; 2]) -> [u8; 36] {
 #[inline]
 pub(super) fn uuid_halves(text: &[u8]) -> Option<[u64; 2]> {
     let text: &[u8; 36] = text.try_into().ok()?;
-    // Right for a digit. Anything else fails the comparison below.
-    let digit = |at: usize| ((text[at] & 15) + 9 * (text[at] >> 6)) & 15;
-    let bits = u128::from_be_bytes(DIGIT_PAIRS.map(|at| digit(at) * 16 + digit(at + 1)));
-    Some([(bits >> 64) as u64, bits as u64]).filter(|&halves| uuid_text(halves) == *text)
+    let quad = |number: usize| {
+        text[QUADS[number]..].first_chunk().map_or(0, |&it| u64::from(u32::from_be_bytes(it)))
+    };
+    let word = |number: usize| hex_value(quad(2 * number) << 32 | quad(2 * number + 1)).map(u64::from);
+    let halves = [word(0)? << 32 | word(1)?, word(2)? << 32 | word(3)?];
+    ([text[8], text[13], text[18], text[23]] == [b'-'; 4]).then_some(halves)
 }

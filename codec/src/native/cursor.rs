@@ -82,7 +82,7 @@ impl<'a> Cursor<'a> {
         self.take(len)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Result<&'a str> {
         let at = self.offset;
         str::from_utf8(self.prefixed()?).map_err(|_| ErrorKind::InvalidText.at(at))

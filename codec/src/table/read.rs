@@ -85,6 +85,7 @@ impl Table<'_> {
         syntax::end_json(json, payload)
     }
 
+    #[inline(always)]
     fn add<T: AsRef<str> + Into<String>, B: AsRef<[u8]>>(&mut self, row: Row<T, B>) -> Result<()> {
         match row.meaning() {
             Meaning::Naming(naming) => self.name(naming),
@@ -122,6 +123,7 @@ impl Table<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn cell<T: AsRef<str>, B: AsRef<[u8]>>(&mut self, content: Content<T, B>) -> Result<Cell> {
         match content {
             Content::Scalar(value) => self.graph.cell_for(value),

@@ -48,6 +48,7 @@ macro_rules! in_bincode {
         }
 
         impl<'a> FromBincode<'a> for Row<&'a str, &'a [u8]> {
+            #[inline(always)]
             fn take(rest: &mut &'a [u8]) -> Result<Self, DecodeError> {
                 match [$(Index::$row),*].get(u32::take(rest)? as usize) {
                     $(Some(Index::$row) => {

@@ -101,8 +101,7 @@ impl Pair {
     /// With `hazards`, Java is known to misread its own bytes, so it is only asked to write.
     fn agree(&mut self, plan: &Plan, hazards: bool) -> Result<Agreed, String> {
         let is_old = self.version == FlinkVersion::V1;
-        let has_box = is_old && holds(plan, |class| class == "demo.Box");
-        if has_box {
+        if is_old {
             reopen(&mut self.bridge);
         }
         let graph = plan.to_graph();
@@ -127,12 +126,12 @@ impl Pair {
         compare(&graph, &read).map_or(Ok(()), |difference| Err(format!("in what we read, {difference}")))?;
         // Flink 1.20 reads no `List.of`, and does not follow its own writer's hint from one `Box` to the next.
         let is_unreadable = is_old && holds(plan, |class| class.contains("ImmutableCollections"))
-            || has_box
+            || is_old
                 && holds(plan, |class| class == "demo.BoxUser")
                 && stated.to_string().matches("demo.Box\"").count() > 1;
         if hazards || is_unreadable {
             return Ok(Agreed::Record(ours));
-        } else if has_box {
+        } else if is_old {
             reopen(&mut self.bridge);
         }
         let Some(failure) = misreading(&mut self.bridge, &our_hex, &graph) else {

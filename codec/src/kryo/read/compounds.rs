@@ -8,11 +8,17 @@ use crate::kryo::class::ClassId;
 use crate::kryo::jdk::{ZONE_OFFSET, ZONE_REGION};
 use crate::kryo::numbers::absent;
 use crate::kryo::version::Version;
-use crate::kryo::version::compounds::{Compound, FIRST_TIMESTAMP, Numbers, Part, offset_of};
+use crate::kryo::version::compounds::{Compound, FIRST_TIMESTAMP, Numbers, Part, offset_of, with_layout};
 use crate::{Error, Kind, Result};
 
 impl<V: Version> Reader<'_, V> {
-    pub(super) fn compound(&mut self, class: ClassId, compound: &Compound) -> Result<Cell> {
+    #[inline(always)]
+    pub(super) fn compound(&mut self, class: ClassId, layout: &Compound) -> Result<Cell> {
+        with_layout!(class, layout, |compound| self.parts(class, compound))
+    }
+
+    #[inline(always)]
+    fn parts(&mut self, class: ClassId, compound: &Compound) -> Result<Cell> {
         let (at, len) = (self.input.at, compound.fields.len());
         let (start, mut numbers) = (self.reserve_parts(len)?, Numbers::default());
         let mut is_sound = true;

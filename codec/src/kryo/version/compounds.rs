@@ -76,8 +76,30 @@ impl Compound {
     }
 }
 
-/// The first five are parts of others, and have their places in every table.
-pub(in crate::kryo) static COMPOUNDS: [Compound; 24] = [
+/// Calls `$work` with the layout of `$class`. Those that jobs hold most get code of their own, with the layout
+/// compiled in, which takes half the time.
+macro_rules! with_layout {
+    ($class:expr, $layout:expr, |$compound:ident| $work:expr) => {
+        with_layout!($class, $layout, |$compound| $work, 0 => 0, 8 => 8, 11 => 9, 12 => 10, 13 => 11)
+    };
+    ($class:expr, $layout:expr, |$compound:ident| $work:expr, $($place:literal => $row:literal),*) => {
+        match $class.wrapping_sub($crate::kryo::jdk::LOCAL_DATE) {
+            $($place => {
+                let $compound = const { &$crate::kryo::version::compounds::COMPOUNDS[$row] };
+                debug_assert_eq!($compound.classes, $layout.classes);
+                $work
+            })*
+            _ => {
+                let $compound = $layout;
+                $work
+            }
+        }
+    };
+}
+pub(in crate::kryo) use with_layout;
+
+/// Their classes have the same places in every table, in this order. The first five are parts of others.
+pub(in crate::kryo) const COMPOUNDS: &[Compound] = &[
     of(
         "time.LocalDate!",
         &[("year", I32), ("month", I32), ("day", I32)],
@@ -184,14 +206,17 @@ pub(in crate::kryo) static COMPOUNDS: [Compound; 24] = [
 
 const A_LEAP_YEAR: i64 = 2000;
 
+#[inline]
 fn is_year(year: i64) -> bool {
     year.abs() <= 999_999_999
 }
 
+#[inline]
 fn is_nanos(nanos: i64) -> bool {
     (0..1_000_000_000).contains(&nanos)
 }
 
+#[inline]
 fn days_in(year: i64, month: i64) -> i64 {
     match month {
         2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),

@@ -9,11 +9,16 @@ use crate::kryo::class::{Body, ClassId};
 use crate::kryo::jdk::{ZONE_OFFSET, ZONE_REGION};
 use crate::kryo::numbers::absent;
 use crate::kryo::version::Version;
-use crate::kryo::version::compounds::{Compound, Numbers, Part, offset_id, offset_of};
+use crate::kryo::version::compounds::{Compound, Numbers, Part, offset_id, offset_of, with_layout};
 use crate::{Error, Kind, Result};
 
 impl<V: Version> Writer<'_, V> {
-    pub(super) fn compound(&mut self, class: ClassId, compound: &Compound, record: Cell) -> Result<()> {
+    pub(super) fn compound(&mut self, class: ClassId, layout: &Compound, record: Cell) -> Result<()> {
+        with_layout!(class, layout, |compound| self.parts(class, compound, record))
+    }
+
+    #[inline(always)]
+    fn parts(&mut self, class: ClassId, compound: &Compound, record: Cell) -> Result<()> {
         let numbers = self.numbers(class, compound, record)?;
         for &(position, part) in compound.wires[V::RULES.version as usize] {
             let (number, out) = (numbers[position], &mut self.memory.out);
