@@ -13,7 +13,7 @@ use clap::Parser;
 use truecopy::kryo::{self, Classes};
 use truecopy::{Codec, Graph, Limits, PayloadFormat, Value};
 use truecopy_benches::{ALLOCATOR_NAME, Allocator, Shape, datasets};
-use truecopy_engine::flink::{Pass, Stopwatch};
+use truecopy_suite::flink::{Pass, Stopwatch};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();

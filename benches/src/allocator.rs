@@ -10,7 +10,7 @@ pub const ALLOCATOR_NAME: &str = if cfg!(feature = "mimalloc") { "mimalloc" } el
 
 /// The chosen allocator, behind the meter that counts allocations on request.
 #[cfg(feature = "comparison")]
-pub type Allocator = truecopy_harness::internals::meter::Meter<Chosen>;
+pub type Allocator = truecopy_harness::meter::Meter<Chosen>;
 /// The chosen allocator.
 #[cfg(not(feature = "comparison"))]
 pub type Allocator = Chosen;

@@ -172,15 +172,12 @@ impl Trial {
 
     /// The allocations of one warm run, or `None` if they happen on other threads or nothing counts them.
     #[cfg(feature = "comparison")]
-    pub fn usage(
-        &mut self,
-        operation: Operation,
-    ) -> Result<Option<truecopy_harness::internals::meter::Usage>, Error> {
+    pub fn usage(&mut self, operation: Operation) -> Result<Option<truecopy_harness::meter::Usage>, Error> {
         if operation == Operation::RoundTrip {
             return Ok(None);
         }
         self.time(operation, 1)?;
-        let counted = truecopy_harness::internals::meter::measure(|| self.time(operation, 1));
+        let counted = truecopy_harness::meter::measure(|| self.time(operation, 1));
         counted.map(|(run, usage)| run.map(|_| usage)).transpose()
     }
 }

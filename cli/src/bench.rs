@@ -3,7 +3,7 @@
 use clap::Args;
 use truecopy_benches::Error;
 use truecopy_benches::comparison::{self, Options, Report};
-use truecopy_report::Job;
+use truecopy_engine::{Job, Origin};
 
 use crate::saving::Saving;
 use crate::{Outcome, output};
@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    if cfg!(debug_assertions) {
+    if !Origin::is_optimised() {
         output::note("note: this is a debug build, so its times mislead; build with --release");
     }
     let record = arguments.saving.begin(Job::Bench);

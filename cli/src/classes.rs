@@ -5,8 +5,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use truecopy_engine::flink;
 use truecopy_payload::{Destination, PayloadError};
+use truecopy_suite::flink;
 
 use crate::flink::Flink;
 use crate::{Outcome, output, reading};

@@ -5,23 +5,29 @@ use std::path::PathBuf;
 
 use clap::Args;
 use truecopy_engine as engine;
-use truecopy_engine::{EngineKind, Hunt, HuntReport, TargetReport};
-use truecopy_report::Job;
+use truecopy_engine::Job;
+use truecopy_engine::{Hunt, HuntReport, TargetReport};
 use truecopy_suite::{Defect, Target};
 
+use crate::flink::Flink;
 use crate::options::{self, Fuzzing};
 use crate::output::{self, cell, count};
 use crate::progress::Progress;
 use crate::saving::Saving;
 use crate::{Outcome, explain};
 
-/// Fuzz the codec, and shrink, save and explain what fails
+/// Fuzz the codec or another serializer, and shrink, save and explain what fails
 #[derive(Args)]
-#[command(after_help = "Example:\n  truecopy hunt --defect shared-codec")]
+#[command(
+    after_help = "Examples:\n  truecopy hunt --defect shared-codec\n  truecopy hunt --subject rmp-serde"
+)]
 pub struct Arguments {
     /// What to fuzz [default: the defect's own target or, with no defect, all of them]
     #[arg(value_name = "TARGET", value_parser = options::target())]
     targets: Vec<&'static Target>,
+    /// Fuzz a serializer that `truecopy audit` knows, with the checks of its audit
+    #[arg(long = "subject", value_name = "NAME", value_parser = options::subject(), conflicts_with = "defect")]
+    subjects: Vec<&'static str>,
     /// How long to fuzz each target
     #[arg(long, value_name = "SECONDS", value_parser = options::seconds(), default_value = "5")]
     time: u64,
@@ -43,31 +49,54 @@ pub struct Arguments {
     #[command(flatten)]
     fuzzing: Fuzzing,
     #[command(flatten)]
+    flink: Flink,
+    #[command(flatten)]
     saving: Saving,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { targets, time, seed, defect, empty_corpus, save_corpus, keep_going, fuzzing, saving } =
-        arguments;
+    let Arguments {
+        targets,
+        subjects,
+        flink,
+        time,
+        seed,
+        defect,
+        empty_corpus,
+        save_corpus,
+        keep_going,
+        fuzzing,
+        saving,
+    } = arguments;
     let defect = options::or_from_environment(defect)?;
     let record = saving.begin(Job::Hunt);
     let seed = seed.unwrap_or_else(options::new_seed);
-    let (hunt, progress) =
-        (Hunt { targets, defect, empty_corpus, save_corpus, keep_going }, Progress::default());
-    let report = engine::hunt(&hunt, &fuzzing.settings(time, seed)?, &|event| {
+    let (hunt, progress) = (
+        Hunt {
+            targets,
+            subjects,
+            jar: flink.jar().map(Into::into),
+            defect,
+            empty_corpus,
+            save_corpus,
+            keep_going,
+        },
+        Progress::default(),
+    );
+    let report = engine::hunt(&hunt, &fuzzing.settings(time, seed), &|event| {
         record.hear(event);
         progress.show(event);
     })?;
     record.save(&report);
     record.recall_findings();
-    output::result(&report, fuzzing.running.json, |report| text(report, fuzzing.running.timeout))?;
+    output::result(&report, fuzzing.running.json, |report| text(report, &flink, fuzzing.running.timeout))?;
     Ok(report.targets.iter().all(|target| target.findings.is_empty()))
 }
 
-fn text(report: &HuntReport, timeout: u64) -> String {
+fn text(report: &HuntReport, flink: &Flink, timeout: u64) -> String {
     let mut text = String::new();
     for filed in report.targets.iter().flat_map(|target| &target.findings) {
-        text += &explain::filed(filed, timeout);
+        text += &explain::filed(filed, flink.jar(), timeout);
         if filed.occurrences > 1 {
             text += &format!("{} inputs failed in this way.\n\n", count(filed.occurrences));
         }
@@ -86,10 +115,7 @@ fn text(report: &HuntReport, timeout: u64) -> String {
         ">switched",
         ">findings",
     ];
-    let engine = match report.engine {
-        EngineKind::LibFuzzer => "libfuzzer",
-        EngineKind::Random => "random",
-    };
+    let engine = report.engine.name();
     format!(
         "{text}{}\n\nEngine {engine}, seed {}. Values in a case: median/90th percentile/largest.",
         output::table(&headings, report.targets.iter().map(row)),
@@ -100,7 +126,7 @@ fn text(report: &HuntReport, timeout: u64) -> String {
 fn row(target: &TargetReport) -> Vec<String> {
     let percent = |share: f64| format!("{:.0}%", share * 100.0);
     vec![
-        target.target.clone(),
+        target.name(),
         count(target.executions),
         count(target.executions_per_second as u64),
         cell(target.edges, count),

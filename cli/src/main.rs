@@ -7,9 +7,9 @@ mod completions;
 mod convert;
 mod diff;
 mod explain;
-mod fingerprint;
+
 mod flink;
-mod handover;
+
 mod hunt;
 mod inspect;
 mod minimise;
@@ -90,7 +90,12 @@ impl Command {
 
 fn run(command: Command) -> Outcome {
     if command.tests_built_in_code() {
-        handover::choose_program()?;
+        let features =
+            [cfg!(feature = "peers").then_some("peers"), cfg!(feature = "mimalloc").then_some("mimalloc")];
+        let progress = progress::Progress::default();
+        engine::choose_program(&Vec::from_iter(features.into_iter().flatten()), &|event| {
+            progress.show(event)
+        })?;
     }
     match command {
         Command::Hunt(arguments) => hunt::run(arguments),
@@ -108,7 +113,7 @@ fn run(command: Command) -> Outcome {
         Command::Report(arguments) => report::run(arguments),
         Command::Completions(arguments) => completions::run(arguments),
         Command::Nightly(arguments) => nightly::run(arguments),
-        Command::Worker => engine::serve().map(|()| true).map_err(Into::into),
+        Command::Worker => Err(engine::serve().into()),
     }
 }
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use truecopy_engine as engine;
+use truecopy_engine::Job;
 use truecopy_engine::{CorpusReport, Minimise, MinimiseReport, Project};
-use truecopy_report::Job;
 
 use crate::Outcome;
 use crate::options::{self, Instrumentation, Running};

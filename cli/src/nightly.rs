@@ -1,6 +1,5 @@
 //! `ci/nightly`, which is this hidden command once it has been built.
 
-use std::env;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use truecopy_engine::{Checkout, Nightly, Shard, Status, Step};
 use truecopy_suite::{Defect, Target};
 
 use crate::progress::Progress;
-use crate::saving::{self, Saving};
+use crate::saving::Saving;
 use crate::{Outcome, options, output};
 
 /// Fuzz, grow and minimise the corpus, and check the planted defects, the coverage and the benchmarks
@@ -83,8 +82,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         saving,
     } = arguments;
     let job = Nightly {
-        checkout: Checkout::around(&env::current_dir()?)
-            .ok_or("the nightly job needs a truecopy checkout")?,
+        checkout: Checkout::here().ok_or("the nightly job needs a truecopy checkout")?,
         steps,
         targets,
         shard,
@@ -97,7 +95,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         merge,
         out,
         results: saving.results(),
-        origin: saving::origin(),
+        origin: engine::origin(),
     };
     let progress = Progress::default();
     let report = engine::nightly(&job, &|event| progress.show(event))?;

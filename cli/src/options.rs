@@ -3,19 +3,24 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, io, thread};
+use std::{env, thread};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use truecopy_engine::{Checkout, EngineKind, Sanitizer, Settings};
-use truecopy_suite::{Defect, Target};
+use truecopy_engine::{Checkout, EngineKind, Sanitizer, Settings, USUAL_TIMEOUT};
+use truecopy_suite::{Defect, Target, subjects};
 
-pub const DEFAULT_TIMEOUT_SECONDS: u64 = 5;
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = USUAL_TIMEOUT.as_secs();
 const FINDINGS_OUTSIDE_A_CHECKOUT: &str = "truecopy-findings";
 
 pub fn target() -> impl TypedValueParser<Value = &'static Target> {
     let names = Target::all().iter().map(|target| PossibleValue::new(target.name()).help(target.about()));
     PossibleValuesParser::new(names).try_map(|name| Target::named(&name).ok_or("no such target"))
+}
+
+pub fn subject() -> impl TypedValueParser<Value = &'static str> {
+    PossibleValuesParser::new(subjects::ids())
+        .try_map(|name| subjects::ids().find(|id| *id == name).ok_or("no such subject"))
 }
 
 pub fn defect() -> impl TypedValueParser<Value = &'static Defect> {
@@ -70,11 +75,26 @@ pub struct Fuzzing {
     /// How many fuzzing processes to run at once
     #[arg(long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
+    #[command(flatten)]
+    findings: Findings,
+    #[command(flatten)]
+    pub running: Running,
+}
+
+#[derive(Args)]
+pub struct Findings {
     /// Where to save findings [default: target/findings in a checkout, truecopy-findings elsewhere]
     #[arg(long, value_name = "DIR")]
     findings: Option<PathBuf>,
-    #[command(flatten)]
-    pub running: Running,
+}
+
+impl Findings {
+    pub fn folder(&self) -> PathBuf {
+        let usual =
+            Checkout::here().map_or(FINDINGS_OUTSIDE_A_CHECKOUT.into(), |checkout| checkout.findings());
+        let here = env::current_dir().unwrap_or_default();
+        self.findings.clone().unwrap_or_else(|| usual.strip_prefix(here).unwrap_or(&usual).to_owned())
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -99,13 +119,9 @@ impl From<Instrumentation> for Sanitizer {
 }
 
 impl Fuzzing {
-    pub fn settings(&self, seconds: u64, seed: NonZeroU32) -> io::Result<Settings> {
-        let here = env::current_dir()?;
-        let checkout = Checkout::around(&here);
-        let usual = checkout.as_ref().map_or(FINDINGS_OUTSIDE_A_CHECKOUT.into(), Checkout::findings);
-        let usual = usual.strip_prefix(&here).unwrap_or(&usual);
-        Ok(Settings {
-            checkout,
+    pub fn settings(&self, seconds: u64, seed: NonZeroU32) -> Settings {
+        Settings {
+            checkout: Checkout::here(),
             engine: self.engine.map(|engine| match engine {
                 Engine::Libfuzzer => EngineKind::LibFuzzer,
                 Engine::Random => EngineKind::Random,
@@ -115,7 +131,7 @@ impl Fuzzing {
             jobs: self.jobs,
             time: Duration::from_secs(seconds),
             timeout: Duration::from_secs(self.running.timeout),
-            findings: self.findings.clone().unwrap_or_else(|| usual.to_owned()),
-        })
+            findings: self.findings.folder(),
+        }
     }
 }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 use shell_quote::{Bash, Sh};
-use truecopy_harness::internals::is_hidden;
-pub use truecopy_harness::internals::printable_lines as printable;
+use truecopy_harness::text::is_hidden;
+pub use truecopy_harness::text::printable_lines as printable;
 use truecopy_payload::counted;
 pub use truecopy_payload::number as count;
 

@@ -46,7 +46,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if saving.is_named() && !results.folder().exists() {
         return Err(format!("there is no folder {}", results.folder().display()).into());
     }
-    let page = truecopy_engine::page(&results)?;
+    let page = truecopy_engine::Page::of(&results)?;
     let contents = Contents {
         shown: page.shown.clone(),
         not_run: page.not_run.iter().map(|&(part, command)| NotRun { part, command }).collect(),

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
-use truecopy_engine::Event;
-use truecopy_report::{Job, Origin, Results};
+use truecopy_engine::{Checkout, Event, Job, Origin, Results, origin};
 
-use crate::handover::{checkout, tested_checkout};
 use crate::output;
 
 const OUTSIDE_A_CHECKOUT: &str = "truecopy-results";
@@ -26,16 +24,9 @@ pub struct Record {
     results: Results,
 }
 
-/// Here and now, for a run of the code that is built into this program.
-pub fn origin() -> Origin {
-    let mut origin = Origin::now(tested_checkout());
-    origin.machine.rustc = Some(env!("RUSTC_VERSION").to_owned());
-    origin
-}
-
 impl Saving {
     pub fn results(&self) -> Results {
-        let usual = || checkout().map_or(OUTSIDE_A_CHECKOUT.into(), |checkout| checkout.results());
+        let usual = || Checkout::here().map_or(OUTSIDE_A_CHECKOUT.into(), |checkout| checkout.results());
         Results::at(self.results.clone().unwrap_or_else(usual))
     }
 

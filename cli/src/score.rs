@@ -1,12 +1,13 @@
 //! `truecopy score`.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
 use truecopy_engine as engine;
+use truecopy_engine::Job;
 use truecopy_engine::{DefectScore, Score, Scoreboard, Tally};
-use truecopy_report::Job;
 use truecopy_suite::Defect;
 
 use crate::options::{self, Fuzzing};
@@ -47,31 +48,29 @@ pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { defects, trials, time, seed, baselines, save_regressions, fuzzing, saving } = arguments;
     let record = saving.begin(Job::Score);
     let (score, progress) = (Score { defects, trials, baselines, save_regressions }, Progress::default());
-    let board = engine::score(&score, &fuzzing.settings(time, seed)?, &|event| {
+    let board = engine::score(&score, &fuzzing.settings(time, seed), &|event| {
         record.hear(event);
         progress.show(event);
     })?;
     record.save(&board);
     output::result(&board, fuzzing.running.json, |board| text(board, baselines, fuzzing.running.timeout))?;
-    Ok(board.false_alarms == 0 && board.defects.iter().all(|defect| is_perfect(&defect.tally)))
-}
-
-fn is_perfect(tally: &Tally) -> bool {
-    tally.found == tally.trials
+    Ok(board.false_alarms == 0 && board.defects.iter().all(|defect| defect.tally.is_perfect()))
 }
 
 fn text(board: &Scoreboard, has_baselines: bool, timeout: u64) -> String {
-    let mut text: String = board.uncounted.iter().map(|filed| explain::filed(filed, timeout)).collect();
+    let mut text: String = board.uncounted.iter().map(|filed| explain::filed(filed, None, timeout)).collect();
     let mut headings = vec!["defect", "class", "target", ">found", ">executions", ">seconds", "oracle"];
     if has_baselines {
         headings.extend([">random", ">seconds", ">conventional"]);
     }
     text += &output::table(&headings, board.defects.iter().map(row));
+    let classes = BTreeSet::from_iter(board.defects.iter().map(DefectScore::class_in_words));
+    text += &explain::section("\nThe classes", &Vec::from_iter(classes).join("\n"));
     let perfect = |tally: fn(&DefectScore) -> Option<&Tally>| {
-        board.defects.iter().filter_map(tally).filter(|tally| is_perfect(tally)).count()
+        board.defects.iter().filter_map(tally).filter(|tally| tally.is_perfect()).count()
     };
     text +=
-        &format!("\n\nFound in every trial: {} of {}", perfect(|row| Some(&row.tally)), board.defects.len());
+        &format!("\nFound in every trial: {} of {}", perfect(|row| Some(&row.tally)), board.defects.len());
     if has_baselines {
         let random = perfect(|row| Some(&row.baselines.as_ref()?.random));
         let conventional = perfect(|row| Some(&row.baselines.as_ref()?.conventional));

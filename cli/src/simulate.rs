@@ -139,7 +139,7 @@ fn text(report: &Report) -> String {
     if let Some((run, finding)) = report.runs.iter().find_map(|run| Some((run, run.finding.as_ref()?))) {
         let case = format!("{}\nTrace it with: {}", run.configuration, command(report, run.configuration));
         text +=
-            &format!("\n{}", explain::finding(&explain::place("simulate", report.defect), finding, &case));
+            &format!("\n{}", explain::explain(&explain::place("simulate", report.defect), finding, &case));
     }
     text
 }

@@ -83,6 +83,10 @@ pub enum ErrorKind {
     BadReference(u64),
     #[error("the text is not valid Unicode")]
     InvalidText,
+    #[error(
+        "the text looks like UTF-16 but has no byte-order mark: save it as UTF-8, or as UTF-16 with the mark"
+    )]
+    UnmarkedUtf16,
     #[error("malformed input: {0}")]
     Malformed(String),
 

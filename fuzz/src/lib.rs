@@ -6,47 +6,71 @@
 mod report;
 mod signal_stack;
 
+use std::cell::OnceCell;
 use std::sync::OnceLock;
 use std::{env, process};
 
-use truecopy_harness::internals::Maker;
-use truecopy_harness::internals::meter::Meter;
-use truecopy_harness::{Finding, reference};
-use truecopy_suite::{Defect, Target, explain};
+use truecopy_harness::meter::Meter;
+use truecopy_harness::pipeline::Runner;
+use truecopy_harness::{Finding, text};
+use truecopy_suite::{Defect, Maker, Target, explain, reference};
 
 #[global_allocator]
 static ALLOCATOR: Meter<signal_stack::Installer> = Meter::new(signal_stack::Installer);
 
-static CHOSEN: OnceLock<(&Target, Option<&Defect>)> = OnceLock::new();
+/// The defect, if it is on in another target than its own. `truecopy hunt` judges that for itself.
+static STRAY_DEFECT: OnceLock<&Defect> = OnceLock::new();
+
+thread_local! {
+    /// libFuzzer initialises and runs every input on one thread.
+    static FUZZED: OnceCell<Fuzzed> = const { OnceCell::new() };
+}
+
+/// What a binary runs, and how it speaks of a finding.
+pub struct Fuzzed {
+    /// Takes each input.
+    pub runner: Runner<'static>,
+    /// Where a finding is said to be.
+    pub place: String,
+    /// The command that replays a saved input.
+    pub replay: String,
+}
 
 /// The whole of a fuzz binary, for the target with this name.
 #[macro_export]
 macro_rules! target {
     ($name:ident) => {
-        libfuzzer_sys::fuzz_target!(init: $crate::start(&truecopy_suite::by_name::$name), |input: &[u8]| $crate::run(input));
+        libfuzzer_sys::fuzz_target!(init: $crate::start_target(&truecopy_suite::by_name::$name), |input: &[u8]| $crate::run(input));
     };
 }
 
-/// Runs once, before libFuzzer installs its signal handlers.
-pub fn start(target: &'static Target) {
+/// As [`start`], for a target and any defect that the environment names.
+pub fn start_target(target: &Target) {
     let defect = env::var_os("TRUECOPY_DEFECT").filter(|name| !name.is_empty()).map(|name| {
         name.to_str().and_then(Defect::named).unwrap_or_else(|| {
             let known: Vec<_> = Defect::all().iter().map(Defect::name).collect();
             stop(&format!("TRUECOPY_DEFECT is {name:?}, which is none of: {}", known.join(", ")))
         })
     });
-    CHOSEN.get_or_init(|| (target, defect));
-    signal_stack::catch_overflows();
-    if let Some(defect) = stray_defect() {
+    if let Some(defect) =
+        defect.filter(|defect| defect.target_name() != target.name() && report::path().is_none())
+    {
         eprintln!("note: {} is a defect for the target {}", defect.name(), defect.target_name());
+        STRAY_DEFECT.get_or_init(|| defect);
     }
-    finish_at_exit();
+    let option = defect.map(|defect| format!(" --defect {}", defect.name())).unwrap_or_default();
+    start(Fuzzed {
+        runner: target.runner(defect.map_or(reference as Maker, Defect::maker)),
+        place: explain::place(target.name(), defect.map(Defect::name)),
+        replay: format!("truecopy replay {} FILE{option}", target.name()),
+    });
 }
 
-/// The defect, if it is on in another target than its own. `truecopy hunt` judges that for itself.
-fn stray_defect() -> Option<&'static Defect> {
-    let &(target, defect) = CHOSEN.get()?;
-    defect.filter(|defect| defect.target_name() != target.name() && report::path().is_none())
+/// Runs once, before libFuzzer installs its signal handlers.
+pub fn start(fuzzed: Fuzzed) {
+    assert!(FUZZED.with(|cell| cell.set(fuzzed).is_ok()), "libFuzzer initialises once");
+    signal_stack::catch_overflows();
+    finish_at_exit();
 }
 
 /// libFuzzer ends a run with no finding by calling `exit`, and has no hook of its own for that.
@@ -54,7 +78,7 @@ fn stray_defect() -> Option<&'static Defect> {
 fn finish_at_exit() {
     extern "C" fn hook() {
         report::write(None);
-        if let Some(defect) = stray_defect() {
+        if let Some(defect) = STRAY_DEFECT.get() {
             eprintln!("error: {}", explain::unseen("this run", defect));
             // SAFETY: it only ends the process, and unlike `exit` it may be called from such a hook.
             unsafe { libc::_exit(2) }
@@ -66,28 +90,26 @@ fn finish_at_exit() {
 
 /// Runs one input. A finding aborts, which is how libFuzzer knows to save the input.
 pub fn run(input: &[u8]) {
-    let &(target, defect) = CHOSEN.get().expect("libFuzzer initialises first");
-    match target.run(input, defect.map_or(reference as Maker, Defect::maker)) {
-        Ok(shape) => report::count(&shape),
-        Err(finding) => fail(target, defect, input, &finding),
-    }
+    FUZZED.with(|fuzzed| {
+        let fuzzed = fuzzed.get().expect("libFuzzer initialises first");
+        match fuzzed.runner.run(input) {
+            Ok(shape) => report::count(&shape),
+            Err(finding) => fail(fuzzed, input, &finding),
+        }
+    });
 }
 
 #[cold]
-fn fail(target: &Target, defect: Option<&Defect>, input: &[u8], finding: &Finding) -> ! {
+fn fail(Fuzzed { runner, place, replay }: &Fuzzed, input: &[u8], finding: &Finding) -> ! {
     report::write(Some(finding));
-    let description = target.describe(&target.case(input)).unwrap_or_else(|error| error.to_string());
-    let (name, defect) = (target.name(), defect.map(Defect::name));
-    let option = defect.map(|defect| format!(" --defect {defect}")).unwrap_or_default();
-    eprintln!(
-        "\n{}{}",
-        explain::finding(&explain::place(name, defect), finding, &description),
-        explain::section("Replay the saved input with", &format!("truecopy replay {name} FILE{option}"))
-    );
+    let description = runner.describe(&runner.case(input)).unwrap_or_else(|error| error.to_string());
+    let replay = text::section("Replay the saved input with", replay);
+    eprintln!("\n{}{replay}", text::explain(place, finding, &description));
     process::abort()
 }
 
-fn stop(reason: &str) -> ! {
+/// Ends the process before any input, for a mistake in how it was called.
+pub fn stop(reason: &str) -> ! {
     eprintln!("error: {reason}");
     process::exit(2)
 }

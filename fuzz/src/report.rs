@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{env, fs};
 
 use serde_json::json;
-use truecopy_harness::Finding;
-use truecopy_suite::Shape;
+use truecopy_harness::pipeline::Census;
+use truecopy_harness::{Finding, Shape};
 
 /// A larger case is counted as one of this size.
 const MAX_VALUES: usize = u16::MAX as usize;
@@ -29,13 +29,15 @@ pub fn path() -> Option<OsString> {
 
 pub fn write(finding: Option<&Finding>) {
     let Some(path) = path() else { return };
-    let mut shapes = Vec::new();
+    let mut census = Census::default();
     for (values, by_traits) in CASES.iter().enumerate() {
         let counts = by_traits.iter().map(|cases| cases.load(Relaxed)).enumerate();
-        let rows = counts.filter(|&(_, cases)| cases > 0);
-        shapes.extend(rows.map(|(traits, cases)| (values, [1, 2, 4].map(|bit| traits & bit != 0), cases)));
+        for (traits, cases) in counts.filter(|&(_, cases)| cases > 0) {
+            let (shared, cyclic, switches) = (traits & 1 != 0, traits & 2 != 0, traits >> 2);
+            census.add(&Shape { values, shared, cyclic, switches, ..Shape::default() }, cases);
+        }
     }
-    if let Err(error) = fs::write(&path, json!({ "shapes": shapes, "finding": finding }).to_string()) {
+    if let Err(error) = fs::write(&path, json!({ "census": census, "finding": finding }).to_string()) {
         eprintln!("error: cannot write {path:?}: {error}");
     }
 }

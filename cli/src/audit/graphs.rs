@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use truecopy_engine::{CheckpointCrash, GraphAudit};
+use truecopy_suite::subjects::{CheckpointCrash, GraphAudit};
 
 use crate::output;
 

@@ -16,7 +16,7 @@ const COMMANDS: [&str; 7] =
 fn copy_of_checkout(build: &str) -> TempDir {
     let folder = checkout_with("");
     let mut copy = std::process::Command::new("bash");
-    let line = r#"tar -ch Cargo.* $(ls -d */Cargo.toml */build.rs */src */java | grep -v ^target/) | tar -x -C "$0""#;
+    let line = r#"tar -ch Cargo.* $(ls -d {*,*/*}/{Cargo.toml,build.rs,src,java} 2>/dev/null | grep -v ^target/) | tar -x -C "$0""#;
     Run::of(copy.args(["-ec", line]).arg(folder.path()).current_dir(checkout())).exits(0);
     script(&folder.path().join("bin/cargo"), build);
     script(&folder.path().join("bin/git"), r#"[ "$1" != rev-parse ] || echo 0123abcd"#);
@@ -63,7 +63,7 @@ fn code_that_does_not_build_passes_no_command() {
 
 #[test]
 fn after_any_change_the_checkouts_program_runs_the_command() {
-    for name in ["codec/src/new.rs", "suite/src/java/classes.json", "harness/Cargo.toml", "Cargo.lock"] {
+    for name in ["codec/src/new.rs", "fuzz/suite/src/java/classes.json", "fuzz/harness/Cargo.toml", "cli/src/main.rs", "Cargo.lock"] {
         let folder =
             copy_of_checkout(r#"echo '{"executable": null}'; echo "{\"executable\": \"$PWD/built\"}""#);
         script(&folder.path().join("built"), r#"echo "built: $*"; exit 1"#);

@@ -6,7 +6,8 @@ use std::process::Command;
 use serde_json::json;
 use tempfile::tempdir;
 use truecopy_harness::FindingKind;
-use truecopy_suite::{Case, Defect, Target};
+use truecopy_harness::pipeline::Case;
+use truecopy_suite::{Defect, Target, reference, subjects};
 
 use crate::{Run, checkout, command, only_finding, read_json, truecopy};
 
@@ -23,6 +24,17 @@ fn outside_a_checkout_every_target_runs_clean_and_nothing_is_written() {
         assert_eq!(row["cases"]["switched"].as_f64().unwrap() > 0.0, target.is_threaded(), "{row}");
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn every_format_runs_under_the_random_engine_and_has_no_undeclared_loss() {
+    let (folder, names) = (tempdir().unwrap(), Vec::from_iter(subjects::formats().map(|(name, _)| name)));
+    let hunt = format!("hunt --time 1 --seed 1 --jobs 6 --timeout 60 --json --subject {}", names.join(" --subject "));
+    let report = truecopy(&folder, &hunt).exits(0).json();
+    for name in names {
+        let row = report["targets"].as_array().unwrap().iter().find(|row| row["subject"] == name).unwrap();
+        assert!(row["cases"]["max_values"].as_u64() > Some(0), "{row}");
+    }
 }
 
 #[test]
@@ -51,7 +63,7 @@ fn a_finding_is_shrunk_and_a_seed_repeats_it() {
     let target = Defect::named("untyped-json").unwrap().target();
     let shrunk: Case = serde_json::from_value(saved["case"].clone()).unwrap();
     let size = |case: &Case| serde_json::to_string(case).unwrap().len();
-    assert!(size(&shrunk) < size(&target.case(&input)));
+    assert!(size(&shrunk) < size(&target.runner(reference).case(&input)));
     let files = fs::read_dir(folder.path().join("truecopy-findings").join(target.name())).unwrap();
     assert_eq!(files.count(), 1, "the case as it was before shrinking has gone");
 }

@@ -53,6 +53,15 @@ fn a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
 }
 
 #[test]
+#[ignore = "builds the fuzz targets, and needs Java and FLINK_HOME"]
+fn a_format_and_a_java_codec_run_under_libfuzzer_too() {
+    let hunt = "hunt --subject rmp-serde --subject kryo --time 4 --seed 1 --jobs 2 --timeout 60 --json";
+    let report = truecopy(checkout(), hunt).exits(0).json();
+    assert_eq!([&report["targets"][0]["subject"], &report["targets"][1]["subject"]], ["kryo", "rmp-serde"]);
+    assert!(report["targets"].as_array().unwrap().iter().all(|row| row["edges"].as_u64() > Some(100)), "{report}");
+}
+
+#[test]
 #[ignore = "builds the fuzz targets"]
 fn a_hunt_that_keeps_going_starts_libfuzzer_again() {
     let hunt = "hunt --defect untyped-json --keep-going --seed 1 --time 5 --timeout 60 --json --findings";

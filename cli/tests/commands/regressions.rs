@@ -1,14 +1,13 @@
 //! The committed case of each planted defect.
 
 use serde_json::json;
-use truecopy_harness::FindingKind;
-use truecopy_harness::internals::Oracle;
+use truecopy_harness::{FindingKind, Oracle};
 use truecopy_suite::Defect;
 
 use crate::{Run, checkout, command, read_json, regression};
 
 fn replay(defect: &Defect, options: &str) -> Run {
-    let mut replay = command(checkout(), &format!("replay --json {options} {}", defect.target().name()));
+    let mut replay = command(checkout(), &format!("replay --json {options}"));
     Run::of(replay.arg(regression(defect)))
 }
 

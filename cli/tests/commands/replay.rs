@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use serde_json::{Value, json};
 use tempfile::tempdir;
-use truecopy_suite::Defect;
+use truecopy_suite::{Defect, reference};
 
 use crate::{Run, command, read_json, regression, truecopy};
 
@@ -77,7 +77,7 @@ fn a_pass_with_another_targets_defect_is_an_error() {
 #[test]
 fn a_finding_passes_only_if_its_whole_input_does_too() {
     let mut saved = saved();
-    saved["case"] = json!(Defect::named(DEFECT).unwrap().target().case(&[]));
+    saved["case"] = json!(Defect::named(DEFECT).unwrap().target().runner(reference).case(&[]));
     replay(saved["case"].to_string(), "--defect untyped-json").exits(0);
     replay(saved.to_string(), "--defect untyped-json").exits(1).says("A finding in");
 }
@@ -99,4 +99,41 @@ fn standard_input_is_read_and_a_missing_file_is_named() {
     let mut piped = command(&folder, &format!("replay {} - --defect {DEFECT}", defect.target().name()));
     Run::of(piped.stdin(File::open(regression(defect)).unwrap())).exits(1).says("A finding in");
     truecopy(&folder, "replay decode absent").exits(2).notes("cannot read absent");
+}
+
+#[test]
+fn only_a_raw_input_needs_its_target() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("found"), saved().to_string()).unwrap();
+    fs::write(folder.path().join("raw"), "x").unwrap();
+    truecopy(&folder, "replay found --defect untyped-json").exits(1).says("A finding in type_fidelity");
+    truecopy(&folder, "replay type_fidelity --defect untyped-json found").exits(1).says("A finding in");
+    truecopy(&folder, "replay raw").exits(2).notes("names no target");
+    truecopy(&folder, "replay rountrip raw").exits(2).notes("roundtrip");
+}
+
+#[test]
+fn a_finding_in_utf16_with_no_mark_is_refused_for_that() {
+    let unmarked = Vec::from_iter(saved().to_string().encode_utf16().flat_map(u16::to_le_bytes));
+    replay(unmarked, "").exits(1).notes("no byte-order mark");
+}
+
+/// The harness's tests have the other side, in a real test program.
+#[cfg(unix)]
+#[test]
+fn a_users_finding_goes_to_their_test_and_only_a_tests_name_reaches_cargo() {
+    let folder = tempdir().unwrap();
+    crate::nightly::script(&folder.path().join("bin/cargo"), r#"echo "$*" > asked"#);
+    let replay = |test: &str| {
+        let mut saved = saved();
+        (saved["test"], saved["case"]["target"], saved["case"]["subject"]) = (test.into(), "audit".into(), "Mine".into());
+        fs::write(folder.path().join("found.json"), saved.to_string()).unwrap();
+        Run::of(command(&folder, "replay found.json").env("PATH", folder.path().join("bin"))).exits(2)
+    };
+    for name in ["main", "--logfile=x", "a b"] {
+        replay(name).notes("Put the command that runs it after --");
+        assert!(!folder.path().join("asked").exists());
+    }
+    replay("format::audit").notes("did not replay the case on Mine");
+    assert!(fs::read_to_string(folder.path().join("asked")).unwrap().contains("-- format::audit --exact"));
 }

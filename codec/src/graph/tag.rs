@@ -5,7 +5,7 @@
 //! that the number takes 1, 2, ... bytes.
 //!
 //! A cell keeps the tag that the native format writes for it, so the encoder never works out a
-//! width. That makes this table part of the stored format: `docs/wire-format.md` lists it, and a
+//! width. That makes this table part of the stored format: `docs/formats.md` lists it, and a
 //! test holds the two together.
 
 use super::Kind;
@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn the_specification_lists_every_family() {
-        let specification = include_str!("../../../docs/wire-format.md");
+        let specification = include_str!("../../../docs/formats.md");
         let kinds = Kind::ALL.iter().map(|&kind| (kind.name(), family(kind)));
         for (name, family) in kinds.chain([("labelled", LABELLED), ("reference", REFERENCE)]) {
             let super::Family { first, small, widest, stride } = family;

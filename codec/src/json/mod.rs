@@ -25,13 +25,14 @@ mod write;
 
 use std::io;
 
+pub use encoding::text;
 pub(crate) use encoding::with_utf8;
 
 use crate::document::{self, assemble::Assembler};
 use crate::{Graph, Limits, Losses, Result, View};
 use write::Json;
 
-/// Reads one JSON document, in UTF-8 or UTF-16, with or without a byte-order mark.
+/// Reads one JSON document, in UTF-8 with or without a byte-order mark, or in UTF-16 with one.
 ///
 /// ```
 /// let graph = truecopy::json::read(br#"{"id": 7, "tags": ["a", 1.5]}"#, Default::default())?;

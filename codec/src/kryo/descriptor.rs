@@ -59,8 +59,8 @@ impl fmt::Debug for Classes {
 }
 
 impl Classes {
-    /// The JDK's classes and those of a descriptor of up to 64 MiB, which may be in UTF-8 or UTF-16, with
-    /// or without a byte-order mark. `docs/kryo.md` gives its layout.
+    /// The JDK's classes and those of a descriptor of up to 64 MiB, which may be in UTF-8, or in UTF-16
+    /// with a byte-order mark. `docs/kryo.md` gives its layout.
     pub fn from_json(descriptor: &[u8]) -> Result<Self> {
         let (document, mut classes) = (parse(descriptor)?, Self::default());
         // A flaw that both versions have is worded as the later one sees it.

@@ -1,4 +1,4 @@
-//! The native format, specified in `docs/wire-format.md`.
+//! The native format, specified in `docs/formats.md`.
 
 pub(crate) mod cursor;
 pub(crate) mod frame;

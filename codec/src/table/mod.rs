@@ -1,7 +1,7 @@
 //! The `bincode`, `cbor` and `json` payload formats: a graph as one flat list of rows.
 //!
 //! There is a row for each value, in the canonical order of the native format, so nothing nests and
-//! the libraries never recurse. `docs/envelope.md` lists the rows.
+//! the libraries never recurse. `docs/formats.md` lists the rows.
 
 mod cbor;
 mod read;

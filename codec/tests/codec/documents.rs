@@ -4,10 +4,7 @@ use truecopy::{Carrier, Codec, PayloadFormat, State};
 
 use crate::fixtures::{from_hex, from_json, pair_codec};
 
-const WIRE_FORMAT: &str = include_str!("../../../docs/wire-format.md");
-const ENVELOPE: &str = include_str!("../../../docs/envelope.md");
-const DOCUMENTS: &str = include_str!("../../../docs/documents.md");
-const SNAPSHOTS: &str = include_str!("../../../docs/snapshots.md");
+const FORMATS: &str = include_str!("../../../docs/formats.md");
 
 /// The first `N` cells of each row of the table under `heading`.
 fn examples<const N: usize>(page: &'static str, heading: &str) -> Vec<[&'static str; N]> {
@@ -26,8 +23,10 @@ fn examples<const N: usize>(page: &'static str, heading: &str) -> Vec<[&'static 
 fn records_are_as_specified() {
     let mut registered = pair_codec(true, 0);
     registered.register(2, "Point").unwrap();
-    for (heading, mut codec) in [("## Examples", Codec::new()), ("### With registered types", registered)] {
-        for [value, hex] in examples(WIRE_FORMAT, heading) {
+    for (heading, mut codec) in
+        [("### Record examples", Codec::new()), ("### With registered types", registered)]
+    {
+        for [value, hex] in examples(FORMATS, heading) {
             let graph = codec.decode(&from_hex(hex)).expect(value);
             assert_eq!(graph.to_string(), value);
             assert_eq!(codec.encode(&graph).unwrap(), from_hex(hex), "{value}");
@@ -37,7 +36,7 @@ fn records_are_as_specified() {
 
 #[test]
 fn refusals_are_as_specified() {
-    for [hex, kind, offset] in examples(WIRE_FORMAT, "### Refused records") {
+    for [hex, kind, offset] in examples(FORMATS, "### Refused records") {
         let error = Codec::new().decode(&from_hex(hex)).expect_err(hex);
         assert_eq!(format!("{:?}", error.kind()).split('(').next(), Some(kind), "{hex}");
         assert_eq!(error.offset(), Some(offset.parse().unwrap()), "{hex}");
@@ -50,7 +49,7 @@ fn text_or_hex(name: &str, bytes: &str) -> Vec<u8> {
 
 #[test]
 fn envelopes_are_as_specified() {
-    for [name, value, bytes] in examples(ENVELOPE, "### Carrier examples") {
+    for [name, value, bytes] in examples(FORMATS, "### Carrier examples") {
         let carrier = *Carrier::ALL.iter().find(|carrier| carrier.name() == name).unwrap();
         let graph = Codec::new().open(&text_or_hex(name, bytes), carrier).expect(name);
         assert_eq!(graph.to_string(), value);
@@ -63,7 +62,7 @@ fn envelopes_are_as_specified() {
 
 #[test]
 fn tables_are_as_specified() {
-    for [name, value, bytes] in examples(ENVELOPE, "### Table examples") {
+    for [name, value, bytes] in examples(FORMATS, "### Table examples") {
         let (format, payload) = (name.parse().unwrap(), text_or_hex(name, bytes));
         let graph = Codec::new().decode_as(&payload, format).expect(name);
         assert_eq!(graph.to_string(), value);
@@ -73,7 +72,7 @@ fn tables_are_as_specified() {
 
 #[test]
 fn snapshots_are_as_specified() {
-    for [value, hex] in examples(SNAPSHOTS, "### Examples") {
+    for [value, hex] in examples(FORMATS, "### Snapshot examples") {
         let (state, mut written) =
             (State::restore(Codec::new(), &from_hex(hex)[..]).expect(value), Vec::new());
         assert_eq!(state.graph().to_string(), value);
@@ -84,7 +83,7 @@ fn snapshots_are_as_specified() {
 
 #[test]
 fn floats_and_decimals_are_as_specified() {
-    for [literals, kind, expected] in examples(DOCUMENTS, "## Floats and decimals") {
+    for [literals, kind, expected] in examples(FORMATS, "### Floats and decimals") {
         for literal in literals.split("`, `") {
             let (graph, mut written) = (from_json(literal), Vec::new());
             assert!(truecopy::show::Described(graph.root()).to_string().starts_with(kind), "{literal}");

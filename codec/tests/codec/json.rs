@@ -25,12 +25,43 @@ fn numbers_and_strings_are_read_exactly() {
     assert_eq!(big.root().as_bytes().unwrap(), [&[1][..], &[0; 16]].concat());
 }
 
-/// `text` in each encoding, with and without a byte-order mark.
+/// `text` in UTF-16 of each byte order.
+fn in_utf16(text: &str) -> [Vec<u8>; 2] {
+    [u16::to_le_bytes, u16::to_be_bytes].map(|unit| text.encode_utf16().flat_map(unit).collect())
+}
+
+/// `text` in plain UTF-8, and in each encoding with a byte-order mark.
 fn as_saved(text: &str) -> impl Iterator<Item = Vec<u8>> + use<> {
-    [text.to_owned(), format!("\u{feff}{text}")].into_iter().flat_map(|text| {
-        let utf16 = |unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
-        [text.as_bytes().to_vec(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]
-    })
+    let marked = format!("\u{feff}{text}");
+    in_utf16(&marked).into_iter().chain([text.into(), marked.into()])
+}
+
+#[test]
+fn utf16_with_no_mark_is_refused_as_that() {
+    for file in ["7", "[1]", "\"\u{100}\"", "\r\n{}"].into_iter().flat_map(in_utf16) {
+        let error = refused!(read(&file), ErrorKind::UnmarkedUtf16);
+        assert!(error.offset() == Some(0) && error.to_string().contains("no byte-order mark"), "{error}");
+        refused!(Envelope::unwrap(Carrier::Json, &file), ErrorKind::UnmarkedUtf16);
+    }
+    refused!(read(b"[\0\0\0\0"), ErrorKind::Malformed(_));
+}
+
+#[test]
+fn a_flaw_in_utf16_is_placed_in_the_file() {
+    for file in in_utf16("\u{feff}[\"😀\",x]") {
+        assert_eq!(refused!(read(&file), ErrorKind::Malformed(_)).offset(), Some(14));
+    }
+    // Around the end of the buffer with which a flaw is sought.
+    for len in (0..4).chain(1010..1030) {
+        for file in in_utf16(&format!("\u{feff}\"{}😀\"", "a".repeat(len))) {
+            let pair = 4 + 2 * len;
+            assert_eq!(refused!(read(&file[..pair - 1]), ErrorKind::Truncated).offset(), Some(pair - 1));
+            let without = |at: usize| [&file[..at], &file[at + 2..]].concat();
+            for lone in [&file[..pair + 2], &file[..pair + 3], &without(pair), &without(pair + 2)] {
+                assert_eq!(refused!(read(lone), ErrorKind::InvalidText).offset(), Some(pair));
+            }
+        }
+    }
 }
 
 #[test]

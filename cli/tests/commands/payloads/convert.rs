@@ -2,7 +2,7 @@ use serde_json::json;
 use truecopy::{PayloadFormat, Value};
 use truecopy_payload::Format;
 
-use super::{Folder, agent, built, envelope, record};
+use super::{Folder, agent, built, envelope, in_utf16, record};
 
 #[test]
 fn any_format_converts_to_any_other_and_is_detected() {
@@ -100,8 +100,8 @@ fn several_values_stay_several_or_become_one_list() {
 fn a_journal_as_windows_saves_it_gives_the_same_records() {
     let clean = "{\"a\":\"\u{10a}\"}\n[1]\n";
     let saved = format!("\u{feff}\r\n{}", clean.replace('\n', "\r\n \r\n"));
-    let wide = Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes));
-    for file in [saved.into_bytes(), wide] {
+    let [little, big] = in_utf16(&saved);
+    for file in [saved.into_bytes(), little, big] {
         assert_eq!(Folder::new().feed("convert - --to json", file).exits(0).out, clean);
     }
 }

@@ -2,7 +2,7 @@
 
 use truecopy::{Carrier, Envelope, PayloadFormat};
 
-use super::Folder;
+use super::{Folder, in_utf16};
 
 const OLD_DOUBLE: &[u8] = b"\x0a\x3f\xf8\0\0\0\0\0\0";
 const NEW_DOUBLE: &[u8] = b"\x0a\0\0\0\0\0\0\xf8\x3f";
@@ -85,6 +85,13 @@ fn convert_writes_for_the_version_stated_and_keeps_a_records_own() {
 }
 
 #[test]
+fn a_later_line_settles_the_version_in_utf16_too() {
+    for file in in_utf16(&format!("\u{feff}{}", journal(&[OLD_DOUBLE, OLD_LIST], LAYOUTS[0]))) {
+        Folder::new().feed("inspect -", file).exits(0).says("1.5");
+    }
+}
+
+#[test]
 fn upgrade_changes_the_payloads_and_no_other_byte() {
     let text = |double: &[u8], list: &[u8]| {
         let [double, list, long] = [double, list, LONG].map(sealed);
@@ -102,10 +109,12 @@ fn upgrade_changes_the_payloads_and_no_other_byte() {
         ]
         .concat()
     };
-    let wide = |text: String| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let [old_little, old_big] = in_utf16(&text(OLD_DOUBLE, OLD_LIST));
+    let [new_little, new_big] = in_utf16(&text(NEW_DOUBLE, NEW_LIST));
     for (name, old, new) in [
         ("a.jsonl", text(OLD_DOUBLE, OLD_LIST).into(), text(NEW_DOUBLE, NEW_LIST).into()),
-        ("wide.jsonl", wide(text(OLD_DOUBLE, OLD_LIST)), wide(text(NEW_DOUBLE, NEW_LIST))),
+        ("little.jsonl", old_little, new_little),
+        ("big.jsonl", old_big, new_big),
         ("a.cborseq", cbor(OLD_DOUBLE, OLD_LIST), cbor(NEW_DOUBLE, NEW_LIST)),
         ("bincode", wrapped(OLD_LIST, Carrier::Bincode), wrapped(NEW_LIST, Carrier::Bincode)),
         ("a.kryo", OLD_DOUBLE.to_vec(), NEW_DOUBLE.to_vec()),
@@ -122,7 +131,7 @@ fn upgrade_writes_nothing_unless_all_of_it_is_right() {
         .lines()
         .find(|row| ["locale_script", "1.20"].iter().all(|word| row.contains(word)));
     let row: serde_json::Value = serde_json::from_str(row.unwrap()).unwrap();
-    let locale = truecopy_suite::java::notation::unhex(row["hex"].as_str().unwrap()).unwrap();
+    let locale = hex::decode(row["hex"].as_str().unwrap()).unwrap();
     for (file, words) in [
         (
             journal(&[OLD_DOUBLE, NEW_LIST], LAYOUTS[1]),

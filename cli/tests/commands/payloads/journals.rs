@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Folder, agent, record};
+use super::{Folder, agent, in_utf16, record};
 
 fn lines(numbers: impl IntoIterator<Item = u32>) -> String {
     numbers.into_iter().map(|n| format!("{{\"n\":{n}}}\n")).collect()
@@ -35,8 +35,8 @@ fn json_values_in_a_row_are_read_however_they_are_laid_out() {
         "\x1e{\"n\":1}\n\x1e{\"n\":2}\n",
         "\u{feff}{\"n\":1}\n\u{feff}{\"n\":2}\n",
     ] {
-        let wide = Vec::from_iter(file.encode_utf16().flat_map(u16::to_le_bytes));
-        for file in [file.as_bytes(), &wide] {
+        let [little, big] = in_utf16(&format!("\u{feff}{file}"));
+        for file in [file.as_bytes(), &little, &big] {
             assert_eq!(
                 Folder::new().feed("convert - --to json", file).exits(0).out,
                 lines([1, 2]),
@@ -103,6 +103,7 @@ fn a_damaged_line_hides_no_other() {
         );
     }
     assert_eq!(inspected("in", "{\"n\":1}\n{\"n\0\0\0\0{\"n\":2}\n\0\0", 1), (shown(&[1, 2]), vec![2, 3]));
+    assert_eq!(inspected("in", "{\"n\":1}7\0\0{\"n\":2}", 1), (shown(&[1, 2]), vec![1]));
     assert_eq!(
         inspected("in", "{\n  \"n\": 1\n}\n{\n  \"n\": [\n    7\n{\n  \"n\": 2\n}\n", 1),
         (shown(&[1, 2]), vec![4])
@@ -112,6 +113,20 @@ fn a_damaged_line_hides_no_other() {
         .exits(1)
         .says("line 3: map")
         .notes("line 2: it is cut off (at byte 13); 6 bytes not read");
+}
+
+#[test]
+fn damage_in_utf16_is_placed_in_the_file() {
+    for file in in_utf16("\u{feff}{\"n\":1}\n{\"n\":x}\n{\"n\":3} 4\n") {
+        let run = Folder::new().feed("inspect -", file).exits(1);
+        run.says("line 3: map").notes("on line 2,").notes("(at byte 28); 16 bytes not read");
+    }
+}
+
+#[test]
+fn utf16_that_ends_in_half_a_digit_keeps_its_values() {
+    let [little, _] = in_utf16("\u{feff}{\"n\":1}2");
+    Folder::new().feed("inspect -", &little[..little.len() - 1]).says("line 1: map");
 }
 
 #[test]

@@ -72,6 +72,11 @@ fn agent() -> Graph {
     })
 }
 
+/// `text` in UTF-16 of each byte order, with a mark only if it begins with one.
+fn in_utf16(text: &str) -> [Vec<u8>; 2] {
+    [u16::to_le_bytes, u16::to_be_bytes].map(|unit| text.encode_utf16().flat_map(unit).collect())
+}
+
 fn record(graph: &Graph) -> Vec<u8> {
     Codec::new().encode(graph).unwrap()
 }

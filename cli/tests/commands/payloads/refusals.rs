@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::{Folder, agent, record};
+use super::{Folder, agent, in_utf16, record};
 use crate::checkout;
 
 #[test]
@@ -30,6 +30,38 @@ fn a_bad_file_gets_one_line_that_says_what_to_do() {
             assert_eq!(run.err.lines().count(), 1, "{}", run.err);
         }
         assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn utf16_with_no_mark_is_refused_as_that() {
+    let long = "{\"n\":1}\n".repeat(10_000);
+    for file in ["{\"n\":1}\n[2]\n", "12", "\r\n", &long].into_iter().flat_map(in_utf16) {
+        let folder = Folder::new().with("in", &file).with("in.jsonl", &file);
+        for command in
+            ["inspect in", "inspect in --from json", "diff in in", "convert in.jsonl --to cbor -o out"]
+        {
+            let run = folder.run(command).exits(1).notes("no byte-order mark");
+            assert_eq!((run.out.as_str(), run.err.lines().count()), ("", 1), "{}", run.err);
+        }
+    }
+    for paste in in_utf16("fc5401050001000014") {
+        Folder::new().feed("inspect --hex -", paste).exits(1).notes("no byte-order mark");
+    }
+    for paste in in_utf16("\u{feff}fc5401050001000014") {
+        Folder::new().feed("inspect --hex -", paste).exits(0).says("i64 -2\n");
+    }
+}
+
+#[test]
+fn a_binary_file_that_begins_as_utf16_does_is_read() {
+    for (file, options, json) in [
+        (&b"\x82\x00\x01"[..], "", "[0,1]\n"),
+        (b"\x79\x00\x03abc", "", "\"abc\"\n"),
+        (b"\x09\x00", "", "0\n"),
+        (b"\x00\x61a", "--from cbor", "0\n\"a\"\n"),
+    ] {
+        assert_eq!(Folder::new().feed(&format!("convert - --to json {options}"), file).exits(0).out, json);
     }
 }
 

@@ -47,10 +47,12 @@ fn every_part(edit: fn(&str, &mut Value)) -> TempDir {
     folder
 }
 
-/// Every string that is not a date, or one of a fixed vocabulary.
+/// Every string that is not a date, base64, or one of a fixed vocabulary.
 fn make_hostile(key: &str, value: &mut Value) {
-    if let (Value::String(text), false) =
-        (value, ["harm", "feature", "oracle", "kind", "date"].contains(&key))
+    let is_fixed = ["harm", "feature", "oracle", "kind", "check", "engine", "sanitizer", "date"].contains(&key);
+    if let Value::String(text) = value
+        && !is_fixed
+        && !(key == "input" && base64_simd::STANDARD.check(text.as_bytes()).is_ok())
     {
         text.insert_str(0, HOSTILE);
     }
@@ -119,7 +121,7 @@ fn absurd_numbers_are_shown_and_do_no_harm() {
     let edits: [fn(&str, &mut Value); 2] = [
         |_, value| *value = if value.is_number() { json!(0) } else { value.take() },
         |key, value| {
-            if value.is_number() && !["trials", "found"].contains(&key) {
+            if value.is_number() && !["trials", "found", "seed", "version"].contains(&key) {
                 *value = json!(u64::MAX);
             }
         },

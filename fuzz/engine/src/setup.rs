@@ -1,0 +1,97 @@
+//! What is put to the test. It is made of names, so that it can travel to a worker or a fuzz binary.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use truecopy_harness::pipeline::Runner;
+use truecopy_harness::supervisor::Limits;
+use truecopy_suite::{Defect, Maker, Target, reference, subjects};
+
+/// Time for a subject in another language to start again, and to be timed out by its own connection.
+const REMOTE_ALLOWANCE: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Setup {
+    /// A fuzz target, on the clean codec or with a planted defect.
+    Target { name: String, defect: Option<String> },
+    /// The checks of an audit, on a built-in subject. serde would refuse a `PathBuf` that is not UTF-8.
+    Subject { name: String, jar: Option<OsString> },
+}
+
+impl Setup {
+    pub fn of_target(target: &Target, defect: Option<&Defect>) -> Self {
+        Self::Target { name: target.name().to_owned(), defect: defect.map(|defect| defect.name().to_owned()) }
+    }
+
+    pub fn of_subject(name: &str, jar: Option<&Path>) -> Self {
+        Self::Subject { name: name.to_owned(), jar: jar.map(Into::into) }
+    }
+
+    pub fn target(&self) -> Option<&str> {
+        if let Self::Target { name, .. } = self { Some(name) } else { None }
+    }
+
+    pub fn subject(&self) -> Option<&str> {
+        if let Self::Subject { name, .. } = self { Some(name) } else { None }
+    }
+
+    pub fn defect(&self) -> Option<&str> {
+        if let Self::Target { defect, .. } = self { defect.as_deref() } else { None }
+    }
+
+    /// For progress and for folders. A subject may have the name of a target.
+    pub fn label(&self) -> String {
+        match self {
+            Self::Target { name, .. } => name.clone(),
+            Self::Subject { name, .. } => format!("subject-{name}"),
+        }
+    }
+
+    /// The same with its defect off, if it has one.
+    pub fn clean(&self) -> Option<Self> {
+        self.defect().map(|_| Self::Target { name: self.label(), defect: None })
+    }
+
+    pub fn limits(&self, timeout: Duration) -> Limits {
+        match self.subject() {
+            // The targets cap their own memory.
+            None => Limits::of_time(timeout),
+            Some(name) if subjects::is_remote(name) => Limits::of_time(timeout + REMOTE_ALLOWANCE),
+            Some(_) => Limits::of_rust(timeout),
+        }
+    }
+
+    /// What a fuzz binary is told.
+    pub fn environment(&self) -> Vec<(&'static str, OsString)> {
+        let mut variables = vec![("TRUECOPY_DEFECT", self.defect().unwrap_or_default().into())];
+        if let Self::Subject { name, jar } = self {
+            variables.push(("TRUECOPY_SUBJECT", name.into()));
+            variables.extend(
+                jar.as_ref()
+                    .and_then(|jar| std::path::absolute(jar).ok())
+                    .map(|jar| ("TRUECOPY_FLINK_JAR", jar.into())),
+            );
+        }
+        variables
+    }
+
+    pub fn maker(&self) -> Maker {
+        self.defect().map_or(reference as Maker, |name| {
+            Defect::named(name).expect("it was named by this program").maker()
+        })
+    }
+
+    /// Only a worker may run its cases.
+    pub fn runner(&self) -> Result<Runner<'static>, String> {
+        match self {
+            Self::Target { name, .. } => {
+                Ok(Target::named(name).ok_or("its target is unknown")?.runner(self.maker()))
+            }
+            Self::Subject { name, jar } => {
+                subjects::runner(name, jar.as_deref().map(Path::new)).map_err(|error| error.to_string())
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The operating system's hold on a child. It needs no allocator, and exists only on Linux.
+
+#[cfg(target_os = "linux")]
+pub(super) use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub(super) use portable::*;
+
+/// Soundness: each call passes plain numbers, or a pointer to a local `rlimit` that outlives it. Between `fork` and
+/// `exec` there is only `prctl`, which takes no lock.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+mod linux {
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+    use std::time::Duration;
+    use std::{fs, io};
+
+    /// The unit of the times in `/proc`.
+    const TICK: Duration = Duration::from_millis(10);
+
+    fn checked(status: libc::c_int) -> io::Result<()> {
+        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    /// The child leads a process group of its own, and dies with the thread that starts it.
+    pub fn isolate(command: &mut Command) {
+        // SAFETY: see the module's note.
+        unsafe {
+            command
+                .process_group(0)
+                .pre_exec(|| checked(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong)))
+        };
+    }
+
+    pub fn kill_group(leader: u32) {
+        // SAFETY: see the module's note.
+        unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+    }
+
+    /// This process leaves no core file, and dies with its parent, which may be a `cargo` that we started.
+    pub fn confine() -> io::Result<()> {
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) })?;
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) })
+    }
+
+    /// Caps address space, so that a reservation counts though it is never touched. The cap is on top of what is
+    /// mapped now, which under a sanitizer is terabytes.
+    pub fn cap_memory(bytes: usize) -> io::Result<()> {
+        let status = fs::read_to_string("/proc/self/status")?;
+        let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")?.strip_suffix("kB"));
+        let mapped_kib: usize =
+            size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) })?;
+        limit.rlim_cur = limit.rlim_max.min((mapped_kib << 10).saturating_add(bytes) as libc::rlim_t);
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) })
+    }
+
+    /// In user mode, which a busy machine does not inflate.
+    pub fn processor_time(process: u32) -> Option<Duration> {
+        let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+        let after_name = stat.rsplit_once(')')?.1;
+        Some(TICK * after_name.split_whitespace().nth(11)?.parse().ok()?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod portable {
+    pub fn isolate(_command: &mut std::process::Command) {}
+
+    pub fn kill_group(_leader: u32) {}
+
+    pub fn confine() -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn cap_memory(_bytes: usize) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn processor_time(_process: u32) -> Option<std::time::Duration> {
+        None
+    }
+}

@@ -1,0 +1,66 @@
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+use truecopy_harness::pipeline::{SavedFinding, Trial};
+
+use super::{Audits, SubjectError, audit, formats, ids, runner};
+
+/// Also checks that the results can pass through JSON, as they do from a supervised child.
+fn audit_and_replay(id: &str) -> Audits {
+    let (findings, runner) = (tempfile::tempdir().unwrap(), runner(id, None).unwrap());
+    let audits = audit(id, 1, None, findings.path()).unwrap();
+    let folders = fs::read_dir(findings.path()).unwrap();
+    let files = Vec::from_iter(folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap()));
+    assert!(!files.is_empty(), "{id} has no saved finding");
+    for path in files.into_iter().map(|file| file.unwrap().path()) {
+        let saved = SavedFinding::read(&fs::read(path).unwrap()).unwrap();
+        assert_eq!(saved.case.subject(), Some(id));
+        let again = runner.replay(Trial::Known(saved.case)).unwrap();
+        let kind = again.finding.map(|finding| finding.kind());
+        assert_eq!(kind, Some(saved.finding.kind()), "{}\n{}", saved.finding, again.description);
+    }
+    let read: Audits = serde_json::from_str(&json!(audits).to_string()).unwrap();
+    assert_eq!(json!(read), json!(audits));
+    read
+}
+
+#[test]
+fn every_saved_finding_of_a_format_fails_again() {
+    assert_eq!(audit_and_replay("serde_json").formats[0].name, "serde_json");
+}
+
+#[test]
+#[ignore = "needs a JDK and FLINK_HOME"]
+fn every_saved_finding_of_kryo_and_jackson_fails_again() {
+    for (id, is_kryo) in [("kryo", true), ("jackson", false)] {
+        let audited = audit_and_replay(id).graph_codecs.remove(0);
+        let has_copied = audited.report.cases(truecopy_harness::Check::Copy) > 0;
+        assert_eq!(
+            (has_copied, audited.checkpoint_crash.is_some()),
+            (is_kryo, is_kryo),
+            "{}",
+            audited.report
+        );
+    }
+}
+
+#[test]
+fn ids_are_unique_and_an_unknown_one_is_told_them() {
+    assert_eq!(BTreeSet::from_iter(ids()).len(), ids().count());
+    assert!(formats().all(|(id, format)| format.name() == id));
+    let Err(error @ SubjectError::Unknown(_)) = runner("avro", None) else { panic!("avro is known") };
+    assert!(ids().all(|id| error.to_string().contains(id)), "{error}");
+}
+
+#[test]
+fn the_results_of_release_0_1_are_read() {
+    let read = |file| {
+        let saved: Value = serde_json::from_str(file).unwrap();
+        serde_json::from_value::<Audits>(saved["result"].clone()).unwrap()
+    };
+    let mut audits = read(include_str!("../../../../cli/tests/golden/0.1/results/audit-59ade08a.json"));
+    audits.extend(read(include_str!("../../../../cli/tests/golden/0.1/results/audit-a23a446e.json")));
+    assert!(audits.graph_codecs[0].checkpoint_crash.is_some() && !audits.is_clean());
+    assert!(ids().any(|id| id == audits.formats[0].name));
+}
