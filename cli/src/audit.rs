@@ -54,9 +54,10 @@ pub fn run(arguments: Arguments) -> Outcome {
             [formats::text(&audits.formats)].into_iter().chain(audits.graph_codecs.iter().map(graphs::text)),
         );
         let command = explain::replay_command("FILE".as_ref(), flink.jar());
-        texts.extend((!audits.is_clean()).then(|| {
-            format!("Each example is saved under {}. To run one again: {command}", findings.display())
-        }));
+        texts.extend(
+            (!audits.is_clean())
+                .then(|| format!("To run a saved example in {} again: {command}", findings.display())),
+        );
         texts.retain(|text| !text.is_empty());
         texts.join("\n\n")
     })?;

@@ -70,21 +70,21 @@ pub fn run(arguments: Arguments) -> Outcome {
     let bar = Bar::new(size);
     let watch = |progress| bar.show(progress);
     let inspection = Inspection::new(Reader::new(input, from, &classes, &watch)?, sealed);
-    let mut survey = Survey { inspection, all, shown: 0, listed: [0; 2], damaged: 0, elided: false };
+    let mut printer = Printer { inspection, all, shown: 0, listed: [0; 2], damaged: 0, elided: false };
     if io::stdout().is_terminal() && !reading.json {
         bar.hide();
     }
     let out = &mut BufWriter::new(io::stdout());
     let summary = if reading.json {
-        let report = survey.report()?;
+        let report = printer.report()?;
         bar.hide();
         output::result(&report, true, |_| String::new())?;
         report.summary
     } else if dot {
-        survey.draw(out)?;
-        survey.inspection.finish()
+        printer.draw(out)?;
+        printer.inspection.finish()
     } else {
-        survey.print(out)?
+        printer.print(out)?
     };
     out.flush().map_err(cannot_print)?;
     bar.hide();
@@ -104,7 +104,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 /// The values of a file, and how much of them has been shown.
-struct Survey<'a> {
+struct Printer<'a> {
     inspection: Inspection<'a>,
     all: bool,
     shown: usize,
@@ -136,7 +136,7 @@ struct Shown {
     value: String,
 }
 
-impl Survey<'_> {
+impl Printer<'_> {
     /// The next value, or the next damaged part that there is room to list.
     fn next(&mut self) -> Result<Option<Entry<Inspected>>, PayloadError> {
         while let Some(entry) = self.inspection.next().transpose()? {

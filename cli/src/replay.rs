@@ -69,7 +69,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (target, file) = (second.as_ref().map(|_| target(first.as_os_str())), second.unwrap_or(first));
     let (defect, progress) = (options::or_from_environment(defect)?, Progress::default());
     let (timeout, jar) = (timeout.map(Duration::from_secs), flink.jar().map(Into::into));
-    let replay = Replay { target, subject, defect, file, raw, timeout, checkout: Checkout::here(), jar, command };
+    let replay =
+        Replay { target, subject, defect, file, raw, timeout, checkout: Checkout::here(), jar, command };
     let report = engine::replay(&replay, &|event| progress.show(event))?;
     if let Some(found_with) = report.found_with.as_ref().filter(|&name| Some(name) != report.defect.as_ref())
     {

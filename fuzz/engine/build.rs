@@ -21,7 +21,16 @@ fn main() {
     let out = env::var("OUT_DIR").unwrap_or_default();
     let is_hunt = Path::new(&out).ancestors().nth(3).is_some_and(|folder| folder.ends_with("hunt"));
     let is_release = env::var("PROFILE").is_ok_and(|profile| profile == "release");
-    println!("cargo::rustc-env=PROFILE_NAME={}", if is_hunt { "hunt" } else if is_release { "release" } else { "dev" });
+    println!(
+        "cargo::rustc-env=PROFILE_NAME={}",
+        if is_hunt {
+            "hunt"
+        } else if is_release {
+            "release"
+        } else {
+            "dev"
+        }
+    );
     let rustc = Command::new(env::var_os("RUSTC").expect("cargo sets it")).arg("--version").output();
     println!(
         "cargo::rustc-env=RUSTC_VERSION={}",

@@ -105,13 +105,18 @@ fn each_format_declares_just_what_it_loses_and_truecopy_loses_nothing() {
 
 #[test]
 fn every_example_is_saved_and_fails_again_in_the_same_way() {
-    let findings = list(&REPORT["formats"]).iter().flat_map(|audit| list(&audit["findings"]).iter().chain(list(&audit["caveats"])));
-    let paths = Vec::from_iter(findings.flat_map(|finding| list(&finding["examples"])).map(|example| text(&example["path"])));
+    let findings = list(&REPORT["formats"])
+        .iter()
+        .flat_map(|audit| list(&audit["findings"]).iter().chain(list(&audit["caveats"])));
+    let paths = Vec::from_iter(
+        findings.flat_map(|finding| list(&finding["examples"])).map(|example| text(&example["path"])),
+    );
     assert!(paths.len() > 100, "{}", paths.len());
     for path in paths {
         // Outside the checkout, where no time goes on comparing its sources.
         let (path, elsewhere) = (checkout().join(path), std::env::temp_dir());
-        let (saved, again) = (read_json(&path), Run::of(command(elsewhere, "replay --json").arg(&path)).exits(1).json());
+        let (saved, again) =
+            (read_json(&path), Run::of(command(elsewhere, "replay --json").arg(&path)).exits(1).json());
         for field in ["oracle", "kind", "value", "came_back"] {
             assert_eq!(again["finding"][field], saved["finding"][field], "{field} of {}", path.display());
         }

@@ -63,7 +63,13 @@ fn code_that_does_not_build_passes_no_command() {
 
 #[test]
 fn after_any_change_the_checkouts_program_runs_the_command() {
-    for name in ["codec/src/new.rs", "fuzz/suite/src/java/classes.json", "fuzz/harness/Cargo.toml", "cli/src/main.rs", "Cargo.lock"] {
+    for name in [
+        "codec/src/new.rs",
+        "fuzz/suite/src/java/classes.json",
+        "fuzz/harness/Cargo.toml",
+        "cli/src/main.rs",
+        "Cargo.lock",
+    ] {
         let folder =
             copy_of_checkout(r#"echo '{"executable": null}'; echo "{\"executable\": \"$PWD/built\"}""#);
         script(&folder.path().join("built"), r#"echo "built: $*"; exit 1"#);

@@ -29,7 +29,10 @@ fn outside_a_checkout_every_target_runs_clean_and_nothing_is_written() {
 #[test]
 fn every_format_runs_under_the_random_engine_and_has_no_undeclared_loss() {
     let (folder, names) = (tempdir().unwrap(), Vec::from_iter(subjects::formats().map(|(name, _)| name)));
-    let hunt = format!("hunt --time 1 --seed 1 --jobs 6 --timeout 60 --json --subject {}", names.join(" --subject "));
+    let hunt = format!(
+        "hunt --time 1 --seed 1 --jobs 6 --timeout 60 --json --subject {}",
+        names.join(" --subject ")
+    );
     let report = truecopy(&folder, &hunt).exits(0).json();
     for name in names {
         let row = report["targets"].as_array().unwrap().iter().find(|row| row["subject"] == name).unwrap();

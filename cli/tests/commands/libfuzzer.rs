@@ -54,11 +54,18 @@ fn a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
 
 #[test]
 #[ignore = "builds the fuzz targets, and needs Java and FLINK_HOME"]
-fn a_format_and_a_java_codec_run_under_libfuzzer_too() {
-    let hunt = "hunt --subject rmp-serde --subject kryo --time 4 --seed 1 --jobs 2 --timeout 60 --json";
-    let report = truecopy(checkout(), hunt).exits(0).json();
-    assert_eq!([&report["targets"][0]["subject"], &report["targets"][1]["subject"]], ["kryo", "rmp-serde"]);
-    assert!(report["targets"].as_array().unwrap().iter().all(|row| row["edges"].as_u64() > Some(100)), "{report}");
+fn subjects_run_under_both_engines_and_what_they_lose_replays() {
+    let format = truecopy(checkout(), "hunt --subject rmp-serde --time 2 --seed 1 --timeout 60 --json")
+        .exits(0)
+        .json();
+    assert!(format["targets"][0]["edges"].as_u64() > Some(100), "{format}");
+    for engine in ["libfuzzer", "random"] {
+        let hunt = format!("hunt --subject kryo --engine {engine} --time 120 --seed 1 --json");
+        let report = truecopy(checkout(), &hunt).exits(1).json();
+        let path = only_finding(&report)["path"].as_str().unwrap();
+        truecopy(checkout(), &format!("replay {path}")).exits(1).says("A finding in kryo");
+    }
+    truecopy(checkout(), "report -o -").exits(0).says("1 in other serializers");
 }
 
 #[test]

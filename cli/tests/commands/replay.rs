@@ -58,6 +58,7 @@ fn a_damaged_finding_is_refused_and_not_run_as_raw_bytes() {
         (whole[1..].to_owned(), "damaged JSON"),
         (with("/version", json!(2)), "version 2"),
         (with("/input", json!("?")), "not base64"),
+        (whole.replace("\"input\"", "\"lost\""), "missing field `input`"),
         (with("/case/target", json!("decode")), "for the target \"decode\""),
         (with("/case/version", json!(99)), "99"),
         (with("/case/body", json!("\u{1b}[31m")), "is refused"),
@@ -108,6 +109,8 @@ fn only_a_raw_input_needs_its_target() {
     fs::write(folder.path().join("raw"), "x").unwrap();
     truecopy(&folder, "replay found --defect untyped-json").exits(1).says("A finding in type_fidelity");
     truecopy(&folder, "replay type_fidelity --defect untyped-json found").exits(1).says("A finding in");
+    truecopy(&folder, "replay raw --subject postcard").exits(0).says("Passed in postcard");
+    truecopy(&folder, "replay found --subject postcard").exits(1).notes("not for the subject postcard");
     truecopy(&folder, "replay raw").exits(2).notes("names no target");
     truecopy(&folder, "replay rountrip raw").exits(2).notes("roundtrip");
 }
@@ -126,7 +129,8 @@ fn a_users_finding_goes_to_their_test_and_only_a_tests_name_reaches_cargo() {
     crate::nightly::script(&folder.path().join("bin/cargo"), r#"echo "$*" > asked"#);
     let replay = |test: &str| {
         let mut saved = saved();
-        (saved["test"], saved["case"]["target"], saved["case"]["subject"]) = (test.into(), "audit".into(), "Mine".into());
+        (saved["test"], saved["case"]["target"], saved["case"]["subject"]) =
+            (test.into(), "audit".into(), "Mine".into());
         fs::write(folder.path().join("found.json"), saved.to_string()).unwrap();
         Run::of(command(&folder, "replay found.json").env("PATH", folder.path().join("bin"))).exits(2)
     };
@@ -136,4 +140,27 @@ fn a_users_finding_goes_to_their_test_and_only_a_tests_name_reaches_cargo() {
     }
     replay("format::audit").notes("did not replay the case on Mine");
     assert!(fs::read_to_string(folder.path().join("asked")).unwrap().contains("-- format::audit --exact"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_a_subject_starts_ends_when_the_command_is_killed() {
+    use std::io::{BufRead, BufReader, Read};
+
+    let (folder, mut saved) = (tempdir().unwrap(), saved());
+    (saved["case"]["target"], saved["case"]["subject"]) = ("audit".into(), "Mine".into());
+    fs::write(folder.path().join("found.json"), saved.to_string()).unwrap();
+    Run::of(std::process::Command::new("mkfifo").arg(folder.path().join("pipe"))).exits(0);
+    let mut replay = command(&folder, "replay found.json -- sh -c");
+    let mut replay = replay
+        .arg("(echo started; sleep 60; echo survived) > pipe; true")
+        .env("TMPDIR", folder.path())
+        .spawn()
+        .unwrap();
+    let (mut pipe, mut said) =
+        (BufReader::new(File::open(folder.path().join("pipe")).unwrap()), String::new());
+    pipe.read_line(&mut said).unwrap();
+    replay.kill().and_then(|()| replay.wait()).unwrap();
+    pipe.read_to_string(&mut said).unwrap();
+    assert_eq!(said, "started\n");
 }

@@ -94,7 +94,7 @@ impl Envelopes {
         while !(sites.is_empty() && undecided.is_empty()) {
             // They wait for all the others, which may settle their version.
             if sites.is_empty() {
-                reader.survey();
+                reader.prescan();
                 sites.append(&mut undecided);
             }
             for Site { slot, node, path } in std::mem::take(&mut sites) {
@@ -152,7 +152,7 @@ pub(crate) fn put(graph: &mut Graph, slot: Slot, value: Value) -> truecopy::Resu
     }
 }
 
-/// The error is `None` if it is to be tried again after a survey of the file.
+/// The error is `None` if it is to be tried again after a prescan of the file.
 fn open_one(
     graph: &mut Graph,
     node: Value,
@@ -165,7 +165,7 @@ fn open_one(
     let mut wrapped = Vec::new();
     // The offsets in these errors would count in bytes that the user never sees.
     let envelope = unwrap(view, reader.codec(), &mut wrapped).map_err(|error| error.kind().to_string())?;
-    let may_wait = !reader.is_surveyed();
+    let may_wait = !reader.is_prescanned();
     let (payload, seal) = reader
         .open(&envelope)
         .map_err(|error| (!(may_wait && needs_version(&error))).then(|| error.to_string()))?;

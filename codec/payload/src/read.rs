@@ -93,7 +93,7 @@ pub struct Reader<'a> {
     blank: Option<Refusal>,
     values: u64,
     /// Whether the rest of the file has been asked for the version of its Kryo records.
-    is_surveyed: bool,
+    is_prescanned: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
             layout: Layout { format: Format::Json, is_journal: true, is_snapshot: false },
             blank: None,
             values: 0,
-            is_surveyed: false,
+            is_prescanned: false,
         }
     }
 
@@ -226,20 +226,20 @@ impl<'a> Reader<'a> {
         self.parser.open(envelope)
     }
 
-    pub(crate) fn is_surveyed(&self) -> bool {
-        self.is_surveyed
+    pub(crate) fn is_prescanned(&self) -> bool {
+        self.is_prescanned
     }
 
     /// Reads the rest of the file ahead, once. If its Kryo records and those so far can all be only one version, that
     /// is the version from here on.
-    pub(crate) fn survey(&mut self) {
-        if std::mem::replace(&mut self.is_surveyed, true) {
+    pub(crate) fn prescan(&mut self) {
+        if std::mem::replace(&mut self.is_prescanned, true) {
             return;
         }
         let Ok(Some(rest)) = self.window.rest() else { return };
         let mut ahead =
             Reader::unbegun(Input::new("", rest), self.parser.from, &self.parser.classes, &|_| {});
-        (ahead.splitter, ahead.parser.evidence, ahead.is_surveyed) =
+        (ahead.splitter, ahead.parser.evidence, ahead.is_prescanned) =
             (self.splitter.fork(), self.parser.evidence, true);
         while !ahead.parser.evidence.is_mixed() {
             match ahead.advance() {
@@ -259,7 +259,7 @@ impl<'a> Reader<'a> {
     fn part(&mut self) -> Result<Option<Part>, Fault> {
         let Some(part) = self.splitter.next(&mut self.window, &mut self.parser)? else { return Ok(None) };
         if part.contents.as_ref().is_ok_and(|document| document.undecided.is_some()) {
-            self.survey();
+            self.prescan();
         }
         Ok(Some(Part {
             contents: part.contents.and_then(|document| Ok(self.parser.decide(document)?)),

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::descent::{Pass, Trail, descend};
 use super::form::{Dialect, Leaf};
-use super::survey::Layout;
+use super::sizing::Layout;
 use crate::{Result, View};
 
 const BUFFER_BYTES: usize = 65_536;

@@ -1,6 +1,6 @@
 //! What the plain formats, JSON and CBOR, have in common.
 //!
-//! A document is written in two passes of one [descent]. The [survey] looks at each node once, and
+//! A document is written in two passes of one [descent]. The [sizing] pass looks at each node once, and
 //! finds the losses and the exact size. Only if those are acceptable does [emit] write anything.
 
 pub(crate) mod assemble;
@@ -10,7 +10,7 @@ mod emit;
 pub(crate) mod form;
 pub(crate) mod integer;
 mod loss;
-mod survey;
+mod sizing;
 
 use std::io;
 
@@ -20,11 +20,11 @@ use crate::{ErrorKind, Limits, Result, View};
 use form::Dialect;
 
 pub(crate) fn losses<D: Dialect>(value: View<'_>, limits: Limits) -> Result<Losses> {
-    Ok(survey::run::<D>(value, limits)?.0)
+    Ok(sizing::run::<D>(value, limits)?.0)
 }
 
 pub(crate) fn write<D: Dialect>(value: View<'_>, limits: Limits, out: &mut dyn io::Write) -> Result<()> {
-    let (losses, layout) = survey::run::<D>(value, limits)?;
+    let (losses, layout) = sizing::run::<D>(value, limits)?;
     if !losses.is_empty() {
         return Err(ErrorKind::WouldLose(losses).into());
     }
@@ -36,6 +36,6 @@ pub(crate) fn write_lossy<D: Dialect>(
     limits: Limits,
     out: &mut dyn io::Write,
 ) -> Result<Losses> {
-    let (losses, layout) = survey::run::<D>(value, limits)?;
+    let (losses, layout) = sizing::run::<D>(value, limits)?;
     emit::run::<D>(value, &layout, out).map(|()| losses)
 }

@@ -308,7 +308,7 @@ fn the_longest_header_fits_wherever_a_piece_of_the_record_ends() {
             let items = [graph.record(&item, []).unwrap(), graph.record(&item, []).unwrap()];
             let inner = graph.list(items).unwrap();
             graph.set_type_name(inner, &bag).unwrap();
-            // Surveying these lists makes both classes known to the quick loop, with neither spelled yet.
+            // Classifying the items of these lists makes both classes known to the quick loop, with neither spelled yet.
             let mut padded = graph.list([Value::I32(1)].repeat(padding).into_iter().chain([inner])).unwrap();
             for later in [inner, items[0]] {
                 padded = graph.list([padded, later]).unwrap();

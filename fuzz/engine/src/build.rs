@@ -22,7 +22,7 @@ const SUBJECT_BINARY: &str = "subject";
 const INSTRUMENTATION: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-stack-depth -Cllvm-args=-simplifycfg-branch-fold-threshold=0 \
-    -Coverflow-checks=on -Clto=off";
+    -Coverflow-checks=on -Ccodegen-units=1";
 /// For our own crates, unless the variable is set already.
 const OPTIMISATION: (&str, &str) = ("CARGO_PROFILE_HUNT_OPT_LEVEL", "2");
 
@@ -108,7 +108,9 @@ impl Build {
 /// `cargo hunt` has built for the command, which is named so that the features are the same.
 fn instrumented(project: &Project, binaries: impl IntoIterator<Item = String>) -> Result<Build> {
     let mut cargo = Command::new("cargo");
-    cargo.args(["build", "--profile=hunt", "--package=truecopy-fuzz", "--package=truecopy-cli"]).args(binaries);
+    cargo
+        .args(["build", "--profile=hunt", "--package=truecopy-fuzz", "--package=truecopy-cli"])
+        .args(binaries);
     cargo.args(truecopy_suite::subjects::HAS_PEERS.then_some("--features=truecopy-cli/peers"));
     cargo
         .arg("--target-dir")

@@ -26,11 +26,9 @@ pub enum EngineKind {
 /// What every job that fuzzes is told.
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// The checkout, if the job runs in one.
     pub checkout: Option<Checkout>,
     /// `None` means libFuzzer in a checkout, and the random engine elsewhere.
     pub engine: Option<EngineKind>,
-    /// What libFuzzer's binaries are built with.
     pub sanitizer: Sanitizer,
     /// The first campaign's seed. libFuzzer takes zero to mean the clock.
     pub seed: NonZeroU32,
@@ -40,7 +38,6 @@ pub struct Settings {
     pub time: Duration,
     /// How long one case may take.
     pub timeout: Duration,
-    /// The folder for findings.
     pub findings: PathBuf,
 }
 

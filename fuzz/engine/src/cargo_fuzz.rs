@@ -45,7 +45,6 @@ pub(crate) fn build(
     Ok(output.join(host).join(if is_dev { "debug" } else { "release" }))
 }
 
-/// The names of the project's targets.
 pub(crate) fn list(project: &Project, observer: Observer<'_>) -> Result<Vec<String>> {
     let names = answer("cargo fuzz list", &mut cargo_fuzz(project, "list", observer)?)?;
     Ok(names.lines().map(str::to_owned).collect())

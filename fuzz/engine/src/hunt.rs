@@ -12,7 +12,6 @@ use super::hunter::{Groups, Hunter};
 use super::setup::Setup;
 use super::{EngineError, EngineKind, Event, FiledFinding, Observer, Result, Sanitizer, Settings, parallel};
 
-/// What to hunt in.
 #[derive(Default)]
 pub struct Hunt {
     /// With none and no subject: the defect's own target or, with no defect, all of them.
@@ -31,16 +30,12 @@ pub struct Hunt {
     pub keep_going: bool,
 }
 
-/// What a hunt did and found.
 #[derive(Serialize, Deserialize)]
 pub struct HuntReport {
-    /// The engine that ran.
     pub engine: EngineKind,
-    /// What the binaries were built with.
     pub sanitizer: Sanitizer,
     /// The first seed.
     pub seed: u32,
-    /// The defect that was on.
     pub defect: Option<String>,
     /// In the order asked for.
     pub targets: Vec<TargetReport>,
@@ -49,12 +44,10 @@ pub struct HuntReport {
 /// One target's part of a hunt, over all its campaigns.
 #[derive(Serialize, Deserialize)]
 pub struct TargetReport {
-    /// The target.
     pub target: String,
     /// If the target is `audit`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
-    /// Inputs run.
     pub executions: u64,
     /// The time spent running them, summed over processes.
     pub seconds: f64,

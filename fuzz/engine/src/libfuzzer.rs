@@ -43,13 +43,14 @@ pub(crate) fn run(
     let scratch = scratch_folder()?;
     let mut process = start(command(checkout, build, campaign, scratch.path())?)?;
     let (mut outcome, started) = (Outcome::default(), Instant::now());
+    let longest = campaign.time + 2 * campaign.setup.time_for_an_input(campaign.timeout) + GRACE;
     let status = loop {
         let heard = process.listen(TICK).map_err(EngineError::Listening)?;
         outcome.elapsed = started.elapsed();
         match heard {
             Heard::Exit(status) => break status,
             Heard::Error(line) => note_figures(&line, &mut outcome),
-            Heard::Silence if outcome.elapsed > campaign.time + 2 * campaign.timeout + GRACE => {
+            Heard::Silence if outcome.elapsed > longest => {
                 return Err(EngineError::program("libFuzzer", "it did not stop when its time was up"));
             }
             _ => {}
@@ -67,7 +68,7 @@ fn command(checkout: &Checkout, build: &Build, campaign: &Campaign, scratch: &Pa
     command
         // It stops once the whole seconds that have passed exceed this, and zero means never.
         .arg(format!("-max_total_time={}", campaign.time.as_secs().saturating_sub(1).max(1)))
-        .arg(format!("-timeout={}", campaign.timeout.as_secs().max(1)))
+        .arg(format!("-timeout={}", setup.time_for_an_input(campaign.timeout).as_secs().max(1)))
         .arg(format!("-seed={}", campaign.seed))
         // Short inputs make trivial cases, so do not work up to the full length slowly.
         .args([&format!("-max_len={}", Runner::MAX_INPUT_BYTES), "-len_control=0"])

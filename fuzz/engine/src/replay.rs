@@ -26,7 +26,6 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 /// How long a case of a fuzz target may take, unless the user says otherwise.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What to replay, and on what.
 #[derive(Default)]
 pub struct Replay {
     /// A raw input needs it. Any other file names its own, and is refused if that is another.
@@ -52,7 +51,6 @@ pub struct Replay {
 #[derive(Serialize)]
 pub struct ReplayReport {
     pub target: String,
-    /// The defect that was on.
     pub defect: Option<String>,
     /// The defect that a saved finding was found with.
     pub found_with: Option<String>,
@@ -63,7 +61,6 @@ pub struct ReplayReport {
     pub is_resolved: bool,
 }
 
-/// What a file holds.
 enum Contents {
     Input(Vec<u8>),
     Case(Case),
@@ -120,22 +117,25 @@ impl Replay {
 
     fn setup(&self, case: Option<&Case>) -> Result<Setup> {
         let lacks = |problem: String, advice| Err(EngineError::Lacks { problem, advice });
-        match (self.target, case.map(|case| (case.target(), case.subject()))) {
-            (Some(target), _) => Ok(Setup::of_target(target, self.defect)),
-            (None, None) if let Some(subject) = self.subject => Ok(Setup::of_subject(subject, self.jar.as_deref())),
-(None, None) => lacks(
-                format!("{} is a raw input, which names no target", self.file.display()),
-                "Put its target before it.",
-            ),
-            (None, Some((_, Some(subject)))) if self.defect.is_some() => lacks(
+        let subject = case.map_or(self.subject, Case::subject);
+        if let Some(named) = self.subject.filter(|&named| Some(named) != subject) {
+            return Err(self.refuse(format!("it is not for the subject {named}")));
+        }
+        match (self.target, subject, case) {
+            (Some(target), ..) => Ok(Setup::of_target(target, self.defect)),
+            (_, Some(subject), _) if self.defect.is_some() => lacks(
                 format!("no defect can be planted in {subject}"),
                 "Leave out --defect and TRUECOPY_DEFECT.",
             ),
-            (None, Some((_, Some(subject)))) => Ok(Setup::of_subject(subject, self.jar.as_deref())),
-            (None, Some((name, None))) => match Target::named(name) {
+            (_, Some(subject), _) => Ok(Setup::of_subject(subject, self.jar.as_deref())),
+            (.., Some(case)) => match Target::named(case.target()) {
                 Some(target) => Ok(Setup::of_target(target, self.defect)),
-                None => Err(self.refuse(format!("its target {name:?} is unknown"))),
+                None => Err(self.refuse(format!("its target {:?} is unknown", case.target()))),
             },
+            _ => lacks(
+                format!("{} is a raw input, which names no target", self.file.display()),
+                "Put its target before it.",
+            ),
         }
     }
 
@@ -152,7 +152,7 @@ impl Replay {
                     command.args(&words[1..]);
                     command
                 };
-                replay_in(&command, subject, trial, Limits::of_rust(self.timeout(setup))).map_err(|error| EngineError::Lacks {
+                replay_in(&command, subject, test, trial, Limits::of_rust(self.timeout(setup))).map_err(|error| EngineError::Lacks {
                     problem: format!("{:?} did not replay the case on {subject}: {error}", words.join(" ".as_ref())),
                     advice: "Run this in the crate that has the audit, or put the command that runs the audit after --.",
                 })?
@@ -202,9 +202,11 @@ impl Replay {
             ),
             advice: "Replay it inside a truecopy checkout.",
         })?;
-        let binary = Build::of_setups(checkout, Sanitizer::Address, std::slice::from_ref(setup), observer)?
-            .binary_of(setup);
-        let (scratch, project, timeout) = (scratch_folder()?, &checkout.project(), self.timeout(setup));
+        let sanitizer = if setup.subject().is_some() { Sanitizer::None } else { Sanitizer::Address };
+        let binary =
+            Build::of_setups(checkout, sanitizer, std::slice::from_ref(setup), observer)?.binary_of(setup);
+        let (scratch, project, timeout) =
+            (scratch_folder()?, &checkout.project(), setup.time_for_an_input(self.timeout(setup)));
         let file = scratch.path().join(inputs::copy_to(scratch.path(), input)?);
         let screen =
             Screen { project, binary, setup: Some(setup), timeout, memory_megabytes: USUAL_MEGABYTES };

@@ -18,7 +18,6 @@ use super::{EngineError, EngineKind, Event, FiledFinding, Observer, Result, Sett
 
 const BASELINE_TIME: Duration = Duration::from_secs(10);
 
-/// What to score.
 pub struct Score {
     /// If empty, all of them.
     pub defects: Vec<&'static Defect>,
@@ -30,10 +29,8 @@ pub struct Score {
     pub save_regressions: Option<PathBuf>,
 }
 
-/// How the suite did.
 #[derive(Serialize, Deserialize)]
 pub struct Scoreboard {
-    /// The engine that was scored.
     pub engine: EngineKind,
     /// The seed of each defect's first trial.
     pub seed: u32,
@@ -50,18 +47,15 @@ pub struct Scoreboard {
 /// How the suite did on one defect.
 #[derive(Serialize, Deserialize)]
 pub struct DefectScore {
-    /// The defect.
     pub name: String,
     /// The code of its class, which [`DefectScore::class_in_words`] explains.
     pub class: String,
     /// The target that is meant to find it.
     pub target: String,
-    /// The engine's trials.
     #[serde(flatten)]
     pub tally: Tally,
     /// The oracle that fired most often.
     pub oracle: Option<Oracle>,
-    /// What it found.
     pub kind: Option<FindingKind>,
     /// Only if asked for.
     pub baselines: Option<Baselines>,
@@ -70,7 +64,6 @@ pub struct DefectScore {
 /// What simpler methods make of the same defect.
 #[derive(Serialize, Deserialize)]
 pub struct Baselines {
-    /// The random engine.
     pub random: Tally,
     /// Fixed values and free-running threads, once for each trial.
     pub conventional: Tally,
@@ -79,9 +72,7 @@ pub struct Baselines {
 /// Some trials of one method on one defect.
 #[derive(Serialize, Deserialize)]
 pub struct Tally {
-    /// Trials run.
     pub trials: u32,
-    /// Trials that found the defect.
     pub found: u32,
     /// Over the trials that found it.
     pub median_seconds: Option<f64>,

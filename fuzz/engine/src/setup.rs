@@ -54,12 +54,15 @@ impl Setup {
         self.defect().map(|_| Self::Target { name: self.label(), defect: None })
     }
 
+    pub fn time_for_an_input(&self, timeout: Duration) -> Duration {
+        if self.subject().is_some_and(subjects::is_remote) { timeout + REMOTE_ALLOWANCE } else { timeout }
+    }
+
     pub fn limits(&self, timeout: Duration) -> Limits {
         match self.subject() {
-            // The targets cap their own memory.
-            None => Limits::of_time(timeout),
-            Some(name) if subjects::is_remote(name) => Limits::of_time(timeout + REMOTE_ALLOWANCE),
-            Some(_) => Limits::of_rust(timeout),
+            Some(name) if !subjects::is_remote(name) => Limits::of_rust(timeout),
+            // The targets cap their own memory, and a JVM would inherit a cap that does not suit it.
+            _ => Limits::of_time(self.time_for_an_input(timeout)),
         }
     }
 

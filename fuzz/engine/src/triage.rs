@@ -31,7 +31,6 @@ pub(crate) struct Examined {
 /// A finding that has been saved.
 #[derive(Serialize, Deserialize)]
 pub struct FiledFinding {
-    /// The file.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
     /// False if only the engine's own run showed it. The case is then not shrunk, and the raw input is
@@ -41,7 +40,6 @@ pub struct FiledFinding {
     pub occurrences: u64,
     /// The case in words.
     pub description: String,
-    /// What the file holds.
     #[serde(flatten)]
     pub saved: SavedFinding,
 }

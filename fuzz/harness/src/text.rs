@@ -79,8 +79,10 @@ pub(crate) fn listing<'a>(
     path: Option<&str>,
 ) -> fmt::Result {
     writeln!(f, "{heading}")?;
-    examples.into_iter().try_for_each(|facts| writeln!(f, "    {facts}"))?;
-    path.iter().try_for_each(|path| writeln!(f, "    saved as {}", printable(path)))
+    let examples = Vec::from_iter(examples);
+    examples.iter().try_for_each(|facts| writeln!(f, "    {facts}"))?;
+    let which = if examples.len() > 1 { "the first is " } else { "" };
+    path.iter().try_for_each(|path| writeln!(f, "    {which}saved as {}", printable(path)))
 }
 
 /// All that is known of a finding that occurred in `place`, with its case as `description` words it.

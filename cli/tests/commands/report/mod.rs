@@ -49,7 +49,8 @@ fn every_part(edit: fn(&str, &mut Value)) -> TempDir {
 
 /// Every string that is not a date, base64, or one of a fixed vocabulary.
 fn make_hostile(key: &str, value: &mut Value) {
-    let is_fixed = ["harm", "feature", "oracle", "kind", "check", "engine", "sanitizer", "date"].contains(&key);
+    let is_fixed =
+        ["harm", "feature", "oracle", "kind", "check", "engine", "sanitizer", "date"].contains(&key);
     if let Value::String(text) = value
         && !is_fixed
         && !(key == "input" && base64_simd::STANDARD.check(text.as_bytes()).is_ok())

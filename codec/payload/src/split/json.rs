@@ -169,7 +169,7 @@ impl Text {
             return Err(self.complaint(window, ErrorKind::InvalidText));
         }
         let marked = self.encoding.marked(bytes);
-        // The file's own mark leaves room for this one. Only a survey starts after it, and that reports no offsets.
+        // The file's own mark leaves room for this one. Only a prescan starts after it, and that reports no offsets.
         let start = window.offset().saturating_sub((marked.len() - len) as u64);
         let mut parsed = parser.parse(parser.from.unwrap_or(Format::Json), &marked, start);
         let complaint = match &mut parsed {

@@ -44,14 +44,14 @@ impl<V: Version> Writer<'_, V> {
                 self.open_counted(slot, container, cell)?
             }
             Body::Container(container) if slot.form == Form::Contents => {
-                let items = self.survey(slot.hint, container, cell);
+                let items = self.classify_items(slot.hint, container, cell);
                 self.contents(slot, Container { distinct: false, ..container }, cell, items)?
             }
             Body::Container(container) if cell.kind() == Kind::Record => {
                 self.with_comparator(slot, container, cell)?
             }
             Body::Container(container) => {
-                let items = self.survey(slot.hint, container, cell);
+                let items = self.classify_items(slot.hint, container, cell);
                 self.header(container, cell, items);
                 if container.is_sorted() {
                     self.memory.out.push(0);
@@ -82,7 +82,7 @@ impl<V: Version> Writer<'_, V> {
     #[inline(never)]
     fn with_comparator(&mut self, slot: Slot, container: Container, record: Cell) -> Result<Run> {
         let cell = self.contents_beside_comparator(slot.class, container, record)?;
-        let items = self.survey(slot.hint, container, cell);
+        let items = self.classify_items(slot.hint, container, cell);
         self.header(container, cell, items);
         let has_members = !matches!(items, Items::Unsurveyed);
         let slots = self.memory.scope.sorted(self.table, Slot { form: Form::Contents, ..slot }, has_members);
@@ -90,7 +90,7 @@ impl<V: Version> Writer<'_, V> {
     }
 
     #[inline(always)]
-    fn survey(&mut self, hint: TypeId, container: Container, cell: Cell) -> Items {
+    fn classify_items(&mut self, hint: TypeId, container: Container, cell: Cell) -> Items {
         if cell.extent() == 0
             || container.kind == Kind::Map
             || matches!(container.layout, Layout::Fixed | Layout::Array(..))

@@ -37,15 +37,12 @@ use super::screen::{self, Screen};
 use super::triage::{all_lossy, lossy};
 use super::{EngineError, Event, Observer, Project, Result, Sanitizer, parallel};
 
-/// What to minimise, and how.
 pub struct Minimise {
-    /// Whose corpus it is.
     pub project: Project,
     /// If empty, all of them.
     pub targets: Vec<String>,
     /// Folders of further inputs, which are only read.
     pub add: Vec<PathBuf>,
-    /// Change nothing.
     pub check: bool,
     /// Take no account of how often an input takes an edge.
     pub edges: bool,
@@ -80,17 +77,14 @@ pub struct MinimiseReport {
 /// One target's part.
 #[derive(Serialize, Deserialize)]
 pub struct CorpusReport {
-    /// The target.
     pub target: String,
     /// The corpus as it was, without any added folder.
     pub before: Size,
-    /// The result.
     pub after: Size,
     /// Files that came in from added folders.
     pub added: usize,
-    /// Files that went.
     pub removed: usize,
-    /// Where they were.
+
     #[serde(default, serialize_with = "all_lossy")]
     pub removed_files: Vec<PathBuf>,
     /// The corpus's folder, with links resolved.
@@ -114,10 +108,8 @@ impl CorpusReport {
     }
 }
 
-/// How large a corpus is.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Size {
-    /// Inputs.
     pub files: usize,
     /// Their total length.
     pub bytes: u64,
@@ -128,12 +120,9 @@ pub struct Size {
 /// An input that crashes, leaks, hangs or runs out of memory.
 #[derive(Serialize, Deserialize)]
 pub struct FailingInput {
-    /// Where it is now.
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
-    /// Which of those it does.
     pub kind: FindingKind,
-    /// What the process said.
     pub message: String,
 }
 

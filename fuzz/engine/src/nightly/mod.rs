@@ -29,9 +29,7 @@ const INPUTS: &str = "inputs";
 /// The part of the budget that fuzzing leaves for each step after it.
 const RESERVE: f64 = 0.08;
 
-/// What to do in a night.
 pub struct Nightly {
-    /// Where to do it.
     pub checkout: Checkout,
     /// If empty, all of them.
     pub steps: Vec<Step>,
@@ -41,7 +39,6 @@ pub struct Nightly {
     pub shard: Option<Shard>,
     /// How long the whole job is to take.
     pub budget: Duration,
-    /// The seed for fuzzing.
     pub seed: NonZeroU32,
     /// How many processes run at once.
     pub jobs: NonZeroUsize,

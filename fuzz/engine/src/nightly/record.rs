@@ -82,11 +82,9 @@ pub enum Status {
 /// What one step did.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StepReport {
-    /// Which step.
     pub name: Step,
     /// The shard that ran it, such as `2/4`.
     pub shard: Option<String>,
-    /// How it went.
     pub status: Status,
     /// How long it took, builds included.
     pub seconds: f64,

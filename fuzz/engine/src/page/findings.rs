@@ -35,13 +35,17 @@ pub(super) fn part(listing: &mut Listing, all: &[&str]) -> Part {
         .iter()
         .any(|run| run.result.defect.is_none() && run.result.targets.iter().any(|it| it.subject.is_none()));
     let shows_real = is_clean_run || !real.is_empty();
+    let of_subjects = latest.iter().flat_map(Latest::items).filter(|target| target.subject.is_some());
+    let has_subjects = of_subjects.clone().next().is_some();
+    let elsewhere = Vec::from_iter(of_subjects.flat_map(|target| &target.findings));
     let counts = [
         shows_real.then(|| format!("{} in the clean codec", real.len())),
-        (!shows_real || !planted.is_empty()).then(|| format!("{} planted", planted.len())),
+        has_subjects.then(|| format!("{} in other serializers", elsewhere.len())),
+        (!shows_real && !has_subjects || !planted.is_empty()).then(|| format!("{} planted", planted.len())),
     ];
     let shown = (latest.is_some() || !readable.is_empty()).then(|| Shown {
         headline: Vec::from_iter(counts.into_iter().flatten()).join(", "),
-        needs_attention: !real.is_empty(),
+        needs_attention: !real.is_empty() || !elsewhere.is_empty(),
         body: html! {
             @if let Some(latest) = &latest { (latest.provenance(all)) }
             @if !readable.is_empty() {
@@ -51,6 +55,7 @@ pub(super) fn part(listing: &mut Listing, all: &[&str]) -> Part {
                 (finding(filed))
                 p .origin { "Last seen " (Text(&origin.time())) ", by " (Text(&origin.source())) "." }
             }
+            @for filed in &elsewhere { (finding(filed)) }
             @if let Some(latest) = &latest { (table(latest)) }
         },
     });
@@ -78,10 +83,12 @@ pub(super) fn finding(filed: &FiledFinding) -> Markup {
     html! {
         article {
             h3 {
-                (filed.saved.finding.kind()) " in " (Text(filed.saved.case.target())) ", "
+                @let case = &filed.saved.case;
+                (filed.saved.finding.kind()) " in " (Text(case.subject().unwrap_or(case.target())))
                 @match &filed.saved.defect {
-                    Some(defect) => { "with the planted defect " (Text(defect)) },
-                    None => span .bad { "on the clean codec" },
+                    Some(defect) => { ", with the planted defect " (Text(defect)) },
+                    None if case.subject().is_some() => {},
+                    None => { ", " span .bad { "on the clean codec" } },
                 }
             }
             (facts(&Facts::of(&filed.saved.finding), &filed.description))

@@ -40,10 +40,8 @@ struct Shown {
     body: Markup,
 }
 
-/// A finished page.
 #[derive(Debug)]
 pub struct Page {
-    /// All of it.
     pub html: String,
     /// The titles of the parts that have results.
     pub shown: Vec<&'static str>,

@@ -20,7 +20,6 @@ const PASSED: &str = "passed";
 /// A finding as a command's `--json` document has it, and the run that last met it.
 #[derive(Serialize, Deserialize)]
 pub struct KeptFinding {
-    /// That run.
     pub origin: Origin,
     /// Its fields are those of a saved finding and more, so `truecopy replay` takes the file.
     #[serde(flatten)]

@@ -74,7 +74,6 @@ struct Document<'a> {
     result: &'a Value,
 }
 
-/// One saved result.
 #[derive(Deserialize)]
 pub(crate) struct Run<T> {
     pub origin: Origin,
@@ -88,12 +87,10 @@ pub struct Results {
 }
 
 impl Results {
-    /// Those in `folder`.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into() }
     }
 
-    /// Where they are.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

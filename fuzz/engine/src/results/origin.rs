@@ -13,7 +13,6 @@ pub struct Origin {
     /// The start, in UTC and always to the microsecond, so that dates sort as text.
     #[serde(deserialize_with = "utc_date")]
     pub date: String,
-    /// The version of truecopy.
     pub release: String,
     /// Whether truecopy was built for speed.
     pub optimised: bool,
@@ -21,11 +20,9 @@ pub struct Origin {
     pub commit: Option<String>,
     /// The working tree differed from the commit.
     pub modified: bool,
-    /// Where it ran.
     pub machine: Machine,
 }
 
-/// A computer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Machine {
     /// Such as `linux x86_64`.

@@ -108,7 +108,12 @@ pub fn copies(
 }
 
 /// A copy that holds a node of its source may differ from it as well. An audit `blames_aliases` for both.
-pub(crate) fn check_copy(oracle: Oracle, subject: &mut dyn Subject, graph: &mut Graph, blames_aliases: bool) -> Result<Option<Value>, Finding> {
+pub(crate) fn check_copy(
+    oracle: Oracle,
+    subject: &mut dyn Subject,
+    graph: &mut Graph,
+    blames_aliases: bool,
+) -> Result<Option<Value>, Finding> {
     let root = graph.root().value();
     let Some(outcome) = subject.copy(graph, root) else { return Ok(None) };
     let (source, in_graph) = (graph.root(), outcome.and_then(|copy| Ok(graph.view(copy)?)));

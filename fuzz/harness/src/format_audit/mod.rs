@@ -50,7 +50,7 @@ pub fn try_audit<F: SerdeFormat>(seed: u64) -> Result<FormatReport, AuditError> 
 }
 
 fn audit_in_child(format: &FormatAudit, seed: u64) -> Result<FormatReport, AuditError> {
-    let name = format.name();
+    let (name, _) = rerun::next_names(&format.name());
     rerun::replay_if_asked(&name, |trial| {
         let replay = || Runner::of_subject(&name, *format).replay(trial);
         crate::supervisor::on_stack(hostile::nesting::READING_STACK_BYTES, replay)

@@ -9,7 +9,7 @@ use super::property::{Case, cause_of, wording};
 use super::rounds::SAMPLES;
 use super::{Cause, Feature, FormatAudit, FormatCase, Harm, Loss};
 use crate::Finding;
-use crate::pipeline::{Archive, SavedAt, Found, Group};
+use crate::pipeline::{Archive, Found, Group, SavedAt};
 use crate::text::{self, Facts};
 
 /// How many examples a finding shows, and how many if their messages all differ.
@@ -89,7 +89,13 @@ impl FormatReport {
             (heading(group), is_round_trip(group), group.size, group.finding.filing().needs.len())
         });
         let listed = found.groups.chunk_by(|one, other| heading(one) == heading(other)).map(|alike| {
-            let examples = varied(alike).map(|group| FormatExample::new(&group.finding, archive.save(group)));
+            let (cause, harm, feature) = heading(&alike[0]);
+            let title = format!(
+                "{harm}-{}",
+                cause.map(Cause::name).or(feature.map(Feature::name)).unwrap_or_default()
+            );
+            let examples =
+                varied(alike).map(|group| FormatExample::new(&group.finding, archive.save(group, &title)));
             FormatFinding::new(format, &alike[0].finding, examples.collect())
         });
         let (findings, caveats): (Vec<_>, Vec<_>) = listed.partition(|finding| finding.cause.is_none());

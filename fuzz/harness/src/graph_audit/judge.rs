@@ -129,7 +129,9 @@ impl GraphChecks<'_> {
     }
 
     fn copy(&self, plan: &Plan) -> Result<(), Stop> {
-        let copy = |_: View<'_>| checks::check_copy(Oracle::TrueCopy, &mut *(self.make)(), &mut plan.to_graph(), true);
+        let copy = |_: View<'_>| {
+            checks::check_copy(Oracle::TrueCopy, &mut *(self.make)(), &mut plan.to_graph(), true)
+        };
         self.on_value(Check::Copy, plan, copy)?.map(drop).ok_or(Stop::Skipped(CANNOT_COPY))
     }
 

@@ -16,8 +16,6 @@ mod values;
 
 use std::any::type_name_of_val;
 use std::path::Path;
-use std::sync::Mutex;
-use std::thread;
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +26,7 @@ pub use self::report::{GraphExample, GraphFinding, GraphReport};
 pub use self::values::{Reach, Values};
 use crate::finding::vocabulary;
 use crate::pipeline::{Archive, Runner};
-use crate::schedule::locked;
+
 use crate::supervisor::{self, rerun};
 use crate::text::Facts;
 use crate::{AuditError, DEFAULT_AUDIT_SEED, Finding, Property, Source, Subject};
@@ -137,7 +135,7 @@ impl SubjectAudit {
     /// Runs the audit.
     #[must_use = "print the report, or call `assert_no_new_losses`"]
     pub fn run(self, make: impl Fn() -> Box<dyn Subject>) -> GraphReport {
-        let (name, key) = next_names(type_name_of_val(&make));
+        let (name, key) = rerun::next_names(&type_name_of_val(&make).replace("::{{closure}}", ""));
         rerun::replay_if_asked(&name, |trial| {
             Runner::of_subject(&name, GraphChecks::new(&make)).replay(trial)
         });
@@ -167,15 +165,4 @@ impl SubjectAudit {
     fn audit(self, checks: &GraphChecks<'_>, archive: Archive) -> GraphReport {
         GraphReport::new(checks, self.seed, checks.search(self.seed, self.cases), archive)
     }
-}
-
-/// The subject's name in saved files, and the audit's among those of the program. One closure may make many
-/// subjects, as in a loop, so the audits that a thread gives it are counted.
-fn next_names(maker: &str) -> (String, String) {
-    static BEGUN: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let (maker, thread) = (maker.replace("::{{closure}}", ""), thread::current());
-    let place = format!("{maker} on {}", thread.name().unwrap_or_default());
-    let number = 1 + locked(&BEGUN).iter().filter(|&earlier| *earlier == place).count();
-    locked(&BEGUN).push(place.clone());
-    (if number == 1 { maker } else { format!("{maker} {number}") }, format!("{place} {number}"))
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::judge::NOT_HELD;
 use super::{Check, GraphCase, GraphChecks};
-use crate::pipeline::{Archive, SavedAt, Found, Group};
+use crate::pipeline::{Archive, Found, Group, SavedAt};
 use crate::text::{self, Facts};
 use crate::{Filing, Finding, FindingKind};
 
@@ -76,8 +76,11 @@ impl GraphReport {
             Vec::from_iter(groups.chunk_by(|one, other| heading(one) == heading(other)).map(|alike| {
                 let ((check, kind), mut blamed) = (heading(alike[0]), BTreeSet::new());
                 let distinct = alike.iter().filter(|group| blamed.insert(&group.finding.filing().at));
-                let examples =
-                    distinct.map(|group| GraphExample::new(&group.finding, archive.save(group))).collect();
+                let examples = distinct
+                    .map(|group| {
+                        GraphExample::new(&group.finding, archive.save(group, &format!("{check}-{kind}")))
+                    })
+                    .collect();
                 GraphFinding { check, kind, cases: found.failures_like(&alike[0].finding), examples }
             }));
         let deadly = BTreeSet::from_iter(

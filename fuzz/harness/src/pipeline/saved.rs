@@ -116,7 +116,12 @@ impl SavedFinding {
 
     /// Reads the contents of a file. The error is a reason, for the caller to give the file.
     pub fn read(file: &[u8]) -> Result<Self, String> {
-        serde_json::from_str(&Stored::FINDING.open(file)?).map_err(|error| format!("it is damaged: {error}"))
+        match serde_json::from_str(&Stored::FINDING.open(file)?) {
+            Ok(Self { input: None, case: Case { subject: None, .. }, .. }) => {
+                Err("it is damaged: missing field `input`".to_owned())
+            }
+            read => read.map_err(|error| format!("it is damaged: {error}")),
+        }
     }
 
     /// Where it belongs under `folder`. The same case always gets the same name.
@@ -125,12 +130,18 @@ impl SavedFinding {
             Some(_) => format!("{}-{}", self.finding.filing().check, self.finding.kind()),
             None => self.defect.as_deref().unwrap_or("clean").to_owned(),
         };
+        self.path_titled(folder, &title)
+    }
+
+    fn path_titled(&self, folder: &Path, title: &str) -> PathBuf {
         let plain = |name: &str| {
             name.replace(|character: char| !character.is_alphanumeric() && character != '_', "-")
         };
-        let hash = crc32fast::hash(serde_json::json!(self.case).to_string().as_bytes());
+        let hash = crc32fast::hash(
+            (serde_json::json!(self.case).to_string() + self.test.as_deref().unwrap_or_default()).as_bytes(),
+        );
         let owner = plain(self.case.subject().unwrap_or(&self.case.target));
-        folder.join(format!("{owner:.100}")).join(format!("{}-{hash:08x}.json", plain(&title)))
+        folder.join(format!("{owner:.100}")).join(format!("{}-{hash:08x}.json", plain(title)))
     }
 
     /// The file appears whole or not at all.
@@ -193,11 +204,11 @@ impl Archive {
     }
 
     /// Gives the file's path.
-    pub fn save(&mut self, group: &Group<impl Serialize>) -> Option<String> {
+    pub fn save(&mut self, group: &Group<impl Serialize>, title: &str) -> Option<String> {
         let case = Case::new(Case::AUDIT, Some(&self.subject), serde_json::json!(group.case));
         let saved =
             SavedFinding { test: self.test.clone(), ..SavedFinding::new(group.finding.clone(), case) };
-        let path = saved.path_in(&self.folder);
+        let path = saved.path_titled(&self.folder, title);
         let outcome = saved
             .save(&path)
             .map_err(|error| self.failure = Some(format!("cannot write {}: {error}", path.display())));

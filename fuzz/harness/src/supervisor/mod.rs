@@ -9,6 +9,7 @@
 
 mod child;
 mod death;
+mod group;
 mod process;
 mod protocol;
 mod remote;

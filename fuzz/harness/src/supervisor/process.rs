@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{death, system};
+use super::death;
+use super::group::Group;
 use crate::Finding;
 
 /// Enough to reach back over a sanitizer's stack trace to the line that names the cause.
@@ -21,9 +22,9 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 /// A running program, which is killed when this is dropped.
 pub struct Process {
     child: Child,
-    is_isolated: bool,
+    group: Option<Group>,
     lines: Receiver<Heard>,
-    /// The thread that started the child lives until this is dropped.
+
     input: Sender<Vec<u8>>,
     log: VecDeque<String>,
 }
@@ -44,31 +45,27 @@ pub enum Heard {
 impl Process {
     /// Starts a tool, which gets the terminal's signals as this process does.
     pub fn of_tool(command: Command) -> io::Result<Self> {
-        Self::start(command, false)
+        Self::start(command, None)
     }
 
-    /// Starts code under test. On Linux, whatever it starts is killed with it.
+    /// Starts code under test. On Unix, it and all that it starts end with this handle, or with this process.
     pub fn of_subject(mut command: Command) -> io::Result<Self> {
-        system::isolate(&mut command);
-        Self::start(command, true)
+        let group = Group::around(&mut command)?;
+        Self::start(command, group)
     }
 
-    fn start(mut command: Command, is_isolated: bool) -> io::Result<Self> {
-        let ((started, start), (input, unwritten)) = (mpsc::channel(), mpsc::channel::<Vec<u8>>());
-        // Its own thread feeds the child, so that one which has stopped reading cannot block the listener.
-        thread::Builder::new().spawn(move || {
-            let mut child = command.stderr(Stdio::piped()).spawn();
-            let mut pipe = child.as_mut().ok().and_then(|child| child.stdin.take());
-            let _ = started.send(child);
-            // A write fails only if the child is dead, which listening then explains.
-            unwritten
-                .into_iter()
-                .for_each(|line| pipe.iter_mut().for_each(|pipe| drop(pipe.write_all(&line))));
-        })?;
-        let (mut child, (sender, lines)) =
-            (start.recv().map_err(io::Error::other)??, mpsc::sync_channel(KEPT_LINES));
-        let (output, errors) = (child.stdout.take(), child.stderr.take());
-        let process = Self { child, is_isolated, lines, input, log: VecDeque::new() };
+    fn start(mut command: Command, group: Option<Group>) -> io::Result<Self> {
+        let mut child = command.stderr(Stdio::piped()).spawn()?;
+        let ((input, unwritten), (sender, lines)) =
+            (mpsc::channel::<Vec<u8>>(), mpsc::sync_channel(KEPT_LINES));
+        let (pipe, output, errors) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let process = Self { child, group, lines, input, log: VecDeque::new() };
+        // Its own thread feeds the child, so that one which has stopped reading cannot block the listener. A write
+        // fails only if the child is dead, which listening then explains.
+        if let Some(mut pipe) = pipe {
+            thread::Builder::new()
+                .spawn(move || unwritten.into_iter().try_for_each(|line| pipe.write_all(&line)))?;
+        }
         output.map_or(Ok(()), |pipe| relay(pipe, LONGEST_OUTPUT_LINE, Heard::Output, sender.clone()))?;
         errors.map_or(Ok(()), |pipe| relay(pipe, LONGEST_ERROR_LINE, Heard::Error, sender))?;
         Ok(process)
@@ -96,7 +93,7 @@ impl Process {
                 }
                 (Err(RecvTimeoutError::Disconnected), Some(status)) => return Ok(Heard::Exit(status)),
                 // That closes the pipes.
-                (Err(RecvTimeoutError::Timeout), Some(_)) if self.kill_the_rest() => {}
+                (Err(RecvTimeoutError::Timeout), Some(_)) if self.group.take().is_some() => {}
                 (Err(RecvTimeoutError::Timeout), Some(status)) if started.elapsed() >= limit => {
                     return Ok(Heard::Exit(status));
                 }
@@ -107,10 +104,6 @@ impl Process {
                 _ => {}
             }
         }
-    }
-
-    fn kill_the_rest(&mut self) -> bool {
-        std::mem::take(&mut self.is_isolated).then(|| system::kill_group(self.child.id())).is_some()
     }
 
     /// Its last lines on standard error.
@@ -126,7 +119,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.kill_the_rest();
+        self.group = None;
         // Both fail only if the child has already gone.
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -21,8 +21,8 @@ enum Task {
         /// The reports of the program's earlier audits, in JSON, so that the child passes them with the same results.
         earlier: Vec<(String, String)>,
     },
-    /// The subject's name, and what to run on it.
-    Replay(String, Trial),
+    /// The subject's name, the test that has it, and what to run on it.
+    Replay(String, Option<String>, Trial),
 }
 
 static FINISHED: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
@@ -31,20 +31,38 @@ fn thread_name() -> Option<String> {
     thread::current().name().map(str::to_owned)
 }
 
-/// Runs `trial` in the user's own program, which `command` starts, when that comes to audit `subject`.
+/// The subject's name in saved files, and the audit's among those of the program. Many subjects may have one name, as
+/// when a closure makes them in a loop, so the audits that a thread gives it are counted.
+pub(crate) fn next_names(name: &str) -> (String, String) {
+    static BEGUN: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let place = format!("{name} on {}", thread_name().unwrap_or_default());
+    let number = 1 + locked(&BEGUN).iter().filter(|&earlier| *earlier == place).count();
+    locked(&BEGUN).push(place.clone());
+    (if number == 1 { name.to_owned() } else { format!("{name} {number}") }, format!("{place} {number}"))
+}
+
+/// Runs `trial` in the user's own program, which `command` starts, when that comes to audit `subject`. If a `test` is
+/// named, other tests do not count.
 pub fn replay_in(
     command: &dyn Fn() -> Command,
     subject: &str,
+    test: Option<&str>,
     trial: Trial,
     limits: Limits,
 ) -> Result<Result<Replayed, CaseError>, AuditError> {
-    supervise(command, &Task::Replay(subject.to_owned(), trial), limits, &mut |_| {})
+    supervise(command, &Task::Replay(subject.to_owned(), test.map(str::to_owned), trial), limits, &mut |_| {})
 }
 
 /// The other side of [`replay_in`]. It returns only if this subject is not being replayed.
 pub(crate) fn replay_if_asked(subject: &str, replay: impl FnOnce(Trial) -> Result<Replayed, CaseError>) {
-    if let Some(Task::Replay(asked, trial)) = task()
+    // A test runner may run a test on its main thread.
+    let is_named = |name: &String| name != "main";
+    if let Some(Task::Replay(asked, test, trial)) = task()
         && asked == subject
+        && test
+            .filter(is_named)
+            .zip(thread_name().filter(is_named))
+            .is_none_or(|(test, thread)| test == thread)
     {
         serve(|| replay(trial));
     }

@@ -5,13 +5,10 @@ pub(super) use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub(super) use portable::*;
 
-/// Soundness: each call passes plain numbers, or a pointer to a local `rlimit` that outlives it. Between `fork` and
-/// `exec` there is only `prctl`, which takes no lock.
+/// Soundness: each call passes plain numbers, or a pointer to a local `rlimit` that outlives it.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 mod linux {
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
     use std::time::Duration;
     use std::{fs, io};
 
@@ -22,27 +19,10 @@ mod linux {
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
-    /// The child leads a process group of its own, and dies with the thread that starts it.
-    pub fn isolate(command: &mut Command) {
-        // SAFETY: see the module's note.
-        unsafe {
-            command
-                .process_group(0)
-                .pre_exec(|| checked(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong)))
-        };
-    }
-
-    pub fn kill_group(leader: u32) {
-        // SAFETY: see the module's note.
-        unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
-    }
-
-    /// This process leaves no core file, and dies with its parent, which may be a `cargo` that we started.
+    /// This process leaves no core file.
     pub fn confine() -> io::Result<()> {
         // SAFETY: see the module's note.
-        checked(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) })?;
-        // SAFETY: see the module's note.
-        checked(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) })
+        checked(unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) })
     }
 
     /// Caps address space, so that a reservation counts though it is never touched. The cap is on top of what is
@@ -70,9 +50,6 @@ mod linux {
 
 #[cfg(not(target_os = "linux"))]
 mod portable {
-    pub fn isolate(_command: &mut std::process::Command) {}
-
-    pub fn kill_group(_leader: u32) {}
 
     pub fn confine() -> std::io::Result<()> {
         Ok(())

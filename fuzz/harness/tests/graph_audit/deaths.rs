@@ -84,7 +84,13 @@ fn a_saved_death_happens_again_in_the_test_that_found_it() {
         command.args([saved.test.as_deref().unwrap(), "--exact", "--nocapture"]);
         command
     };
-    let again = replay_in(&this_test, saved.case.subject().unwrap(), Trial::Known(saved.case.clone()), Limits::RUST);
+    let again = replay_in(
+        &this_test,
+        saved.case.subject().unwrap(),
+        saved.test.as_deref(),
+        Trial::Known(saved.case.clone()),
+        Limits::RUST,
+    );
     let again = again.unwrap().unwrap().finding.unwrap();
     assert_eq!((again.kind(), again.value()), (FindingKind::Crash, example.finding().value()));
 }

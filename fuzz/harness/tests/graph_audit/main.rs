@@ -143,6 +143,18 @@ fn a_seed_fixes_the_report() {
 }
 
 #[test]
+fn subjects_of_one_name_are_told_apart_in_saved_files() {
+    let saved_subject = |_| {
+        let report =
+            SubjectAudit::new().cases(20).in_process().run(|| Box::new(Toy::new(Flaw::NullsBackEdges)));
+        let file = std::fs::read(report.findings()[0].examples()[0].path().unwrap()).unwrap();
+        truecopy_harness::pipeline::SavedFinding::read(&file).unwrap().case.subject().unwrap().to_owned()
+    };
+    let [first, second] = [(); 2].map(saved_subject);
+    assert_eq!(second, first + " 2");
+}
+
+#[test]
 fn the_fuzz_entry_panics_on_new_losses_alone() {
     let fuzz = |known: &[GraphLoss]| {
         let make = || {
@@ -155,5 +167,10 @@ fn the_fuzz_entry_panics_on_new_losses_alone() {
     };
     fuzz(&[GraphLoss::new(Check::Values, FindingKind::Refused).at(Kind::I64)]);
     let panic = catch_unwind(|| fuzz(&[])).unwrap_err();
-    assert!(panic.downcast_ref::<String>().unwrap().contains("at i64: -1i64  gave  encoding failed: no minus sign"));
+    assert!(
+        panic
+            .downcast_ref::<String>()
+            .unwrap()
+            .contains("at i64: -1i64  gave  encoding failed: no minus sign")
+    );
 }

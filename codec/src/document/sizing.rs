@@ -54,7 +54,7 @@ struct Met {
     references: u32,
 }
 
-struct Survey<D> {
+struct Sizing<D> {
     limits: Limits,
     /// Checked at every value, so it never gets near overflowing.
     size: Size,
@@ -68,9 +68,9 @@ struct Survey<D> {
 
 pub(super) fn run<D: Dialect>(root: View<'_>, limits: Limits) -> Result<(Losses, Layout)> {
     let (size, met, absorbed, losses, layout, dialect) = Default::default();
-    let mut survey = Survey::<D> { limits, size, met, absorbed, losses, layout, dialect };
-    descend::<D>(root, &mut survey)?;
-    let Survey { mut size, met, losses, mut layout, .. } = survey;
+    let mut sizing = Sizing::<D> { limits, size, met, absorbed, losses, layout, dialect };
+    descend::<D>(root, &mut sizing)?;
+    let Sizing { mut size, met, losses, mut layout, .. } = sizing;
     if let Some(sharing) = D::SHARING {
         for (number, (&node, met)) in (0..).zip(met.iter().filter(|(_, met)| met.references > 0)) {
             layout.marks.insert(node, number);
@@ -83,7 +83,7 @@ pub(super) fn run<D: Dialect>(root: View<'_>, limits: Limits) -> Result<(Losses,
     Ok((losses, layout))
 }
 
-impl<D: Dialect> Pass for Survey<D> {
+impl<D: Dialect> Pass for Sizing<D> {
     #[inline]
     fn out(&mut self) -> &mut impl Write {
         &mut self.size
