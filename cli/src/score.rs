@@ -64,7 +64,9 @@ fn text(board: &Scoreboard, has_baselines: bool, timeout: u64) -> String {
         headings.extend([">random", ">seconds", ">conventional"]);
     }
     text += &output::table(&headings, board.defects.iter().map(row));
-    let classes = BTreeSet::from_iter(board.defects.iter().map(DefectScore::class_in_words));
+    let in_order =
+        BTreeSet::from_iter(board.defects.iter().map(|defect| (defect.class.len(), defect.class_in_words())));
+    let classes = in_order.into_iter().map(|(_, words)| words);
     text += &explain::section("\nThe classes", &Vec::from_iter(classes).join("\n"));
     let perfect = |tally: fn(&DefectScore) -> Option<&Tally>| {
         board.defects.iter().filter_map(tally).filter(|tally| tally.is_perfect()).count()

@@ -147,13 +147,19 @@ impl<'p> Runner<'p> {
     }
 
     fn guarded<T>(&self, key: impl Hash, work: impl FnOnce() -> T) -> Result<T, Finding> {
-        supervisor::guarded(key, || meter::capped(work))
+        supervisor::announce(key)?;
+        supervisor::as_one_call(|| meter::capped(work))
     }
 
     fn check_body(&self, body: &Value, is_strict: bool) -> Result<Verdict, CaseError> {
-        Ok(self
-            .guarded(body.to_string(), || self.property.check(body, is_strict))
-            .unwrap_or_else(|death| Ok(Err(death)))?)
+        let check = || self.property.check(body, is_strict);
+        // An audit files a death by the call that it came in, and its replay must do the same.
+        let checked = if is_strict && self.subject.is_some() {
+            supervisor::guarded(body.to_string(), || meter::capped(check))
+        } else {
+            self.guarded(body.to_string(), check)
+        };
+        Ok(checked.unwrap_or_else(|death| Ok(Err(death)))?)
     }
 
     fn body_of<'c>(&self, case: &'c Case) -> Result<&'c Value, CaseError> {

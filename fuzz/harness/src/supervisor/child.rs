@@ -151,6 +151,14 @@ pub(crate) fn with_room<T>(extra_bytes: usize, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Runs `work` as part of the call that was last announced: its own calls cost no write, and take no blame.
+pub(crate) fn as_one_call<T>(work: impl FnOnce() -> T) -> Result<T, Finding> {
+    let guard = GUARD.take();
+    let outcome = panics::catch(work);
+    GUARD.set(guard);
+    outcome
+}
+
 pub(crate) fn is_supervised() -> bool {
     GUARD.get().is_some()
 }

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 
 use child::Call;
 pub(crate) use child::{
-    announce, has_died, is_supervised, save_progress, saved_progress, time_of_earlier_children,
+    announce, as_one_call, has_died, is_supervised, save_progress, saved_progress, time_of_earlier_children,
     time_to_catch_up, with_room,
 };
 pub use child::{guarded, on_stack, serve, task};
@@ -37,8 +37,8 @@ pub use protocol::{Answer, Connection};
 pub use remote::{Notation, Remote};
 pub use rerun::replay_in;
 
-use crate::Finding;
 use crate::pipeline::write_whole;
+use crate::{Finding, FindingKind};
 
 const FOLDER_VARIABLE: &str = "TRUECOPY_AUDIT_CHILD";
 const TASK_FILE: &str = "task.json";
@@ -120,6 +120,7 @@ pub fn supervise<Outcome: DeserializeOwned>(
     let folder = &std::path::absolute(scratch.path())?;
     store(&folder.join(TASK_FILE), task)?;
     let mut history = History { limits, deaths: Vec::new(), elapsed: Duration::ZERO };
+    let mut suspects = Vec::new();
     loop {
         store(&folder.join(HISTORY_FILE), &history)?;
         let (call, ending) = run_child(command(), folder, limits, watch)?;
@@ -127,7 +128,12 @@ pub fn supervise<Outcome: DeserializeOwned>(
             return Ok(load(&folder.join(OUTCOME_FILE))?);
         }
         let is_new = |call: &Call| history.deaths.iter().all(|(key, _)| *key != call.key);
+        // What earlier calls leaked may be to blame. The next child goes on from its progress, with none of that.
+        let may_be_innocent = |call: &Call| {
+            ending.kind() == FindingKind::OutOfMemory && call.number > 1 && !suspects.contains(&call.key)
+        };
         match call {
+            Some(call) if may_be_innocent(&call) && suspects.len() < MOST_DEATHS => suspects.push(call.key),
             Some(call) if is_new(&call) && history.deaths.len() < MOST_DEATHS => {
                 history.deaths.push((call.key, ending))
             }

@@ -96,6 +96,17 @@ fn a_saved_death_happens_again_in_the_test_that_found_it() {
 }
 
 #[test]
+fn a_slow_leak_is_not_blamed_on_the_case_that_meets_the_limit() {
+    fn leaks(_: View<'_>) {
+        // Long enough for the audit to save its progress several times before the gibibyte is gone.
+        std::thread::sleep(std::time::Duration::from_millis(2));
+        std::mem::forget(black_box(Vec::<u8>::with_capacity(2 << 20)));
+    }
+    let report = SubjectAudit::new().cases(150).run(|| Box::new(Wary(leaks)));
+    assert!(report.is_clean(), "{report}");
+}
+
+#[test]
 fn the_other_losses_of_a_subject_do_not_hide_its_death() {
     struct Naive;
 
