@@ -142,7 +142,7 @@ fn a_linked_folder_loses_only_what_libfuzzer_named() {
 fn what_is_removed_is_listed_and_the_printed_command_brings_it_back() {
     let toy = Toy::with(&[("ab", "ab"), ("it's spare", "a"), ("sub/spare", "b")]);
     let before = toy.files("fuzz/corpus");
-    let run = toy.minimise("letters --edges").exits(0).says("s spare").says("letters/sub/spare\n");
+    let run = toy.minimise("letters --edges").exits(0).says(" spare'\n").says("letters/sub/spare\n");
     assert_eq!(toy.names(), ["ab"]);
     toy.put("fuzz/corpus/letters", &[("sub/spare", "a")]);
     let second = &toy.minimise("letters --edges --json").exits(0).json()["targets"][0];

@@ -95,6 +95,9 @@ const JOURNALS: [&str; 4] = [
     "n_structure_object_with_trailing_garbage",
 ];
 
+/// Nor are these JSON, but Python writes them, so they are read.
+const NON_FINITE: [&str; 3] = ["n_number_NaN", "n_number_infinity", "n_number_minus_infinity"];
+
 #[test]
 #[ignore = "needs ../shared/conformance"]
 fn public_data_for_conformance_is_read_or_refused_with_its_position() {
@@ -107,7 +110,8 @@ fn public_data_for_conformance_is_read_or_refused_with_its_position() {
             let run = folder.feed(&format!("inspect --hex - --from {format}"), case["hex"].as_str().unwrap());
             let is_placed = run.err.lines().count() == 1
                 && ["at byte ", "(0 bytes)"].iter().any(|at| run.err.contains(at));
-            let is_read = case["valid"] == true || JOURNALS.iter().any(|&name| case["name"] == name);
+            let is_read =
+                case["valid"] == true || JOURNALS.iter().chain(&NON_FINITE).any(|&name| case["name"] == name);
             let expected = if is_read { (0, false) } else { (1, true) };
             assert_eq!((run.code, is_placed), expected, "{}: {}", case["name"], run.err);
         }

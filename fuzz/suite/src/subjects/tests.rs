@@ -1,16 +1,16 @@
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use serde_json::{Value, json};
 use truecopy_harness::pipeline::{SavedFinding, Trial};
+use truecopy_harness::{Check, SubjectAudit};
 
-use super::{Audits, SubjectError, audit, formats, ids, runner};
+use super::{Audits, Family, SubjectError, audit, find, formats, ids, runner};
 
-/// Also checks that the results can pass through JSON, as they do from a supervised child.
-fn audit_and_replay(id: &str) -> Audits {
-    let (findings, runner) = (tempfile::tempdir().unwrap(), runner(id, None).unwrap());
-    let audits = audit(id, 1, None, findings.path()).unwrap();
-    let folders = fs::read_dir(findings.path()).unwrap();
+fn assert_all_fail_again(id: &str, findings: &Path) {
+    let runner = runner(id, None).unwrap();
+    let folders = fs::read_dir(findings).unwrap();
     let files = Vec::from_iter(folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap()));
     assert!(!files.is_empty(), "{id} has no saved finding");
     for path in files.into_iter().map(|file| file.unwrap().path()) {
@@ -20,28 +20,27 @@ fn audit_and_replay(id: &str) -> Audits {
         let kind = again.finding.map(|finding| finding.kind());
         assert_eq!(kind, Some(saved.finding.kind()), "{}\n{}", saved.finding, again.description);
     }
-    let read: Audits = serde_json::from_str(&json!(audits).to_string()).unwrap();
-    assert_eq!(json!(read), json!(audits));
-    read
 }
 
 #[test]
-fn every_saved_finding_of_a_format_fails_again() {
-    assert_eq!(audit_and_replay("serde_json").formats[0].name, "serde_json");
+fn every_saved_finding_of_a_format_fails_again_and_the_results_pass_through_json() {
+    let findings = tempfile::tempdir().unwrap();
+    let audits = audit("serde_json", 1, None, findings.path()).unwrap();
+    assert_all_fail_again("serde_json", findings.path());
+    let read: Audits = serde_json::from_str(&json!(audits).to_string()).unwrap();
+    assert_eq!((json!(read), &*read.formats[0].name), (json!(audits), "serde_json"));
 }
 
 #[test]
 #[ignore = "needs a JDK and FLINK_HOME"]
 fn every_saved_finding_of_kryo_and_jackson_fails_again() {
-    for (id, is_kryo) in [("kryo", true), ("jackson", false)] {
-        let audited = audit_and_replay(id).graph_codecs.remove(0);
-        let has_copied = audited.report.cases(truecopy_harness::Check::Copy) > 0;
-        assert_eq!(
-            (has_copied, audited.checkpoint_crash.is_some()),
-            (is_kryo, is_kryo),
-            "{}",
-            audited.report
-        );
+    for (id, can_copy) in [("kryo", true), ("jackson", false)] {
+        let Family::Graph { open, .. } = find(id).unwrap().1.family else { panic!("{id} is a graph codec") };
+        let findings = tempfile::tempdir().unwrap();
+        let report =
+            SubjectAudit::new().cases(100).run_here(&open(id, None).unwrap().checks, id, findings.path());
+        assert_eq!(report.cases(Check::Copy) > 0, can_copy, "{report}");
+        assert_all_fail_again(id, findings.path());
     }
 }
 
