@@ -57,7 +57,7 @@ impl Stored {
 }
 
 /// What a generator made of an input, in JSON.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     target: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
