@@ -57,6 +57,18 @@ jobs:
           if-no-files-found: error
           retention-days: 14
 
+  # It builds some fifty outside crates, which is too slow for a pull request.
+  real-bugs:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: cargo run --locked -- real-bugs --jobs 2 | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
+        shell: bash
+
   merge:
     needs: fuzz
     if: ${{ !cancelled() }}

@@ -18,6 +18,7 @@ mod options;
 mod output;
 mod progress;
 mod reading;
+mod real_bugs;
 mod replay;
 mod report;
 mod saving;
@@ -52,6 +53,7 @@ enum Command {
     Hunt(hunt::Arguments),
     Replay(replay::Arguments),
     Score(score::Arguments),
+    RealBugs(real_bugs::Arguments),
     Simulate(simulate::Arguments),
     Inspect(inspect::Arguments),
     Diff(diff::Arguments),
@@ -101,6 +103,7 @@ fn run(command: Command) -> Outcome {
         Command::Hunt(arguments) => hunt::run(arguments),
         Command::Replay(arguments) => replay::run(arguments),
         Command::Score(arguments) => score::run(arguments),
+        Command::RealBugs(arguments) => real_bugs::run(arguments),
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),

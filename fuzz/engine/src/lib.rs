@@ -28,6 +28,7 @@ mod page;
 mod parallel;
 mod process;
 mod project;
+mod real_bugs;
 mod replay;
 mod results;
 mod score;
@@ -47,6 +48,7 @@ pub use minimise::{CorpusReport, FailingInput, Minimise, MinimiseReport, Size, m
 pub use nightly::{Nightly, NightlyReport, Shard, Status, Step, StepReport, nightly};
 pub use page::Page;
 pub use project::Project;
+pub use real_bugs::{BugScore, NewestAudit, newest_releases, real_bugs};
 pub use replay::{Replay, ReplayReport, USUAL_TIMEOUT, replay};
 pub use results::{Job, KeptFinding, Machine, Origin, Results};
 pub use score::{Baselines, DefectScore, Score, Scoreboard, Tally, score};

@@ -86,6 +86,7 @@ vocabulary! {
         StackOverflow "stack-overflow" "The subject overflowed its stack.",
         OutOfMemory "out-of-memory" "The subject asked for more memory than a case may use.",
         Crash "crash" "The process died.",
+        Superlinear "superlinear" "The subject's work grew much faster than its input.",
         OverBudget "over-budget" "The subject reserved far more memory than its input could need.",
         TypeChanged "type-changed" "A value came back as another type.",
         ValueChanged "value-changed" "A value came back with other contents.",
@@ -169,6 +170,9 @@ pub struct Filing {
     pub at: Option<String>,
     /// The [traits](crate::Property::traits) without which the case would not fail.
     pub needs: Vec<String>,
+    /// How the failure shows, in a few words that do not depend on the value. Empty if it may show in any way.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub symptom: String,
     /// Tells apart findings that agree in all of the above.
     pub cause: String,
     /// Whether the subject declares this loss.
@@ -242,9 +246,19 @@ impl Finding {
             && (self.filing().check.is_empty() || self.filing().at == other.filing().at)
     }
 
+    /// Where in the source it panicked, if it did.
+    pub(crate) fn place_of_panic(&self) -> Option<&str> {
+        let place = || self.message().rsplit_once(", at ").map_or("", |(_, place)| place);
+        (self.kind() == FindingKind::Panic).then(place)
+    }
+
     /// Whether both are taken for one bug.
     pub fn has_cause_of(&self, other: &Finding) -> bool {
-        self.is_like(other) && self.filing().needs == other.filing().needs && self.cause() == other.cause()
+        let [ours, theirs] = [self, other].map(Finding::filing);
+        self.is_like(other)
+            && ours.needs == theirs.needs
+            && ours.symptom == theirs.symptom
+            && self.cause() == other.cause()
     }
 
     pub(crate) fn heading(&self) -> (Oracle, FindingKind, &str) {
@@ -255,9 +269,8 @@ impl Finding {
     fn cause(&self) -> &str {
         match self.kind() {
             _ if !self.filing().check.is_empty() => &self.filing().cause,
-            FindingKind::Panic => self.message().rsplit_once(", at ").map_or("", |(_, place)| place),
             FindingKind::Crash => self.message(),
-            _ => "",
+            _ => self.place_of_panic().unwrap_or_default(),
         }
     }
 
@@ -297,9 +310,13 @@ impl Finding {
     }
 
     pub(crate) fn abridged(mut self, longest: usize) -> Self {
-        let message = &mut self.0.message;
-        if message.len() > longest {
-            message.replace_range(message.floor_char_boundary(longest).., "...");
+        let kept = self
+            .place_of_panic()
+            .filter(|place| !place.is_empty())
+            .map_or(0, |place| place.len() + ", at ".len());
+        let (message, end) = (&mut self.0.message, |message: &str| message.len() - kept);
+        if end(message) > longest {
+            message.replace_range(message.floor_char_boundary(longest)..end(message), "...");
         }
         self
     }

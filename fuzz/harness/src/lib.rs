@@ -17,6 +17,10 @@
 //! For checks or cases of your own, implement [`Property`], as both audits and all of truecopy's fuzz targets do.
 //! The modules below are its parts.
 
+// So that a test's formats can be compiled in an outside crate too.
+#[cfg(test)]
+extern crate self as truecopy_harness;
+
 pub mod checks;
 mod finding;
 mod format_audit;

@@ -31,8 +31,10 @@ pub struct Flaky<'a, T> {
     /// What is left to read, or what has been written.
     pub inner: T,
     splits: &'a [u8],
+    split_calls: usize,
     calls: usize,
     moved: usize,
+    recovers: bool,
     breaks: Option<(usize, Breakage)>,
     has_failed: bool,
 }
@@ -40,12 +42,31 @@ pub struct Flaky<'a, T> {
 impl<'a, T> Flaky<'a, T> {
     /// One that moves all it can, and never breaks.
     pub fn new(inner: T) -> Self {
-        Self { inner, splits: &[], calls: 0, moved: 0, breaks: None, has_failed: false }
+        Self {
+            inner,
+            splits: &[],
+            split_calls: SPLIT_CALLS,
+            recovers: false,
+            calls: 0,
+            moved: 0,
+            breaks: None,
+            has_failed: false,
+        }
     }
 
     /// Moves its bytes in these pieces.
     pub fn split(self, splits: &'a Splits) -> Self {
         Self { splits: &splits.0, ..self }
+    }
+
+    /// Goes on in those pieces to the end.
+    pub(crate) fn splitting_throughout(self) -> Self {
+        Self { split_calls: usize::MAX, ..self }
+    }
+
+    /// Works again after one call has met [`Breakage::Fails`].
+    pub(crate) fn recovering(self) -> Self {
+        Self { recovers: true, ..self }
     }
 
     /// Breaks once `bytes` have gone through.
@@ -60,7 +81,7 @@ impl<'a, T> Flaky<'a, T> {
 
     fn admit(&mut self, offered: usize) -> io::Result<usize> {
         schedule::pause();
-        let split = self.calls.checked_rem(self.splits.len()).filter(|_| self.calls < SPLIT_CALLS);
+        let split = self.calls.checked_rem(self.splits.len()).filter(|_| self.calls < self.split_calls);
         self.calls += 1;
         let admitted = match split.map(|turn| self.splits[turn]) {
             Some(0) => return Err(ErrorKind::Interrupted.into()),
@@ -70,6 +91,7 @@ impl<'a, T> Flaky<'a, T> {
         match self.breaks {
             Some((bytes, Breakage::Fails)) if bytes == self.moved => {
                 self.has_failed = true;
+                self.breaks.take_if(|_| self.recovers);
                 Err(io::Error::other("the stream broke"))
             }
             Some((bytes, Breakage::Panics)) if bytes == self.moved => crate::panics::inject(),

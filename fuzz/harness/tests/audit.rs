@@ -73,7 +73,10 @@ fn only_an_undeclared_loss_fails_and_a_stale_declaration_is_pointed_out() {
     let complaint = *catch_unwind(|| audit.assert_no_new_losses()).unwrap_err().downcast::<String>().unwrap();
     let (report, advice) = complaint.split_once("KNOWN_LOSSES").unwrap();
     assert!(report.contains("declares Loss::any(Feature::NestedOption), which no longer occurs"));
-    assert!(advice.contains("Loss::new(Harm::Refused, Feature::Long),") && !advice.contains("TrailingBytes"));
+    assert!(
+        advice.contains(r#"Feature::Long).needing("text over-3000").showing("the frame is full"),"#)
+            && !advice.contains("TrailingBytes")
+    );
 }
 
 #[test]
@@ -159,4 +162,40 @@ fn a_lossless_format_has_only_serdes_own_losses_with_any_seed() {
         assert!(example.came_back().unwrap().starts_with("Untagged::Newtype(0"), "{example}");
         assert!(report.contains("changed by serde: integer-width"), "{report}");
     }
+}
+
+/// serde_json, with declarations that name no cause, and one more fault in floats that they must not hide.
+struct Unsigned;
+
+impl SerdeFormat for Unsigned {
+    const KNOWN_LOSSES: &[Loss] = &[
+        Loss::any(Feature::Untagged),
+        Loss::any(Feature::InternallyTagged),
+        Loss::any(Feature::Flatten),
+        Loss::any(Feature::NonFinite),
+        Loss::new(Harm::Changed, Feature::Float),
+        Loss::new(Harm::Changed, Feature::NestedOption),
+        Loss::new(Harm::Refused, Feature::OptionalKey),
+        Loss::new(Harm::Refused, Feature::CompoundKey),
+        Loss::new(Harm::Refused, Feature::ScalarKey),
+    ];
+
+    fn encode<T: Serialize>(value: &T) -> Attempt<Vec<u8>> {
+        Ok(serde_json::to_vec(value)?)
+    }
+
+    fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Attempt<T> {
+        Ok(serde_json::from_slice(if bytes == b"-0.0" { b"0.0" } else { bytes })?)
+    }
+}
+
+#[test]
+fn a_declaration_with_no_cause_hides_no_second_one() {
+    let audit = audit::<Unsigned>();
+    let new = Vec::from_iter(audit.missing_declarations());
+    assert!(!new.is_empty() && new.iter().all(|loss| loss.contains("Feature::Float")), "{audit}");
+    let floats = audit.findings().iter().filter(|finding| finding.feature() == Feature::Float);
+    let (known, new): (Vec<_>, Vec<_>) = floats.partition(|finding| finding.is_known());
+    assert_eq!((known.len(), new.len()), (1, 1), "{audit}");
+    assert!(audit.to_string().contains("-0.0_f64  came back as  0.0_f64"), "{audit}");
 }

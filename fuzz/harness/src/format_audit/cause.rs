@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Harm;
-use super::model::{Form, Sample, Type, Typed, Value};
-use super::reduce::simplest;
+use super::model::{Form, Sample, Type, Typed};
+
 use super::trial::{Blame, Lost};
 use crate::finding::vocabulary;
 
@@ -114,18 +114,12 @@ pub(super) fn has_twin_variants(ty: &Type) -> bool {
 
 /// The plainest sample of each attribute that makes serde buffer.
 pub(super) fn plainest_buffered() -> impl Iterator<Item = Sample> {
-    let number = simplest(Form::U8);
-    let record = number.framed();
-    let variant = |form, body: Sample| Sample {
-        ty: Type::new(form, vec![body.ty]),
-        value: Value::variant(0, body.value),
-    };
-    let reformed = |form, sample: Sample| Sample { ty: Type { form, ..sample.ty }, ..sample };
+    let record = Sample::byte(0).framed();
     [
-        variant(Form::Untagged, reformed(Form::Newtype, record.clone())),
-        variant(Form::Internal, record.clone()),
-        variant(Form::Adjacent, record.clone()),
-        reformed(Form::Flatten, Sample::record(vec![number, record])),
+        Sample::of_fields(Form::Newtype, vec![Sample::byte(0)]).variant_of(Form::Untagged),
+        record.clone().variant_of(Form::Internal),
+        record.clone().variant_of(Form::Adjacent),
+        Sample::of_fields(Form::Flatten, vec![Sample::byte(0), record]),
     ]
     .into_iter()
 }

@@ -21,17 +21,18 @@ pub(super) fn features(sample: &Sample) -> Vec<Feature> {
 /// What needs two attributes in order to fail is no news if the format declares that it lacks either. Without
 /// this, it would be a new loss or an old one according to which of the two lies outside.
 pub(super) fn prefer_unsupported(features: &mut [Feature], known: &[Loss]) {
-    use Feature::{AdjacentlyTagged, Flatten, InternallyTagged, SkippedField, Untagged};
-    let is_unsupported = |feature: &Feature| {
-        matches!(feature, Untagged | InternallyTagged | AdjacentlyTagged | Flatten | SkippedField)
-            && known.contains(&Loss::any(*feature))
-    };
+    let is_unsupported = |&feature: &Feature| is_attribute(feature) && known.contains(&Loss::any(feature));
     if let Some(at) = features.iter().position(is_unsupported) {
         features[..=at].rotate_right(1);
     }
 }
 
-fn attribute(ty: &Type) -> Option<Feature> {
+pub(super) fn is_attribute(feature: Feature) -> bool {
+    use Feature::{AdjacentlyTagged, Flatten, InternallyTagged, SkippedField, Untagged};
+    matches!(feature, Untagged | InternallyTagged | AdjacentlyTagged | Flatten | SkippedField)
+}
+
+pub(super) fn attribute(ty: &Type) -> Option<Feature> {
     match ty.form {
         Form::Untagged => Some(Feature::Untagged),
         Form::Internal => Some(Feature::InternallyTagged),
@@ -60,13 +61,15 @@ fn form_feature(ty: &Type) -> Option<Feature> {
         Form::UnsizedSeq | Form::UnsizedMap => Feature::UnknownLength,
         Form::Displayed => Feature::CollectStr,
         Form::Parsed | Form::Slice => Feature::Unowned,
+        Form::Borrowed | Form::BorrowedBytes | Form::BorrowedName => Feature::Borrowed,
+        Form::OwnedName => Feature::NameAsText,
         Form::Address => Feature::HumanReadable,
         Form::F32 | Form::F64 => Feature::Float,
         Form::I128 | Form::U128 => Feature::Integer128,
         Form::Option if is_like_none(&ty.parts[0]) => Feature::NestedOption,
         Form::Option => Feature::Option,
         Form::Char => Feature::Char,
-        Form::Bytes => Feature::Bytes,
+
         Form::Unit | Form::UnitStruct => Feature::Unit,
         Form::Tuple | Form::TupleStruct | Form::Struct if ty.parts.is_empty() => Feature::Empty,
         Form::Enum => Feature::Enum,
@@ -82,6 +85,7 @@ fn form_feature(ty: &Type) -> Option<Feature> {
 
 fn note_type(ty: &Type, found: &mut BTreeSet<Feature>) {
     found.extend(attribute(ty).or(form_feature(ty)));
+    found.extend(ty.form.is_bytes().then_some(Feature::Bytes));
     found.extend((ty.title > 0 || ty.names > 0).then_some(Feature::OddName));
     found.extend((ty.parts.len() >= SHORTEST_LONG).then_some(Feature::Long));
     found.extend(ty.form.is_map().then(|| key_feature(&ty.parts[0])).flatten());
@@ -99,7 +103,8 @@ fn note_type(ty: &Type, found: &mut BTreeSet<Feature>) {
 }
 
 fn is_odd_text(typed: Typed<'_>) -> bool {
-    matches!(typed.value, Value::Text(text) if text != PLAIN_TEXT)
+    // The others are what is left of keys that have to differ.
+    matches!(typed.value, Value::Text(text) if ![PLAIN_TEXT, "aa", "b"].contains(&&**text))
 }
 
 fn note_value(typed: Typed<'_>, found: &mut BTreeSet<Feature>) {

@@ -14,9 +14,10 @@ vocabulary! {
         Panicked "panicked" "The format panicked.",
         Aborted "aborted" "The process died, as it does when the stack or the memory runs out.",
         Hung "hung" "The format did not finish in time.",
+        Slow "slow" "The work for each byte grew with the size of the value.",
         Unreadable "unreadable" "The format could not read what it had written.",
         Refused "refused" "The format would not write the value.",
-        Accepted "accepted" "The format read input that is not one whole value.",
+        Accepted "accepted" "The format gave no error for what is not one whole value of the type, or for a stream that broke.",
     }
 }
 
@@ -25,6 +26,11 @@ vocabulary! {
     /// attribute that the format declares with [`Loss::any`], or else under its outermost attribute, or else
     /// under the first of them in this list.
     Feature {
+        Options "options" "A value that is lost only when it is written with one of the format's options.",
+        Writer "writer" "A value that is lost only when it is written to a stream.",
+        Reader "reader" "A value that is lost only when it is read from a stream.",
+        Remainder "remainder" "A value that is read from the start of longer input, and what is left of that.",
+        Ignored "ignored" "A value in a field that the reader does not know.",
         TopLevel "top-level" "A value at the top level that survives inside a struct.",
         Untagged "untagged" "An enum with `untagged`.",
         InternallyTagged "internally-tagged" "An enum with `tag`.",
@@ -38,6 +44,8 @@ vocabulary! {
         ScalarKey "scalar-key" "A map whose keys are numbers, bools, chars, bytes or units.",
         Long "long" "Long text, bytes or collections, or a type with many fields or variants.",
         TextKey "text-key" "A map with a key that is empty or has unusual characters.",
+        Borrowed "borrowed" "Text, bytes or a name that is borrowed from the input, in a format that lends some.",
+        NameAsText "name-as-text" "A field's name that a hand-written visitor reads as text.",
         CollectStr "collect-str" "Text that is written with `collect_str`.",
         Unowned "unowned" "Text or bytes that are read with `deserialize_str` or `deserialize_bytes`.",
         HumanReadable "human-readable" "A type that asks `is_human_readable`.",
@@ -59,9 +67,15 @@ vocabulary! {
         Sequence "sequence" "A sequence.",
         Map "map" "A map with plain text keys.",
         Plain "plain" "A plain struct, bool, small number or word.",
+        FewerItems "fewer-items" "A reader that wants fewer items or fields than were written.",
+        OtherType "other-type" "A value that is read as a type which cannot hold it.",
+        AfterFailure "after-failure" "A call after one that failed.",
+        ManyCalls "many-calls" "A call after others on the same thread.",
+        ThreadExit "thread-exit" "A call from the destructor of a thread-local.",
+        Growth "growth" "A value that is made ever larger.",
         TrailingBytes "trailing-bytes" "An encoding with more bytes after it.",
         Truncated "truncated" "An encoding that is cut short.",
-        Altered "altered" "An encoding with a byte changed.",
+        Altered "altered" "An encoding with a byte changed or lost, or a few put in.",
         LengthPrefix "length-prefix" "An encoding that announces far more data than it holds.",
         DeepNesting "deep-nesting" "An encoding that is nested up to a million levels deep.",
     }
@@ -90,10 +104,39 @@ impl Harm {
 /// assert!(Loss::any(Feature::Flatten).covers(found));
 /// assert!(!Loss::new(Harm::Changed, Feature::Flatten).covers(found));
 /// ```
+///
+/// A failing audit prints the narrowest declaration of each loss, which names its cause:
+///
+/// ```
+/// # use truecopy_harness::{Feature, Harm, Loss};
+/// const LONG_BYTES: Loss =
+///     Loss::new(Harm::Unreadable, Feature::Long).needing("unowned bytes over-3000").showing("invalid type");
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Loss {
     harm: Option<Harm>,
     feature: Feature,
+    #[serde(default, skip_serializing_if = "Words::is_empty")]
+    pub(super) needs: Words,
+    #[serde(default, skip_serializing_if = "Words::is_empty")]
+    pub(super) symptom: Words,
+}
+
+/// Part of a declaration, which has to be a constant.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub(super) struct Words(pub &'static str);
+
+impl Words {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+/// Only a report's stale declarations are ever read, so little is leaked.
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(Self(String::deserialize(from)?.leak()))
+    }
 }
 
 impl Loss {
@@ -103,14 +146,27 @@ impl Loss {
         Self::new(Harm::of(finding), feature.unwrap_or(Feature::Plain))
     }
 
-    /// One harm to one feature.
+    /// One harm to one feature, from one cause. Unless the cause is named, an audit takes it to be that of the smallest
+    /// example, and a fuzz target, which sees one case at a time, takes it to be any.
     pub const fn new(harm: Harm, feature: Feature) -> Self {
-        Self { harm: Some(harm), feature }
+        Self { harm: Some(harm), ..Self::any(feature) }
     }
 
-    /// Every harm to a feature that the format does not support, short of a panic, an abort or a hang.
+    /// Every harm to a feature that the format does not support, short of a panic, an abort or a hang. A loss that
+    /// also needs a long or unusual value has another cause, and so has a number or a text that changes in its place.
     pub const fn any(feature: Feature) -> Self {
-        Self { harm: None, feature }
+        Self { harm: None, feature, needs: Words(""), symptom: Words("") }
+    }
+
+    /// Only where the smallest example has all of these too. They are set apart by spaces, and spelled as an audit
+    /// prints them.
+    pub const fn needing(self, needs: &'static str) -> Self {
+        Self { needs: Words(needs), ..self }
+    }
+
+    /// Only where it shows so: the first words of the error, or how the value changed, as an audit prints it.
+    pub const fn showing(self, symptom: &'static str) -> Self {
+        Self { symptom: Words(symptom), ..self }
     }
 
     /// What happens. `None` if it was made by [`any`](Loss::any).
@@ -123,18 +179,28 @@ impl Loss {
         self.feature
     }
 
-    /// Whether declaring this excuses `found`.
+    /// Whether `found` has its feature and a harm that it allows. Their causes may still differ.
     pub fn covers(self, found: Loss) -> bool {
-        self == found || (self == Loss::any(found.feature) && !found.harm.is_some_and(Harm::is_crash))
+        let allows = |harm| self.harm.map_or(!Harm::is_crash(harm), |own| own == harm);
+        self.feature == found.feature && found.harm.map_or(self.harm.is_none(), allows)
+    }
+
+    /// The Rust that declares it with this cause.
+    pub(super) fn spelled(self, needs: &str, symptom: &str) -> String {
+        let mut rust = match self.harm {
+            Some(harm) => format!("Loss::new(Harm::{harm:?}, Feature::{:?})", self.feature),
+            None => format!("Loss::any(Feature::{:?})", self.feature),
+        };
+        let calls =
+            [("needing", needs), ("showing", symptom)].into_iter().filter(|(_, words)| !words.is_empty());
+        rust.extend(calls.map(|(call, words)| format!(".{call}({words:?})")));
+        rust
     }
 }
 
 /// The Rust that declares it.
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.harm {
-            Some(harm) => write!(f, "Loss::new(Harm::{harm:?}, Feature::{:?})", self.feature),
-            None => write!(f, "Loss::any(Feature::{:?})", self.feature),
-        }
+        f.write_str(&self.spelled(self.needs.0, self.symptom.0))
     }
 }

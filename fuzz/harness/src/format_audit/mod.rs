@@ -1,14 +1,20 @@
 //! Auditing anyone's serde format: what it changes, refuses or crashes on.
 //!
-//! [`model`] generates a sample, [`trial`] puts it through the format, [`control`] says whether serde is to blame,
-//! [`reduce`] shrinks it, [`classify`] or [`cause`] names it, and [`reproducer`] writes its test. [`property`] offers
-//! those to the pipeline, and [`rounds`] chooses an audit's cases. Only [`format`] and the model's `Serialize` and
-//! `Deserialize` are compiled for each format.
+//! [`model`] generates a sample, [`trial`] puts it through the format, and [`route`] through its other functions.
+//! [`control`] says whether serde is to blame, [`reduce`] shrinks it, [`filing`] names it, [`declaration`] says whether
+//! it is known, and [`reproducer`] writes its test. [`hostile`], [`reread`], [`history`] and [`growth`] are the other
+//! kinds of case. [`property`] offers them all to the pipeline, and [`rounds`] chooses an audit's. Only [`format`] and
+//! the model's `Serialize` and `Deserialize` are compiled for each format.
 
 mod cause;
 mod classify;
 mod control;
+mod declaration;
+mod detail;
+mod filing;
 mod format;
+mod growth;
+mod history;
 mod hostile;
 mod loss;
 mod model;
@@ -16,7 +22,12 @@ mod property;
 mod reduce;
 mod report;
 mod reproducer;
+mod reread;
 mod rounds;
+mod route;
+mod symptom;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 pub use cause::Cause;
@@ -77,8 +88,9 @@ pub fn fuzz_format<F: SerdeFormat>(input: &[u8]) {
 
 fn fuzz(format: &FormatAudit, input: &[u8]) {
     if let Err(found) = format.check_new(format.generate(&mut Source::new(input))) {
-        let finding = FormatFinding::new(format, &found, vec![FormatExample::new(&found, None)]);
-        let (test, loss) = (finding.examples[0].test(), finding.loss());
+        let finding =
+            FormatFinding::new(format, &found, false, vec![FormatExample::new(&found, &found, None)]);
+        let (test, loss) = (finding.examples[0].test(), finding.examples[0].declaration());
         panic!("{finding}\n{test}\nTo accept this loss, add {loss} to KNOWN_LOSSES.");
     }
 }

@@ -1,19 +1,25 @@
-//! A format as a [`Property`]: its kinds of case, and how a failure of each is filed.
+//! A format as a [`Property`]: its kinds of case, and how each is checked and shrunk.
 
 use serde::{Deserialize, Serialize};
 
+use super::filing::{self, UNKNOWN_CALLS};
+
+use super::growth::Growth;
+use super::history::{Earlier, History, on_new_thread, willing};
 use super::hostile::Damaged;
 use super::hostile::nesting::Nest;
 use super::model::{Sample, Value};
-use super::trial::{Blame, Failure, Lost, Trials};
+use super::reread::Reread;
+use super::route::Route;
+use super::trial::{Blame, Failure, Lost, Trials, take_stray_crashes};
 use super::{Cause, Feature, FormatAudit, Harm, Loss, classify, control, reduce, reproducer};
 use crate::pipeline::{Effort, Search, simplify_stored};
 use crate::{Finding, Property, Shape, Source, Verdict};
 
-/// How many letters of a message tell one fault from another.
-const WORDING_LEN: usize = 48;
 /// An example with nothing in it says less than a slightly larger one.
 const COST_OF_EMPTINESS: usize = 3;
+/// A format that depends on the order of a hash map may need a few tries to fail again.
+const TRIES_AFRESH: usize = 4;
 
 /// A case of a [`FormatAudit`].
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,64 +27,58 @@ const COST_OF_EMPTINESS: usize = 3;
 pub struct FormatCase(pub(super) Case);
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a sample, damaged bytes or a recursive type")]
+#[serde(untagged, expecting = "a case of a format's audit")]
 pub(super) enum Case {
-    /// A round trip. Then the encoding is read once more, with bytes overwritten at these places, and so many cut.
+    /// A round trip, and then each route. Then the encoding is read once more, with bytes overwritten at these places,
+    /// and so many cut.
     Sample {
         sample: Sample,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        routes: Vec<Route>,
         damage: Vec<(u8, u8)>,
         cut: u8,
     },
     Damaged(Damaged),
     Nested(Nest),
+    Reread(Reread),
+    History(History),
+    Growth(Growth),
 }
 
-impl From<Sample> for FormatCase {
-    fn from(sample: Sample) -> Self {
-        Self(Case::Sample { sample, damage: Vec::new(), cut: 0 })
+impl FormatCase {
+    pub(super) fn of(sample: Sample, routes: Vec<Route>) -> Self {
+        Self(Case::Sample { sample, routes, damage: Vec::new(), cut: 0 })
     }
 }
 
-/// What does not keep a finding from explaining a case is left out.
-fn names(mut features: Vec<Feature>) -> Vec<String> {
-    // What goes wrong with finite floats does not account for one that is not.
-    let (is_non_finite, has_others) = (features.contains(&Feature::NonFinite), features.len() > 1);
-    features.retain(|&feature| {
-        !(feature == Feature::Float && is_non_finite || feature == Feature::Plain && has_others)
-    });
-    features.iter().map(Feature::to_string).collect()
-}
-
-/// A message's numbers and quotations come from the sample, and its other words from the fault.
-pub(super) fn wording(finding: &Finding) -> String {
-    let unquoted = finding.message().split('`').step_by(2);
-    unquoted.flat_map(str::chars).filter(char::is_ascii_alphabetic).take(WORDING_LEN).collect()
-}
-
-/// Why serde loses it, if serde is to blame.
-pub(super) fn cause_of(finding: &Finding) -> Option<Cause> {
-    Cause::named(finding.filing().cause.split_once(' ')?.0)
+/// Each crash that occurred beside a case, as a case of its own.
+pub(super) fn stray_crashes(trials: &Trials) -> impl Iterator<Item = (FormatCase, Finding)> {
+    take_stray_crashes()
+        .into_iter()
+        .map(|lost| (FormatCase::of(lost.sample.clone(), Vec::new()), lost.unshrunk(trials)))
 }
 
 impl FormatAudit {
-    fn file(&self, finding: Finding, features: Vec<Feature>, cause: Option<Cause>) -> Finding {
-        let known = cause.is_some() || self.declares(Loss::new(Harm::of(&finding), features[0]));
-        let cause = format!("{} {}", cause.map_or("", Cause::name), wording(&finding));
-        finding.filed(|filing| (filing.needs, filing.cause, filing.known) = (names(features), cause, known))
-    }
-
-    fn attack(&self, trials: &Trials<'_>, damaged: &Damaged) -> Result<(), Finding> {
+    fn attack(&self, trials: &Trials, damaged: &Damaged) -> Result<(), Finding> {
         let Some(failure) = damaged.attack(trials) else { return Ok(()) };
         let feature = if failure.ran_out_of_memory() { Feature::LengthPrefix } else { damaged.feature };
-        let finding = self.file(failure.finding, vec![feature], None);
-        Err(reproducer::of_damage(self, damaged, Failure { finding, ..failure }))
+        Err(reproducer::of_damage(self, damaged, self.file_under(failure, feature, damaged.reader())))
     }
 
-    fn check_sample(&self, sample: &Sample, damage: &[(u8, u8)], cut: u8) -> Verdict {
+    fn check_sample(
+        &self,
+        trials: &Trials,
+        sample: &Sample,
+        routes: &[Route],
+        damage: &[(u8, u8)],
+        cut: u8,
+    ) -> Verdict {
         let Some(sample) = sample.clone().fitted() else { return Ok(Shape::default()) };
-        let (trials, is_damaged) = (Trials::new(self), !damage.is_empty() || cut > 0);
-        if let Some(lost) = trials.judge(&sample).filter(|lost| lost.blame != Blame::Serde || !is_damaged) {
-            return Err(lost.failure.finding.filed(|filing| filing.at = Some(lost.blame.to_string())));
+        let is_damaged = !damage.is_empty() || cut > 0;
+        if let Some(lost) =
+            trials.judge(&sample, routes).filter(|lost| lost.blame != Blame::Serde || !is_damaged)
+        {
+            return Err(lost.unshrunk(trials));
         }
         let framed = is_damaged.then(|| trials.presentable(&sample));
         if let Some(framed) = framed
@@ -89,14 +89,83 @@ impl FormatAudit {
             damage.iter().for_each(|&(place, byte)| bytes[usize::from(place) % len] = byte);
             bytes.truncate(len.saturating_sub(cut.into()));
             let feature = if damage.is_empty() { Feature::Truncated } else { Feature::Altered };
-            self.attack(&trials, &Damaged::new(feature, &framed, bytes, false))?;
+            let damaged = Damaged::new(feature, &framed, bytes, false).for_each_reader(trials);
+            damaged.iter().try_for_each(|damaged| self.attack(trials, damaged))?;
         }
         Ok(Shape { values: sample.value.count(), ..Shape::default() })
+    }
+
+    fn check_history(&self, trials: &Trials, history: &History) -> Result<(), Finding> {
+        // What is a finding by itself is not one of the history.
+        let input = history.earlier.input(trials);
+        input.iter().try_for_each(|input| self.attack(trials, input))?;
+        if history.earlier.sample().is_some_and(|sample| trials.encoding(&willing(sample)).is_none()) {
+            return Ok(());
+        }
+        let Some(failure) = history.attack(trials, input.as_ref()) else { return Ok(()) };
+        let (feature, detail) = history.earlier.needs();
+        Err(reproducer::of_history(self, history, input.as_ref(), self.file_under(failure, feature, detail)))
     }
 
     fn declares_death(&self, features: &[Feature]) -> bool {
         let is_death = |loss: &&Loss| matches!(loss.harm(), Some(Harm::Aborted | Harm::Hung));
         self.known_losses.iter().filter(is_death).any(|loss| features.contains(&loss.feature()))
+    }
+
+    /// No process can go on after an abort or a hang, so what is declared to cause one is taken out of `case`.
+    fn made_safe(&self, mut case: Case) -> Option<Case> {
+        let is_deadly = |sample: &Sample| {
+            let mut features = sample.clone().fitted().as_ref().map(classify::features).unwrap_or_default();
+            // A reader that has lost its place takes anything for a length.
+            features.extend(features.contains(&Feature::SkippedField).then_some(Feature::LengthPrefix));
+            self.declares_death(&features)
+        };
+        let fears_damage =
+            self.declares_death(&[Feature::Truncated, Feature::Altered, Feature::LengthPrefix]);
+        match &mut case {
+            Case::Sample { sample, .. } if is_deadly(sample) => return None,
+            Case::Sample { routes, damage, cut, .. } => {
+                routes.retain(|route| !self.declares_death(&[route.feature()]));
+                if fears_damage {
+                    (*damage, *cut) = Default::default();
+                }
+            }
+            Case::History(History { earlier, sample, .. })
+                if earlier.sample().into_iter().chain([&*sample]).any(is_deadly)
+                    || self.declares_death(&[earlier.needs().0])
+                    || fears_damage && matches!(earlier, Earlier::BadInput(..)) =>
+            {
+                return None;
+            }
+            _ => {}
+        }
+        Some(case)
+    }
+
+    fn simplify_sample(
+        &self,
+        sample: Sample,
+        routes: &[Route],
+        finding: &Finding,
+        still_fails: &mut dyn FnMut(FormatCase) -> bool,
+    ) {
+        let (trials, blame) = (Trials::new(self), Blame::of(finding));
+        let alone = routes
+            .iter()
+            .flat_map(|route| route.plainer().into_iter().chain([route.clone()]))
+            .map(|route| vec![route]);
+        let mut fewer = [Vec::new()].into_iter().chain(alone).take_while(|fewer| fewer != routes);
+        let routes = fewer
+            .find(|fewer| still_fails(FormatCase::of(sample.clone(), fewer.clone())))
+            .unwrap_or(routes.to_vec());
+        let is_framed = trials.habits.needs_frame && blame != Blame::TopLevel;
+        reduce::simplify(if is_framed { sample.framed() } else { sample }, &mut |simpler| {
+            // Framing could undo the very edit that made the candidate. And the format need not be risked on what
+            // serde does not lose.
+            let is_futile =
+                is_framed && !simpler.is_record() || blame == Blame::Serde && control::is_fair(simpler);
+            !is_futile && still_fails(FormatCase::of(simpler.clone(), routes.clone()))
+        });
     }
 }
 
@@ -108,46 +177,61 @@ impl Property for FormatAudit {
         let damage =
             source.several(0, if is_damaged { 3 } else { 0 }, |source| (source.byte(), source.byte()));
         let cut = if is_damaged { source.pick(&[0, 0, 0, 1, 2, 5]) } else { 0 };
-        FormatCase(Case::Sample { sample: Sample::generate(source), damage, cut })
+        let sample = Sample::generate(source);
+        FormatCase(if !is_damaged && source.one_in(64) {
+            Case::History(History::generate(source, sample))
+        } else {
+            Case::Sample { sample, routes: Route::generate(self.options, source), damage, cut }
+        })
     }
 
     fn check(&self, case: &FormatCase) -> Verdict {
-        match &case.0 {
-            Case::Sample { sample, damage, cut } => return self.check_sample(sample, damage, *cut),
-            Case::Damaged(damaged) if damaged.ty.is_sound() => {
-                self.attack(&Trials { format: self, needs_frame: false }, damaged)?
+        let trials = &Trials::new(self);
+        let found = match &case.0 {
+            Case::Sample { sample, routes, damage, cut } => {
+                return self.check_sample(trials, sample, routes, damage, *cut);
             }
-            Case::Damaged(_) => {}
-            &Case::Nested(nest) => {
-                if let Some((depth, failure)) = nest.attack(self) {
-                    let finding = self.file(failure.finding, vec![Feature::DeepNesting], None);
-                    return Err(reproducer::of_nesting(self, nest, depth, finding));
-                }
+            Case::Damaged(damaged) => {
+                damaged.ty.is_sound().then(|| self.attack(trials, damaged).err()).flatten()
             }
-        }
-        Ok(Shape::default())
+            Case::History(history) => {
+                history.is_real().then(|| self.check_history(trials, history).err()).flatten()
+            }
+            &Case::Nested(nest) => nest.attack(self).map(|(depth, failure)| {
+                reproducer::of_nesting(
+                    self,
+                    nest,
+                    depth,
+                    self.file_under(failure, Feature::DeepNesting, [nest.feature()]).finding,
+                )
+            }),
+            Case::Reread(reread) => reread.attack(trials).map(|failure| {
+                reproducer::of_reread(self, reread, self.file_under(failure, reread.feature, reread.needs()))
+            }),
+            Case::Growth(growth) => growth.attack(trials).map(|mut outgrown| {
+                let is_of_cost =
+                    outgrown.slow.is_some() || matches!(outgrown.failure.harm(), Harm::Aborted | Harm::Hung);
+                outgrown.failure = self.file_under(
+                    outgrown.failure,
+                    if is_of_cost { Feature::Growth } else { Feature::Long },
+                    [growth.name()],
+                );
+                reproducer::of_growth(self, growth, outgrown)
+            }),
+        };
+        found.map_or(Ok(Shape::default()), Err)
     }
 
-    /// No process can go on after an abort or a hang, so what is declared to cause one is not tried.
-    fn check_new(&self, mut case: FormatCase) -> Verdict {
-        if let Case::Sample { sample, damage, cut } = &mut case.0 {
-            let mut features = sample.clone().fitted().as_ref().map(classify::features).unwrap_or_default();
-            // A reader that has lost its place takes anything for a length.
-            features.extend(features.contains(&Feature::SkippedField).then_some(Feature::LengthPrefix));
-            if self.declares_death(&features) {
-                return Ok(Shape::default());
-            } else if self.declares_death(&[Feature::Truncated, Feature::Altered, Feature::LengthPrefix]) {
-                (*damage, *cut) = Default::default();
-            }
-        }
+    fn check_new(&self, case: FormatCase) -> Verdict {
+        let Some(case) = self.made_safe(case.0).map(FormatCase) else { return Ok(Shape::default()) };
         let values = if let Case::Sample { sample, .. } = &case.0 { sample.value.count() } else { 0 };
-        match self.check(&case) {
-            Err(finding) if !finding.filing().known && Blame::of(&finding) != Blame::Serde => {
-                Search::new(self, Effort::USUAL).excuse(case, finding)?;
-            }
-            _ => {}
-        }
-        Ok(Shape { values, ..Shape::default() })
+        let (failed, briefly) = (self.check(&case).err(), self.briefly());
+        let is_suspect = |finding: &Finding| !finding.filing().known && Blame::of(finding) != Blame::Serde;
+        let excuse = |(case, finding)| Search::new(&briefly, Effort::USUAL).excuse(case, finding).map(drop);
+        let excused = failed.filter(is_suspect).map(|finding| (case, finding)).map_or(Ok(()), excuse);
+        excused
+            .and(stray_crashes(&Trials::new(self)).try_for_each(excuse))
+            .map(|()| Shape { values, ..Shape::default() })
     }
 
     fn simplify(
@@ -156,43 +240,84 @@ impl Property for FormatAudit {
         finding: &Finding,
         still_fails: &mut dyn FnMut(FormatCase) -> bool,
     ) {
-        let Case::Sample { sample, .. } = &case.0 else { return };
-        let (Some(sample), Some(_)) = (sample.clone().fitted(), &finding.filing().at) else {
-            return simplify_stored(case, still_fails);
-        };
-        let (trials, blame) = (Trials::new(self), Blame::of(finding));
-        let is_framed = trials.needs_frame && blame != Blame::TopLevel;
-        reduce::simplify(if is_framed { sample.framed() } else { sample }, &mut |simpler| {
-            // Framing could undo the very edit that made the candidate. And the format need not be risked on what
-            // serde does not lose.
-            let is_futile =
-                is_framed && !simpler.is_record() || blame == Blame::Serde && control::is_fair(simpler);
-            !is_futile && still_fails(simpler.clone().into())
-        });
+        match &case.0 {
+            Case::Sample { sample, routes, .. } => {
+                match sample.clone().fitted().filter(|_| finding.filing().at.is_some()) {
+                    Some(sample) => self.simplify_sample(sample, routes, finding, still_fails),
+                    None => simplify_stored(case, still_fails),
+                }
+            }
+            Case::Damaged(damaged) if Harm::of(finding) == Harm::Panicked => {
+                damaged.simplify(&mut |simpler| still_fails(FormatCase(Case::Damaged(simpler))));
+            }
+            Case::History(history) => {
+                history.simplify(&mut |simpler| still_fails(FormatCase(Case::History(simpler))))
+            }
+            _ => {}
+        }
+    }
+
+    /// What a reader says of a faulty encoding depends on what is around the fault, so an error may change with the type.
+    fn fails_for_same_cause(&self, best: (&FormatCase, &Finding), simpler: (&FormatCase, &Finding)) -> bool {
+        let [before, after] = [best.1, simpler.1].map(|finding| &finding.filing().symptom);
+        let is_retyped = matches!((&best.0.0, &simpler.0.0), (Case::Sample { sample: one, .. }, Case::Sample { sample: other, .. }) if one.ty != other.ty);
+        before == after
+            || before.is_empty()
+            || after.is_empty()
+            || is_retyped && Harm::of(best.1) == Harm::Unreadable
     }
 
     fn explain(&self, case: &FormatCase, finding: Finding) -> Option<Finding> {
-        let (Case::Sample { sample, .. }, Some(_)) = (&case.0, &finding.filing().at) else {
+        let (Case::Sample { sample, routes, .. }, Some(_)) = (&case.0, &finding.filing().at) else {
             return Some(finding);
         };
         let (trials, sample, blame) = (Trials::new(self), sample.clone().fitted()?, Blame::of(&finding));
-        // A finding does not hold the value that came back. What does not happen again is reported without it.
-        let again = trials
-            .judge(&sample)
-            .filter(|again| (again.failure.harm(), again.blame) == (Harm::of(&finding), blame));
-        let lost = again.unwrap_or(Lost {
-            sample,
-            failure: Failure { finding: finding.clone(), came_back: None },
-            blame,
-        });
-        let filed = || self.file(finding, lost.features(self), Cause::of(&lost));
-        (!trials.may_be_the_formats(&lost)).then(|| reproducer::of_loss(self, &lost, filed()))
+        // A finding does not hold the value that came back, so the loss has to happen again.
+        let again = || {
+            trials
+                .judge(&sample, routes)
+                .filter(|again| (again.failure.harm(), again.blame) == (Harm::of(&finding), blame))
+        };
+        let filed = |lost: &Lost| self.file(finding.clone(), lost.needs(&trials), Cause::of(lost));
+        if !self.shows_known && again().is_some_and(|lost| filed(&lost).filing().known) {
+            return None;
+        }
+        let is_unspoiled = || {
+            (0..2).any(|_| trials.round_trip(&Sample::byte(0).framed()).is_ok())
+                >= trials.habits.keeps_a_number
+        };
+        match (0..TRIES_AFRESH).find_map(|_| on_new_thread(|| is_unspoiled().then(again)?)) {
+            Some(lost) => {
+                (!trials.may_be_the_formats(&lost)).then(|| reproducer::of_loss(self, &lost, filed(&lost)))
+            }
+            None if blame == Blame::Serde => None,
+            None => {
+                let lost = Lost {
+                    sample: sample.clone(),
+                    failure: Failure { finding: finding.clone(), came_back: None },
+                    blame,
+                    route: None,
+                };
+                let needs = vec![Feature::ManyCalls.to_string(), UNKNOWN_CALLS.to_owned()];
+                Some(reproducer::of_loss(self, &lost, self.file(finding.clone(), needs, None)))
+            }
+        }
     }
 
     fn traits(&self, case: &FormatCase) -> Vec<String> {
-        let Case::Sample { sample, .. } = &case.0 else { return Vec::new() };
-        // Whether a sample has these two shows only when it fails.
-        [names(classify::features(sample)), names(vec![Feature::LengthPrefix, Feature::TopLevel])].concat()
+        match &case.0 {
+            Case::Sample { sample, routes, .. } => filing::traits(sample, routes),
+            Case::History(History { earlier, .. }) => {
+                let (feature, detail) = earlier.needs();
+                [feature.name()].into_iter().chain(detail).map(str::to_owned).collect()
+            }
+            Case::Damaged(damaged) => [damaged.feature, Feature::LengthPrefix]
+                .into_iter()
+                .chain(damaged.reader())
+                .map(|it| it.to_string())
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 
     fn size(&self, case: &FormatCase, finding: &Finding) -> usize {
@@ -202,15 +327,26 @@ impl Property for FormatAudit {
             Case::Damaged(Damaged { ty, bytes, .. }) => {
                 bytes.len() + Sample { ty: ty.clone(), value: Value::EMPTY }.size()
             }
-            Case::Nested(_) => 0,
+            Case::Reread(reread) => reread.written.size(),
+            Case::History(History { earlier, times, sample }) => {
+                sample.size() + earlier.sample().map_or(0, Sample::size) + *times as usize
+            }
+            Case::Nested(_) | Case::Growth(_) => 0,
         }
     }
 
     fn describe(&self, case: &FormatCase) -> Vec<String> {
+        let declared = |sample: &Sample| {
+            sample
+                .clone()
+                .fitted()
+                .as_ref()
+                .map_or("no Rust type is like this one".to_owned(), reproducer::declaration)
+        };
         match &case.0 {
-            Case::Sample { sample, damage, cut } => {
-                let declaration = sample.clone().fitted().as_ref().map(reproducer::declaration);
-                let mut lines = vec![declaration.unwrap_or("no Rust type is like this one".to_owned())];
+            Case::Sample { sample, routes, damage, cut } => {
+                let mut lines = vec![declared(sample)];
+                lines.extend(routes.iter().map(|route| format!("then it is {route}")));
                 lines.extend(
                     damage.iter().map(|(place, byte)| format!("then byte {place} becomes {byte:#04x}")),
                 );
@@ -221,6 +357,9 @@ impl Property for FormatAudit {
                 vec![format!("{feature}: b\"{}\"", bytes.escape_ascii())]
             }
             Case::Nested(nest) => vec![format!("ever deeper values of {}", nest.source()[0])],
+            Case::Reread(reread) => vec![declared(&reread.written), format!("then {}", reread.feature)],
+            Case::History(history) => vec![declared(&history.sample), history.to_string()],
+            Case::Growth(growth) => vec![format!("ever larger values: {}", growth.name())],
         }
     }
 }

@@ -1,20 +1,23 @@
 //! What an audit found.
 
-use std::fmt;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
-use super::property::{Case, cause_of, wording};
+use super::filing::{UNKNOWN_CALLS, cause_of};
+use super::property::Case;
 use super::rounds::SAMPLES;
-use super::{Cause, Feature, FormatAudit, FormatCase, Harm, Loss};
+use super::{Cause, Feature, FormatAudit, FormatCase, Harm, Loss, declaration};
 use crate::Finding;
 use crate::pipeline::{Archive, Found, Group, SavedAt};
 use crate::text::{self, Facts};
 
-/// How many examples a finding shows, and how many if their messages all differ.
+/// A finding has an example of each of its causes, and others up to this many.
 const EXAMPLES: usize = 3;
-const DISTINCT_EXAMPLES: usize = 5;
+/// How many examples of serde's own loss, or of a declared one, are worth reading.
+const MOST_KNOWN_EXAMPLES: usize = 5;
 
 /// What a format loses. `Display` lists its findings and serde's own losses, and then a test for each
 /// undeclared finding.
@@ -54,19 +57,44 @@ pub struct FormatExample {
     came_back: Option<String>,
     message: Option<String>,
     test: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    declaration: String,
     #[serde(default)]
     path: SavedAt,
 }
 
-/// The smallest example of each wording, and then the next smallest if those are few.
-fn varied(alike: &[Group<FormatCase>]) -> impl Iterator<Item = &Group<FormatCase>> {
-    let is_first =
-        |at: &usize| alike[..*at].iter().all(|other| wording(&other.finding) != wording(&alike[*at].finding));
-    let (mut chosen, repeats): (Vec<_>, Vec<_>) = (0..alike.len()).partition(is_first);
-    chosen.truncate(DISTINCT_EXAMPLES);
-    chosen.extend(repeats.into_iter().take(EXAMPLES.saturating_sub(chosen.len())));
-    chosen.sort_unstable();
-    chosen.into_iter().map(|at| &alike[at])
+/// The plainest example of each cause, and then the next smallest if those are few. Each comes with the plainest of its
+/// cause. `alike` is sorted by size.
+fn varied<'g>(alike: &[&'g Group<FormatCase>]) -> Vec<(&'g Group<FormatCase>, &'g Finding)> {
+    let accounts_for = |plainer: usize, at: usize| {
+        let [plainer_finding, finding] = [plainer, at].map(|at| &alike[at].finding);
+        plainer_finding.filing().cause == finding.filing().cause
+            && match cause_of(finding) {
+                Some(_) => plainer < at,
+                None => plainer != at && declaration::accounts_for(plainer_finding, finding),
+            }
+    };
+    let is_plainest = |&at: &usize| {
+        (0..alike.len()).all(|other| !accounts_for(other, at) || other > at && accounts_for(at, other))
+    };
+    let (mut chosen, repeats): (Vec<_>, Vec<_>) = (0..alike.len()).partition(is_plainest);
+    if cause_of(&alike[0].finding).is_some() {
+        chosen.truncate(MOST_KNOWN_EXAMPLES);
+    }
+    let plainest =
+        |at: usize| chosen.iter().find(|&&plain| accounts_for(plain, at)).map_or(at, |&plain| plain);
+    let repeats = repeats.iter().take(EXAMPLES.saturating_sub(chosen.len()));
+    chosen.iter().chain(repeats).map(|&at| (alike[at], &alike[plainest(at)].finding)).collect()
+}
+
+/// A loss after unknown calls is no news if a history has shown what calls can do.
+fn drop_echoes_of_histories(groups: &mut Vec<Group<FormatCase>>) {
+    let is_echo = |Group { finding, .. }: &Group<_>| {
+        !Harm::of(finding).is_crash() && finding.filing().needs.iter().any(|need| need == UNKNOWN_CALLS)
+    };
+    if groups.iter().any(|group| matches!(group.case.0, Case::History(_))) {
+        groups.retain(|group| !is_echo(group));
+    }
 }
 
 impl FormatReport {
@@ -83,24 +111,46 @@ impl FormatReport {
                 cause_of(finding).is_none().then(|| Loss::of(finding).feature()),
             )
         };
-        // The plain attack on a length comes before a round trip that stumbles on one.
-        let is_round_trip = |group: &Group<FormatCase>| matches!(group.case.0, Case::Sample { .. });
+        // A round trip is the plainest example, except of a length that is trusted, which it only stumbles on.
+        let is_later = |group: &Group<FormatCase>| {
+            matches!(group.case.0, Case::Sample { .. })
+                == (Loss::of(&group.finding).feature() == Feature::LengthPrefix)
+        };
+        drop_echoes_of_histories(&mut found.groups);
         found.groups.sort_by_key(|group| {
-            (heading(group), is_round_trip(group), group.size, group.finding.filing().needs.len())
+            (heading(group), is_later(group), group.size, group.finding.filing().needs.len())
         });
-        let listed = found.groups.chunk_by(|one, other| heading(one) == heading(other)).map(|alike| {
-            let (cause, harm, feature) = heading(&alike[0]);
-            let title = format!(
-                "{harm}-{}",
-                cause.map(Cause::name).or(feature.map(Feature::name)).unwrap_or_default()
-            );
-            let examples =
-                varied(alike).map(|group| FormatExample::new(&group.finding, archive.save(group, &title)));
-            FormatFinding::new(format, &alike[0].finding, examples.collect())
-        });
-        let (findings, caveats): (Vec<_>, Vec<_>) = listed.partition(|finding| finding.cause.is_none());
-        let is_absent = |known: &Loss| !findings.iter().any(|finding| known.covers(finding.loss()));
-        let stale = format.known_losses.iter().copied().filter(is_absent).collect();
+        let own = found.groups.partition_point(|group| cause_of(&group.finding).is_none());
+        let (declared, stale) = declaration::settle(
+            format.known_losses,
+            &Vec::from_iter(found.groups[..own].iter().map(|group| &group.finding)),
+        );
+        let mut groups =
+            Vec::from_iter(found.groups.iter().zip(declared.into_iter().chain(iter::repeat(false))));
+        groups.sort_by_key(|&(group, declared)| (heading(group), declared));
+        let listed = groups
+            .chunk_by(|one, other| (heading(one.0), one.1) == (heading(other.0), other.1))
+            .map(|alike| {
+                let ((cause, harm, feature), declared) = (heading(alike[0].0), alike[0].1);
+                let title = format!(
+                    "{harm}-{}",
+                    cause.map(Cause::name).or(feature.map(Feature::name)).unwrap_or_default()
+                );
+                let examples = varied(&Vec::from_iter(alike.iter().map(|alike| alike.0)));
+                let examples = examples.into_iter().map(|(group, plainest)| {
+                    FormatExample::new(&group.finding, plainest, archive.save(group, &title))
+                });
+                // No declaration is needed for serde's own loss, and one is noted only by its kind.
+                let is_of_declared_kind =
+                    || format.known_losses.iter().any(|known| known.covers(Loss::of(&alike[0].0.finding)));
+                FormatFinding::new(
+                    format,
+                    &alike[0].0.finding,
+                    declared || cause.is_some() && is_of_declared_kind(),
+                    examples.collect(),
+                )
+            });
+        let (findings, caveats) = listed.partition(|finding| finding.cause.is_none());
         let (samples, samples_left_out) = (SAMPLES - found.left_out, found.left_out);
         Self {
             format: format.name(),
@@ -152,10 +202,17 @@ impl FormatReport {
     /// On a loss that is not among [`KNOWN_LOSSES`](crate::SerdeFormat::KNOWN_LOSSES), with the whole report.
     #[track_caller]
     pub fn assert_no_new_losses(&self) {
-        let new: String = self.new_findings().map(|finding| format!("    {},\n", finding.loss())).collect();
+        let new = String::from_iter(self.missing_declarations().map(|loss| format!("    {loss},\n")));
         assert!(new.is_empty(), "{self}\nTo accept these losses, add them to KNOWN_LOSSES:\n{new}");
         // Not `eprint!`, which a passing test would swallow. A note that cannot be written is no failure.
         let _ = io::stderr().write_all(self.stale_notes().as_bytes());
+    }
+
+    /// The Rust that would declare each cause of the findings that are not known, and no other.
+    pub fn missing_declarations(&self) -> impl Iterator<Item = &str> {
+        let mut seen = BTreeSet::new();
+        let all = self.new_findings().flat_map(|finding| &finding.examples).map(FormatExample::declaration);
+        all.filter(move |&loss| !loss.is_empty() && seen.insert(loss))
     }
 
     fn new_findings(&self) -> impl Iterator<Item = &FormatFinding> {
@@ -214,16 +271,14 @@ impl fmt::Display for FormatReport {
 }
 
 impl FormatFinding {
-    pub(super) fn new(format: &FormatAudit, finding: &Finding, examples: Vec<FormatExample>) -> Self {
+    pub(super) fn new(
+        format: &FormatAudit,
+        finding: &Finding,
+        declared: bool,
+        examples: Vec<FormatExample>,
+    ) -> Self {
         let (loss, harm, cause) = (Loss::of(finding), Harm::of(finding), cause_of(finding));
-        Self {
-            harm,
-            feature: loss.feature(),
-            declared: format.declares(loss),
-            cause,
-            remedy: format.remedy(loss),
-            examples,
-        }
+        Self { harm, feature: loss.feature(), declared, cause, remedy: format.remedy(loss), examples }
     }
 
     /// What happens.
@@ -236,12 +291,13 @@ impl FormatFinding {
         self.feature
     }
 
-    /// Both together, as a format would declare them.
+    /// Both together. Each example has [a narrower declaration](FormatExample::declaration).
     pub fn loss(&self) -> Loss {
         Loss::new(self.harm, self.feature)
     }
 
-    /// Whether the format declares it among its known losses.
+    /// Whether the format declares it among its known losses. If it declares only some of the causes of one harm to one
+    /// feature, those and the rest are two findings.
     pub fn is_known(&self) -> bool {
         self.declared
     }
@@ -256,7 +312,7 @@ impl FormatFinding {
         self.remedy.as_deref()
     }
 
-    /// A few different examples, smallest first. There is at least one.
+    /// The smallest example of each cause, and then others if those are few. There is at least one.
     pub fn examples(&self) -> &[FormatExample] {
         &self.examples
     }
@@ -272,17 +328,21 @@ impl fmt::Display for FormatFinding {
         };
         heading.extend(self.remedy.iter().map(|remedy| format!("\n    {remedy}")));
         let path = self.examples.first().and_then(FormatExample::path);
-        text::listing(f, &heading, self.examples.iter().map(FormatExample::facts), path)
+        let shown = if self.declared { MOST_KNOWN_EXAMPLES } else { usize::MAX };
+        text::listing(f, &heading, self.examples.iter().take(shown).map(FormatExample::facts), path)
     }
 }
 
 impl FormatExample {
-    pub(super) fn new(finding: &Finding, path: Option<String>) -> Self {
+    /// It is declared as `plainest` is, which has the same cause.
+    pub(super) fn new(finding: &Finding, plainest: &Finding, path: Option<String>) -> Self {
         let Facts { value, types, came_back, message, .. } = Facts::of(finding);
         let [input, types, came_back, message] =
             [value, types, came_back, message].map(|fact| fact.map(str::to_owned));
         let (input, test) = (input.unwrap_or_default(), finding.filing().test.clone().unwrap_or_default());
-        Self { input, types, came_back, message, test, path: SavedAt(path) }
+        let declaration =
+            cause_of(finding).map_or_else(|| declaration::narrowest(plainest), |_| String::new());
+        Self { input, types, came_back, message, test, declaration, path: SavedAt(path) }
     }
 
     /// The file in which it was saved, for `truecopy replay`.
@@ -314,6 +374,11 @@ impl FormatExample {
     /// The format's own error or panic message, or the last words of the process.
     pub fn message(&self) -> Option<&str> {
         self.message.as_deref()
+    }
+
+    /// The narrowest [`Loss`] that would declare its cause, in Rust. Empty for one of serde's own.
+    pub fn declaration(&self) -> &str {
+        &self.declaration
     }
 
     /// A `#[test]` function on ordinary derived types, which fails for as long as the loss occurs.

@@ -1,25 +1,49 @@
-//! The cases of an audit: a grid, random samples, and then hostile input.
+//! The cases of an audit: histories, a grid, random samples, and then each kind of probe.
 
 use std::io;
 use std::path::Path;
 
+use super::growth::Growth;
 use super::hostile::PROBES;
 use super::hostile::nesting::{Nest, READING_STACK_BYTES};
-use super::model::{GRID_LEN, Sample, grid};
-use super::property::Case;
+use super::model::{Form, GRID_LEN, HOLDERS, Sample, Value, grid, words};
+use super::property::{Case, stray_crashes};
+use super::route::{Route, Trouble};
 use super::trial::Trials;
-use super::{FormatAudit, FormatCase, FormatReport, Harm};
+use super::{FormatAudit, FormatCase, FormatReport, Harm, filing, history, reduce, reread};
 use crate::pipeline::{Archive, Effort, Search};
 use crate::{Source, generate, supervisor};
 
-const RANDOM_SAMPLES: usize = 12_000;
+const RANDOM_SAMPLES: usize = 8_000;
 const GAPPED_TUPLES: usize = 50;
 pub(super) const SAMPLES: usize = GRID_LEN + RANDOM_SAMPLES + GAPPED_TUPLES;
 const INPUT_LEN: usize = 160;
 /// How many samples lend their encodings to the probes.
 const VICTIMS: usize = 150;
-/// A probe stops after so many failures. A death costs a process and a hang costs seconds, so those count for more.
-const FAILURES_OF_A_PROBE: usize = 50;
+/// A probe stops after so many aborts, each of which costs a process, or after one hang.
+const DEATHS_OF_A_PROBE: usize = 4;
+/// One sample in so many meets each stream that breaks, and one in so many is ignored.
+const BREAKS_EVERY: usize = 100;
+const IGNORED_EVERY: usize = 3;
+/// One in so many is tried as a thread ends too, if it is small. It is a prime, so as not to keep step with the grid.
+const EXITS_EVERY: usize = 41;
+const LARGEST_AT_EXIT: usize = 64;
+
+/// A cause is told by its symptom as well as its needs, so a few arrivals make it familiar.
+pub(super) const EFFORT: Effort = Effort { familiar: 3, recheck_every: 37, ..Effort::USUAL };
+
+/// What one round tries. A child that dies goes on from the start of its round.
+pub(super) enum Round {
+    /// First, while no failed call has yet left anything behind.
+    Histories,
+    Sample(usize),
+    Exits,
+    Borrowed,
+    Rereads,
+    Hostile(usize),
+    Growth(Growth),
+    Nested(Nest),
+}
 
 fn sample(seed: u64, index: usize) -> Sample {
     let mut input = [0; INPUT_LEN];
@@ -32,6 +56,25 @@ fn sample(seed: u64, index: usize) -> Sample {
     }
 }
 
+/// A format need not lend its input. One that does so for a field should do so in every place.
+fn borrowed(trials: &Trials) -> Vec<Sample> {
+    let mut all = Vec::new();
+    let lends = |form| trials.encoding(&reduce::simplest(form).framed()).is_some();
+    let everywhere = |sample: Sample| HOLDERS.map(|place| place(sample.clone())).into_iter().chain([sample]);
+    all.extend(everywhere(reduce::simplest(Form::OwnedName)));
+    if lends(Form::Borrowed) {
+        all.extend(
+            [Form::Borrowed, Form::BorrowedName].map(reduce::simplest).into_iter().flat_map(everywhere),
+        );
+        all.push(reduce::simplest(Form::Borrowed).mapped_to(Sample::byte(0)));
+        all.extend(words().map(|word| Sample::leaf(Form::Borrowed, Value::Text(word.into()))));
+    }
+    if lends(Form::BorrowedBytes) {
+        all.extend(everywhere(reduce::simplest(Form::BorrowedBytes)));
+    }
+    all
+}
+
 impl FormatAudit {
     /// The whole audit, in this process, which should be [supervised](supervisor). It saves its examples under
     /// `findings`.
@@ -41,37 +84,88 @@ impl FormatAudit {
 
     pub(super) fn audit(&self, seed: u64, archive: Archive) -> io::Result<FormatReport> {
         supervisor::on_stack(READING_STACK_BYTES, || {
-            let mut search = Search::resumable(self, Effort::USUAL);
-            while let Some(round) = search.next_round((SAMPLES + PROBES.len() + 1) as u64) {
-                match (round as usize).checked_sub(SAMPLES) {
-                    None => search.try_case(sample(seed, round as usize).into()),
-                    Some(probe) => self.probe(&mut search, seed, probe),
-                }
+            let (mut search, trials) = (Search::resumable(self, EFFORT), Trials::new(self));
+            let mut rounds =
+                Vec::from_iter([Round::Histories].into_iter().chain((0..SAMPLES).map(Round::Sample)));
+            rounds.extend(
+                [Round::Exits, Round::Borrowed, Round::Rereads]
+                    .into_iter()
+                    .chain((0..PROBES.len()).map(Round::Hostile)),
+            );
+            rounds.extend(Growth::all(&trials).map(Round::Growth).chain(Nest::ALL.map(Round::Nested)));
+            while let Some(round) = search.next_round(rounds.len() as u64) {
+                self.play(&rounds[round as usize], &mut search, &trials, seed);
+                stray_crashes(&trials).for_each(|(case, crash)| search.report(case, crash));
             }
             FormatReport::new(self, seed, search.finish(), archive)
         })
     }
 
-    fn probe(&self, search: &mut Search<'_, Self>, seed: u64, number: usize) {
-        let Some(probe) = PROBES.get(number) else {
-            return drop(
-                [Nest::Chain, Nest::Tree]
-                    .into_iter()
-                    .find_map(|nest| search.run(FormatCase(Case::Nested(nest)))),
-            );
+    pub(super) fn play(&self, round: &Round, search: &mut Search<'_, Self>, trials: &Trials, seed: u64) {
+        let safe = |indexes: &mut dyn Iterator<Item = usize>, search: &Search<'_, Self>| {
+            let samples = indexes.map(|index| sample(seed, index));
+            Vec::from_iter(
+                samples.filter(|sample| search.is_safe(&FormatCase::of(sample.clone(), Vec::new()))),
+            )
         };
-        let samples = (GRID_LEN..SAMPLES).take(VICTIMS).map(|index| sample(seed, index));
-        let (safe, mut failures) =
-            (samples.filter(|sample| search.is_safe(&sample.clone().into())).collect(), 0);
-        probe(&Trials::new(self), safe, &mut |damaged| {
-            failures += search.run(FormatCase(Case::Damaged(damaged))).map_or(0, |finding| {
-                match Harm::of(&finding) {
-                    Harm::Hung => FAILURES_OF_A_PROBE,
-                    Harm::Aborted => FAILURES_OF_A_PROBE.div_ceil(4),
-                    _ => 1,
-                }
-            });
-            failures < FAILURES_OF_A_PROBE
-        });
+        let cases = match *round {
+            Round::Sample(index) => {
+                return search.try_case(self.routed(
+                    sample(seed, index),
+                    generate::seeded(!seed, index as u64),
+                    search,
+                ));
+            }
+            Round::Hostile(probe) => {
+                let victims = safe(&mut (GRID_LEN..SAMPLES).take(VICTIMS), search);
+                let mut deaths = 0;
+                PROBES[probe](trials, victims, &mut |damaged| {
+                    let mut readers = damaged.for_each_reader(trials).into_iter();
+                    readers.all(|damaged| goes_on(search, Case::Damaged(damaged), &mut deaths))
+                });
+                return;
+            }
+            Round::Histories => Vec::from_iter(history::all(trials).into_iter().map(Case::History)),
+            Round::Exits => {
+                let samples = safe(&mut (0..SAMPLES).step_by(EXITS_EVERY), search)
+                    .into_iter()
+                    .filter(|sample| sample.size() < LARGEST_AT_EXIT);
+                history::exits(trials, samples).into_iter().map(Case::History).collect()
+            }
+            Round::Borrowed => {
+                borrowed(trials).into_iter().map(|sample| FormatCase::of(sample, Vec::new()).0).collect()
+            }
+            Round::Rereads => reread::all(trials).into_iter().map(Case::Reread).collect(),
+            Round::Growth(ref growth) => vec![Case::Growth(growth.clone())],
+            Round::Nested(nest) => vec![Case::Nested(nest)],
+        };
+        let mut deaths = 0;
+        for case in cases {
+            if search.is_safe(&FormatCase(case.clone())) && !goes_on(search, case, &mut deaths) {
+                break;
+            }
+        }
     }
+
+    /// With the routes that are this sample's share, less any that is known to kill.
+    fn routed(&self, sample: Sample, mut random: fastrand::Rng, search: &Search<'_, Self>) -> FormatCase {
+        let mut troubles = vec![Trouble::HARMLESS[random.usize(..Trouble::HARMLESS.len())]];
+        troubles.extend(Trouble::BREAKING.into_iter().filter(|_| random.usize(..BREAKS_EVERY) == 0));
+        let mut routes = Route::usual(self.options, &troubles);
+        routes.extend((random.usize(..IGNORED_EVERY) == 0).then_some(Route::Ignored));
+        // The first that fails ends the case, and must not always hide the same others.
+        random.shuffle(&mut routes);
+        routes.retain(|route| !search.fears(|| filing::traits(&sample, std::slice::from_ref(route))));
+        FormatCase::of(sample, routes)
+    }
+}
+
+/// Runs `case`, and says whether its probe can afford another.
+fn goes_on(search: &mut Search<'_, FormatAudit>, case: Case, deaths: &mut usize) -> bool {
+    *deaths += match search.run(FormatCase(case)).as_ref().map(Harm::of) {
+        Some(Harm::Hung) => DEATHS_OF_A_PROBE,
+        Some(Harm::Aborted) => 1,
+        _ => 0,
+    };
+    *deaths < DEATHS_OF_A_PROBE
 }

@@ -1,17 +1,32 @@
 //! Putting one sample through a format, and deciding whether a failure is the format's fault or serde's.
 
+use std::any::TypeId;
+use std::cell::RefCell;
 use std::hash::Hash;
+use std::io::{self, Read};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::format::{Attempt, FormatAudit};
-use super::model::{Form, Sample, Type, Value, expecting};
-use super::{Feature, Harm, cause, classify, control, reduce};
+use super::format::{Attempt, FormatAudit, Offered};
+use super::model::{Form, MOST_VALUES, Role, Sample, Type, Typed, Value, expecting};
+use super::reread::Reread;
+use super::route::{Route, Taken};
+use super::{Harm, cause, control, reduce, symptom};
 use crate::finding::vocabulary;
 use crate::{Finding, FindingKind, Oracle, supervisor};
 
 /// Errors can quote their whole input.
 const LONGEST_MESSAGE: usize = 300;
+
+/// Where a format wants a frame, a larger sample is not tried without one too. It would only shrink to a smaller.
+const LARGEST_BARE: usize = 8;
+
+thread_local! {
+    /// Those of each format, and of whether it reads through a filter.
+    static HABITS: RefCell<Vec<((TypeId, bool), Habits)>> = const { RefCell::new(Vec::new()) };
+    static STRAY_CRASHES: RefCell<Vec<Lost>> = const { RefCell::new(Vec::new()) };
+}
 
 /// A finding under its harm, and any value that was read.
 pub(super) struct Failure {
@@ -20,17 +35,42 @@ pub(super) struct Failure {
 }
 
 impl Failure {
-    pub fn giving(harm: Harm, came_back: Value) -> Self {
-        let (oracle, kind) = match harm {
-            Harm::Accepted => (Oracle::Intact, FindingKind::Accepted),
-            _ => (Oracle::RoundTrip, FindingKind::ValueChanged),
-        };
-        Self { came_back: Some(came_back), ..Self::new(harm, Finding::new(oracle, kind, "")) }
+    pub fn new(harm: Harm, finding: Finding) -> Self {
+        let (finding, check) = (finding.abridged(LONGEST_MESSAGE), harm.to_string());
+        let symptom = symptom::of_message(&finding);
+        Self {
+            finding: finding.filed(|filing| (filing.check, filing.symptom) = (check, symptom)),
+            came_back: None,
+        }
     }
 
-    fn new(harm: Harm, finding: Finding) -> Self {
-        let finding = finding.abridged(LONGEST_MESSAGE).filed(|filing| filing.check = harm.to_string());
-        Self { finding, came_back: None }
+    pub fn of_crash(crash: Finding) -> Self {
+        Self::new(Harm::of(&crash), crash)
+    }
+
+    pub fn accepted(came_back: Option<Value>) -> Self {
+        Self {
+            came_back,
+            ..Self::new(Harm::Accepted, Finding::new(Oracle::Intact, FindingKind::Accepted, ""))
+        }
+    }
+
+    /// An error unless `came_back` is what went in.
+    pub fn unless_same(went_in: Typed<'_>, came_back: Value) -> Result<(), Self> {
+        if came_back == *went_in.value {
+            return Ok(());
+        }
+        let changed =
+            Self::new(Harm::Changed, Finding::new(Oracle::RoundTrip, FindingKind::ValueChanged, ""));
+        let symptom = symptom::of_change(went_in, &came_back).to_owned();
+        Err(Self {
+            finding: changed.finding.filed(|filing| filing.symptom = symptom),
+            came_back: Some(came_back),
+        })
+    }
+
+    pub fn without_symptom(self) -> Self {
+        Self { finding: self.finding.filed(|filing| filing.symptom.clear()), ..self }
     }
 
     pub fn harm(&self) -> Harm {
@@ -49,6 +89,8 @@ pub(super) struct Lost {
     pub sample: Sample,
     pub failure: Failure,
     pub blame: Blame,
+    /// `None` if the plain round trip loses it.
+    pub route: Option<Taken>,
 }
 
 vocabulary! {
@@ -66,23 +108,6 @@ impl Blame {
     }
 }
 
-impl Lost {
-    /// What it is filed under, and then the rest of what it needs in order to fail.
-    pub fn features(&self, format: &FormatAudit) -> Vec<Feature> {
-        let mut features = classify::features(&self.sample);
-        classify::prefer_unsupported(&mut features, format.known_losses);
-        let causes = [
-            (self.failure.ran_out_of_memory(), Feature::LengthPrefix),
-            (self.blame == Blame::TopLevel, Feature::TopLevel),
-        ];
-        causes
-            .into_iter()
-            .filter_map(|(applies, feature)| applies.then_some(feature))
-            .chain(features)
-            .collect()
-    }
-}
-
 /// The one way into the format's code. `key` tells this call from all others.
 pub(super) fn call<T>(
     key: impl Hash,
@@ -93,23 +118,75 @@ pub(super) fn call<T>(
         Ok(result) => result.map_err(|error| {
             Failure::new(on_error, Finding::new(Oracle::RoundTrip, FindingKind::Refused, error.trim_end()))
         }),
-        Err(crash) => Err(Failure::new(Harm::of(&crash), crash)),
+        Err(crash) => Err(Failure::of_crash(crash)),
     }
 }
 
-/// A format, and what has been learned of it.
-pub(super) struct Trials<'a> {
-    pub format: &'a FormatAudit,
-    /// The format wants a struct at the top, as TOML does. Without a frame, every failure would shrink to that one.
-    pub needs_frame: bool,
+/// With the processor time that it took on this thread.
+pub(super) fn timed<T>(work: impl FnOnce() -> Attempt<T>) -> Attempt<(T, Duration)> {
+    let (started, outcome) = (supervisor::thread_time(), work()?);
+    Ok((outcome, supervisor::thread_time() - started))
 }
 
-impl<'a> Trials<'a> {
-    pub fn new(format: &'a FormatAudit) -> Self {
-        let trials = Self { format, needs_frame: false };
-        let needs_frame =
-            |bare: &Sample| trials.round_trip(bare).is_err() && trials.round_trip(&bare.framed()).is_ok();
-        Self { format, needs_frame: [Form::U8, Form::String].map(reduce::simplest).iter().any(needs_frame) }
+/// For a function that the format was found to have.
+pub(super) fn offered<T>(outcome: Offered<T>) -> Attempt<T> {
+    outcome.unwrap_or_else(|| Err("the format has this function for some values only".into()))
+}
+
+/// The crashes of samples that were tried only to learn something else. Each must still be reported.
+pub(super) fn take_stray_crashes() -> Vec<Lost> {
+    STRAY_CRASHES.take()
+}
+
+/// What a few plain calls tell of a format.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Habits {
+    /// It wants a struct at the top, as TOML does. Without a frame, every failure would shrink to that one.
+    pub needs_frame: bool,
+    pub keeps_a_number: bool,
+    /// It passes over a field that the reader does not know.
+    pub skips_fields: bool,
+    pub has_writer: bool,
+    pub has_reader: bool,
+    pub has_prefix: bool,
+}
+
+/// A format, and what has been learned of it.
+#[derive(Clone, Copy)]
+pub(super) struct Trials {
+    pub format: FormatAudit,
+    pub habits: Habits,
+}
+
+impl Trials {
+    pub fn new(format: &FormatAudit) -> Self {
+        let (key, format) = (((format.id)().0, format.filter.is_some()), *format);
+        let known =
+            HABITS.with_borrow(|all| all.iter().find(|(id, _)| *id == key).map(|&(_, habits)| habits));
+        let habits = known.unwrap_or_else(|| Self { format, habits: Habits::default() }.learn());
+        HABITS.with_borrow_mut(|all| all.extend(known.is_none().then_some((key, habits))));
+        Self { format, habits }
+    }
+
+    fn learn(&self) -> Habits {
+        // A call that failed may spoil the next.
+        let survives = |sample: &Sample| (0..2).any(|_| self.encoding(sample).is_some());
+        let (format, record) = (&self.format, Sample::byte(0).framed());
+        let bytes = self.encoding(&record).unwrap_or_default();
+        let has = |name: &str, tries: &dyn Fn() -> bool| {
+            call(name, Harm::Refused, || Ok(expecting(&record.ty, MOST_VALUES, tries))).unwrap_or(true)
+        };
+        Habits {
+            has_writer: has("writer", &|| (format.encode_to)(record.typed(), &mut io::sink()).is_some()),
+            has_reader: has("reader", &|| (format.decode_from)(&mut &bytes[..]).is_some()),
+            has_prefix: has("prefix", &|| (format.decode_prefix)(&bytes).is_some()),
+            skips_fields: Reread::ignoring(Sample::byte(0)).attempt(self).is_ok(),
+            needs_frame: [Form::U8, Form::String]
+                .map(reduce::simplest)
+                .iter()
+                .any(|bare| !survives(bare) && survives(&bare.framed())),
+            keeps_a_number: survives(&record),
+        }
     }
 
     pub fn encode(&self, sample: &Sample) -> Result<Vec<u8>, Failure> {
@@ -119,48 +196,96 @@ impl<'a> Trials<'a> {
     pub fn decode(&self, key: impl Hash, ty: &Type, bytes: &[u8]) -> Result<Value, Failure> {
         call(key, Harm::Unreadable, || {
             let filtered = self.format.filter.map(|filter| filter(bytes));
-            expecting(ty, || (self.format.decode)(filtered.as_deref().unwrap_or(bytes)))
+            expecting(ty, MOST_VALUES, || (self.format.decode)(filtered.as_deref().unwrap_or(bytes)))
         })
+    }
+
+    pub fn decode_from(&self, key: impl Hash, ty: &Type, input: &mut dyn Read) -> Result<Value, Failure> {
+        call(key, Harm::Unreadable, || {
+            expecting(ty, MOST_VALUES, || offered((self.format.decode_from)(input)))
+        })
+    }
+
+    pub fn decode_prefix(&self, key: impl Hash, ty: &Type, bytes: &[u8]) -> Result<(Value, usize), Failure> {
+        call(key, Harm::Unreadable, || {
+            expecting(ty, MOST_VALUES, || offered((self.format.decode_prefix)(bytes)))
+        })
+    }
+
+    /// An error unless `sample` comes back from `bytes`.
+    pub fn read_back(&self, key: impl Hash, sample: &Sample, bytes: &[u8]) -> Result<(), Failure> {
+        Failure::unless_same(sample.typed(), self.decode(key, &sample.ty, bytes)?)
     }
 
     /// The encoding, if `sample` comes back from it.
     pub fn round_trip(&self, sample: &Sample) -> Result<Vec<u8>, Failure> {
         let bytes = self.encode(sample)?;
-        let back = self.decode(sample, &sample.ty, &bytes)?;
-        if back == sample.value { Ok(bytes) } else { Err(Failure::giving(Harm::Changed, back)) }
+        self.read_back(sample, sample, &bytes).map(|()| bytes)
+    }
+
+    /// As [`round_trip`](Self::round_trip), for a sample that is not the case under test.
+    pub fn encoding(&self, sample: &Sample) -> Option<Vec<u8>> {
+        let lost = |failure| Lost { sample: sample.clone(), failure, blame: Blame::Format, route: None };
+        self.round_trip(sample).map_err(|failure| note_if_crash(lost(failure))).ok()
+    }
+
+    /// Whether the reader of `sample` may be given a field too few or too many. It then loses its place, and what it
+    /// makes of the rest depends on every byte.
+    pub fn may_go_astray(&self, sample: &Sample) -> bool {
+        !self.habits.skips_fields && sample.ty.any(&|ty| matches!(ty.role, Role::Omitted | Role::Unread))
     }
 
     /// `sample` in a shape that the format takes at the top level.
     pub fn presentable(&self, sample: &Sample) -> Sample {
-        if self.needs_frame { sample.framed() } else { sample.clone() }
+        if self.habits.needs_frame { sample.framed() } else { sample.clone() }
     }
 
-    /// What is lost of `sample`, and who is to blame.
-    pub fn judge(&self, sample: &Sample) -> Option<Lost> {
+    /// What is lost of `sample`, in a round trip or else by one of `routes`, and who is to blame.
+    pub fn judge(&self, sample: &Sample, routes: &[Route]) -> Option<Lost> {
         let framed = self.presentable(sample);
-        let (sample, failure, blame) = match self.round_trip(&framed) {
-            Err(failure) => (framed, failure, Blame::Format),
-            Ok(_) if self.needs_frame && !sample.is_record() => {
-                (sample.clone(), self.round_trip(sample).err()?, Blame::TopLevel)
-            }
-            Ok(_) => return None,
+        let bytes = match self.round_trip(&framed) {
+            Err(failure) => return self.blamed(framed, failure, Blame::Format),
+            Ok(bytes) => bytes,
         };
-        // No type is an excuse for a crash.
-        if failure.harm().is_crash() || control::is_fair(&sample) {
-            // serde gives a format no way to tell of a gap in a tuple, so whatever follows from one is serde's doing.
-            return (!sample.ty.has_gapped_tuple()).then_some(Lost { sample, failure, blame });
+        let is_news = |(_, failure): &(_, Failure)| failure.harm().is_crash() || !self.may_go_astray(sample);
+        if let Some((route, failure)) =
+            routes.iter().find_map(|route| route.take(self, &framed, &bytes)).filter(is_news)
+        {
+            // Options change the choices that are the format's own, and with them what serde can tell apart.
+            let is_formats =
+                failure.harm().is_crash() || control::is_fair(&framed) && !framed.ty.has_gapped_tuple();
+            return is_formats.then_some(Lost {
+                sample: framed,
+                failure,
+                blame: Blame::Format,
+                route: Some(route),
+            });
         }
-        let is_serdes = blame == Blame::Format
-            && control::fails_alike(&sample, &failure)
-            && !cause::has_twin_variants(&sample.ty)
-            && self.reaches_serde(&sample.ty);
-        is_serdes.then_some(Lost { sample, failure, blame: Blame::Serde })
+        let is_framed = self.habits.needs_frame && !sample.is_record() && sample.size() <= LARGEST_BARE;
+        self.blamed(sample.clone(), is_framed.then(|| self.round_trip(sample).err())??, Blame::TopLevel)
     }
 
-    /// Whether the format supports the attributes in `ty` at all. If not, it fails before serde can.
-    fn reaches_serde(&self, ty: &Type) -> bool {
+    fn blamed(&self, sample: Sample, failure: Failure, blame: Blame) -> Option<Lost> {
+        let blame = match () {
+            // No type is an excuse for a crash.
+            () if failure.harm().is_crash() => blame,
+            // Text that had to be escaped cannot be lent.
+            () if failure.harm() == Harm::Unreadable && sample.typed().any(&borrows_odd_text) => return None,
+            // serde gives a format no way to tell of a gap in a tuple, so whatever follows from one is serde's doing.
+            () if control::is_fair(&sample) => (!sample.ty.has_gapped_tuple()).then_some(blame)?,
+            () => (blame == Blame::Format
+                && control::fails_alike(&sample, &failure)
+                && !cause::has_twin_variants(&sample.ty)
+                && self.unsupported_attribute(&sample.ty).is_none())
+            .then_some(Blame::Serde)?,
+        };
+        Some(Lost { sample, failure, blame, route: None })
+    }
+
+    /// An attribute in `ty` that the format fails on even at its plainest, and so before serde can.
+    pub fn unsupported_attribute(&self, ty: &Type) -> Option<Type> {
         let mut used = cause::plainest_buffered().filter(|plain| ty.any(&|part| part.form == plain.ty.form));
-        used.all(|plain| self.round_trip(&self.presentable(&plain)).is_ok())
+        used.find(|plain| self.encoding(&self.presentable(plain)).is_none()).map(|plain| plain.ty)
     }
 
     /// Whether an error that is laid to serde may be the format's own, which gives one for a simpler sample too.
@@ -168,12 +293,28 @@ impl<'a> Trials<'a> {
         let mut is_near = false;
         if lost.blame == Blame::Serde && lost.failure.harm() != Harm::Changed {
             reduce::simplify(lost.sample.clone(), &mut |simpler| {
-                let is_own =
-                    |own: Lost| (own.failure.harm(), own.blame) == (lost.failure.harm(), Blame::Format);
-                is_near = is_near || self.judge(simpler).is_some_and(is_own);
+                if let Some(own) = (!is_near).then(|| self.judge(simpler, &[])).flatten() {
+                    is_near = (own.failure.harm(), own.blame) == (lost.failure.harm(), Blame::Format);
+                    note_if_crash(own);
+                }
                 false
             });
         }
         is_near
+    }
+}
+
+fn borrows_odd_text(typed: Typed<'_>) -> bool {
+    typed.ty.form == Form::Borrowed && *typed.value != reduce::simplest(Form::Borrowed).value
+}
+
+fn note_if_crash(lost: Lost) {
+    let message = |lost: &Lost| lost.failure.finding.message().to_owned();
+    if lost.failure.harm().is_crash() {
+        STRAY_CRASHES.with_borrow_mut(|noted| {
+            if noted.iter().all(|earlier| message(earlier) != message(&lost)) {
+                noted.push(lost);
+            }
+        });
     }
 }

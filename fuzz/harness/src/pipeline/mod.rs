@@ -86,6 +86,16 @@ pub trait Property {
         simplify_stored(case, still_fails);
     }
 
+    /// Whether shrinking may go on from `simpler`, which fails [like](Finding::is_like) `best`. This keeps it from
+    /// slipping from one bug to another.
+    fn fails_for_same_cause(
+        &self,
+        _best: (&Self::Case, &Finding),
+        _simpler: (&Self::Case, &Finding),
+    ) -> bool {
+        true
+    }
+
     /// Completes the finding of a case that has been shrunk. `None` withdraws it.
     fn explain(&self, _case: &Self::Case, finding: Finding) -> Option<Finding> {
         Some(finding)

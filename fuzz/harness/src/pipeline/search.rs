@@ -10,6 +10,8 @@ use crate::{Finding, FindingKind, Source, generate, panics, supervisor};
 
 /// A hang takes seconds, so it counts as this many deaths.
 const COST_OF_A_HANG: usize = 12;
+/// A failure that shows in a new way is shrunk so many times, even if a familiar cause could explain it.
+const ARRIVALS_OF_A_SYMPTOM: usize = 12;
 const SEEDED_INPUT_BYTES: usize = 512;
 
 /// What a [`Search`] may spend. Deaths are those of a process, and a hang counts as twelve.
@@ -85,6 +87,10 @@ fn label(finding: &Finding) -> String {
     format!("{}: {}", finding.filing().check, finding.kind())
 }
 
+fn symptom_label(finding: &Finding) -> String {
+    format!("{}, as {:?}", label(finding), finding.filing().symptom)
+}
+
 fn cost(finding: &Finding) -> usize {
     match finding.kind() {
         _ if !finding.is_fatal() => 0,
@@ -104,6 +110,8 @@ pub struct Search<'p, P: Property> {
     found: Found<P::Case>,
     started: Instant,
     is_resumable: bool,
+    /// Panics that were met on the way to shrinking something else, and have yet to be filed.
+    stray_panics: Vec<(P::Case, Finding)>,
 }
 
 impl<'p, P: Property> Search<'p, P> {
@@ -111,7 +119,14 @@ impl<'p, P: Property> Search<'p, P> {
     pub fn new(property: &'p P, effort: Effort) -> Self {
         let (cases, left_out, census, groups, rounds, deaths) = Default::default();
         let found = Found { cases, left_out, census, groups, rounds, deaths };
-        Self { property, effort, found, started: Instant::now(), is_resumable: false }
+        Self {
+            property,
+            effort,
+            found,
+            started: Instant::now(),
+            is_resumable: false,
+            stray_panics: Vec::new(),
+        }
     }
 
     /// The search that is the task of a [supervised](supervisor) process. It saves its progress between rounds,
@@ -180,10 +195,24 @@ impl<'p, P: Property> Search<'p, P> {
                 None
             }
             Err(finding) => {
-                self.file(case, finding.clone(), true);
+                self.report(case, finding.clone());
                 Some(finding)
             }
         }
+    }
+
+    /// Shrinks and files a failure that has occurred, whether or not it occurs again.
+    pub(crate) fn report(&mut self, case: P::Case, finding: Finding) {
+        self.file(case, finding, true);
+        while let Some((case, panic)) = self.stray_panics.pop() {
+            if !self.has_filed(&panic) {
+                self.file(case, panic, true);
+            }
+        }
+    }
+
+    fn has_filed(&self, panic: &Finding) -> bool {
+        self.found.groups.iter().any(|group| group.finding.place_of_panic() == panic.place_of_panic())
     }
 
     fn attempt(&mut self, case: &P::Case) -> Verdict {
@@ -194,6 +223,7 @@ impl<'p, P: Property> Search<'p, P> {
 
     fn file(&mut self, case: P::Case, finding: Finding, files_other_deaths: bool) {
         self.found.census.count(&label(&finding));
+        self.found.census.count(&symptom_label(&finding));
         if !self.found.rounds.is_multiple_of(self.effort.recheck_every) && self.is_explained(&case, &finding)
         {
             return;
@@ -214,8 +244,11 @@ impl<'p, P: Property> Search<'p, P> {
     /// However common a cause is, it cannot hide another that occurs without it.
     fn is_explained(&self, case: &P::Case, finding: &Finding) -> bool {
         let traits = LazyCell::new(|| self.property.traits(case));
+        let is_usual = self.found.census.counted(&symptom_label(finding)) > ARRIVALS_OF_A_SYMPTOM;
         let is_alike = |known: &Finding| {
-            known.is_like(finding) || finding.filing().at.is_none() && known.heading() == finding.heading()
+            (known.is_like(finding) || finding.filing().at.is_none() && known.heading() == finding.heading())
+                && known.place_of_panic() == finding.place_of_panic()
+                && (is_usual || [&*known.filing().symptom, ""].contains(&&*finding.filing().symptom))
         };
         let mut familiar = self.found.groups.iter().filter(|group| group.arrivals >= self.effort.familiar);
         familiar.any(|group| is_alike(&group.finding) && has_needs_of(&group.finding, &traits))
@@ -245,12 +278,28 @@ impl<'p, P: Property> Search<'p, P> {
                     return false;
                 }
                 match self.attempt(&candidate) {
-                    Err(again) if again.is_like(&finding) => {
+                    Err(again)
+                        if again.is_like(&finding)
+                            && again.place_of_panic() == finding.place_of_panic()
+                            && {
+                                let best = simpler
+                                    .as_ref()
+                                    .map_or((&case, &finding), |(case, finding)| (case, finding));
+                                property.fails_for_same_cause(best, (&candidate, &again))
+                            } =>
+                    {
                         simpler = Some((candidate, again));
                         return true;
                     }
                     Err(other) if other.is_fatal() && files_other_deaths => {
                         self.file(candidate, other, false)
+                    }
+                    Err(other) if other.kind() == FindingKind::Panic => {
+                        let is_noted =
+                            |(_, noted): &(_, Finding)| noted.place_of_panic() == other.place_of_panic();
+                        if !self.stray_panics.iter().any(is_noted) {
+                            self.stray_panics.push((candidate, other));
+                        }
                     }
                     _ => {}
                 }
@@ -262,13 +311,22 @@ impl<'p, P: Property> Search<'p, P> {
         (case, finding)
     }
 
-    /// For [`Property::check_new`]: a pass if `case`, which failed, shrinks to a loss that the subject declares.
+    /// For [`Property::check_new`]: a pass if `case`, which failed, shrinks to a loss that the subject declares, and
+    /// so does any panic on the way.
     pub fn excuse(mut self, case: P::Case, finding: Finding) -> Verdict {
-        let (case, finding) = self.shrink(case, finding);
-        self.property
-            .explain(&case, finding)
-            .filter(|finding| !finding.filing().known)
-            .map_or(Ok(Shape::default()), Err)
+        let (mut next, mut places) = (Some((case, finding)), Vec::new());
+        while let Some((case, finding)) = next {
+            places.push(finding.place_of_panic().map(str::to_owned));
+            let (case, finding) = self.shrink(case, finding);
+            if let Some(new) = self.property.explain(&case, finding).filter(|finding| !finding.filing().known)
+            {
+                return Err(new);
+            }
+            self.stray_panics
+                .retain(|(_, panic)| places.iter().all(|place| place.as_deref() != panic.place_of_panic()));
+            next = self.stray_panics.pop();
+        }
+        Ok(Shape::default())
     }
 
     /// How it stands.

@@ -36,6 +36,7 @@ pub use process::{Heard, Process};
 pub use protocol::{Answer, Connection};
 pub use remote::{Notation, Remote};
 pub use rerun::replay_in;
+pub(crate) use system::thread_time;
 
 use crate::pipeline::write_whole;
 use crate::{Finding, FindingKind};

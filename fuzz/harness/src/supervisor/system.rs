@@ -1,11 +1,11 @@
 //! The operating system's hold on a child. It needs no allocator, and exists only on Linux.
 
 #[cfg(target_os = "linux")]
-pub(super) use linux::*;
+pub(crate) use linux::*;
 #[cfg(not(target_os = "linux"))]
-pub(super) use portable::*;
+pub(crate) use portable::*;
 
-/// Soundness: each call passes plain numbers, or a pointer to a local `rlimit` that outlives it.
+/// Soundness: each call passes plain numbers, or a pointer to a local that outlives it.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 mod linux {
@@ -40,6 +40,15 @@ mod linux {
         checked(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) })
     }
 
+    /// How much of the processor this thread has had.
+    pub fn thread_time() -> Duration {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: see the module's note.
+        checked(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) })
+            .expect("every thread has this clock");
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    }
+
     /// In user mode, which a busy machine does not inflate.
     pub fn processor_time(process: u32) -> Option<Duration> {
         let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
@@ -57,6 +66,12 @@ mod portable {
 
     pub fn cap_memory(_bytes: usize) -> std::io::Result<()> {
         Ok(())
+    }
+
+    pub fn thread_time() -> std::time::Duration {
+        static START: std::sync::LazyLock<std::time::Instant> =
+            std::sync::LazyLock::new(std::time::Instant::now);
+        START.elapsed()
     }
 
     pub fn processor_time(_process: u32) -> Option<std::time::Duration> {

@@ -16,22 +16,43 @@ pub use self::results::{AuditedFormat, Audits, GraphAudit};
 pub use crate::flink::CheckpointCrash;
 use crate::flink::{Bridge, FlinkError};
 
-/// Declares the file's `SUBJECT`, a serde format. The two expressions are both run and quoted in its tests, so those
-/// cannot drift. A loss may be followed by `=>` and what mends it.
+/// Declares the file's `SUBJECT`, a serde format. Its expressions are both run and quoted in its tests, so those cannot
+/// drift. The functions of a `SerdeFormat` that have a default may follow by name. A loss may be followed by `=>` and
+/// what mends it.
 macro_rules! serde_format {
-    ($name:literal, $version:expr, |$value:ident| $encode:expr, |$bytes:ident| $decode:expr, [$($loss:expr $(=> $remedy:literal)?),* $(,)?] $(,)?) => {
+    (
+        $name:literal, $version:expr, |$value:ident| $encode:expr, |$bytes:ident| $decode:expr,
+        $(encode_to: |$streamed:ident, $out:ident| $encode_to:expr,)?
+        $(decode_from: |$input:ident| $decode_from:expr,)?
+        $(decode_prefix: |$longer:ident| $decode_prefix:expr,)?
+        [$($loss:expr $(=> $remedy:literal)?),* $(,)?] $(,)?
+    ) => {
         struct Format;
+
+        type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
 
         impl truecopy_harness::SerdeFormat for Format {
             const KNOWN_LOSSES: &[truecopy_harness::Loss] = &[$($loss),*];
 
-            fn encode<T: serde::Serialize>($value: &T) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+            fn encode<T: serde::Serialize>($value: &T) -> Attempt<Vec<u8>> {
                 Ok($encode?)
             }
 
-            fn decode<T: serde::de::DeserializeOwned>($bytes: &[u8]) -> Result<T, Box<dyn std::error::Error>> {
+            fn decode<T: serde::de::DeserializeOwned>($bytes: &[u8]) -> Attempt<T> {
                 Ok($decode?)
             }
+
+            $(fn encode_to<T: serde::Serialize>($streamed: &T, $out: &mut dyn std::io::Write) -> Option<Attempt<()>> {
+                Some($encode_to.map_err(Into::into))
+            })?
+
+            $(fn decode_from<T: serde::de::DeserializeOwned>($input: &mut dyn std::io::Read) -> Option<Attempt<T>> {
+                Some($decode_from.map_err(Into::into))
+            })?
+
+            $(fn decode_prefix<T: serde::de::DeserializeOwned>($longer: &[u8]) -> Option<Attempt<(T, usize)>> {
+                Some($decode_prefix.map_err(Into::into))
+            })?
         }
 
         pub(super) const SUBJECT: super::BuiltIn = super::BuiltIn {
@@ -39,7 +60,13 @@ macro_rules! serde_format {
             family: super::Family::Format {
                 version: $version,
                 checks: truecopy_harness::FormatAudit::of::<Format>()
-                    .spelled($name, stringify!($encode), stringify!($decode))
+                    .spelled($name, &[
+                        ("encode", stringify!($encode)),
+                        ("decode", stringify!($decode)),
+                        $(("encode_to", stringify!($encode_to)),)?
+                        $(("decode_from", stringify!($decode_from)),)?
+                        $(("decode_prefix", stringify!($decode_prefix)),)?
+                    ])
                     .with_remedies(&[$($(($loss, $remedy),)?)*]),
             },
         };
@@ -109,11 +136,6 @@ struct GraphCodec {
 }
 
 impl BuiltIn {
-    /// The one that the command line calls `name`.
-    pub fn named(name: &str) -> Option<&'static BuiltIn> {
-        SUBJECTS.iter().find(|subject| subject.name() == name)
-    }
-
     /// As the command line spells it.
     pub fn name(&self) -> &'static str {
         self.ids[0]

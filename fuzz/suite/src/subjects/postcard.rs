@@ -7,6 +7,7 @@ serde_format! {
     "1.2.0",
     |value| postcard::to_stdvec(value),
     |bytes| postcard::from_bytes(bytes),
+    decode_prefix: |bytes| postcard::take_from_bytes(bytes).map(|(read, rest)| (read, bytes.len() - rest.len())),
     [
         Loss::any(Feature::Untagged),
         Loss::any(Feature::InternallyTagged),
@@ -15,6 +16,8 @@ serde_format! {
         Loss::any(Feature::SkippedField),
         Loss::new(Harm::Refused, Feature::UnknownLength),
         Loss::new(Harm::Accepted, Feature::TrailingBytes),
-        Loss::new(Harm::Aborted, Feature::DeepNesting),
+        Loss::new(Harm::Aborted, Feature::DeepNesting).needing("enum"),
+        Loss::new(Harm::Aborted, Feature::DeepNesting).needing("sequence"),
+        Loss::new(Harm::Aborted, Feature::DeepNesting).needing("map"),
     ],
 }

@@ -12,8 +12,8 @@ serde_format! {
         Loss::any(Feature::AdjacentlyTagged),
         Loss::any(Feature::Flatten),
         Loss::any(Feature::SkippedField),
-        Loss::new(Harm::Changed, Feature::NestedOption),
+        Loss::new(Harm::Changed, Feature::NestedOption).showing("became None"),
         Loss::new(Harm::Accepted, Feature::TrailingBytes),
-        Loss::new(Harm::Aborted, Feature::DeepNesting),
+        Loss::new(Harm::Aborted, Feature::DeepNesting).needing("enum"),
     ],
 }

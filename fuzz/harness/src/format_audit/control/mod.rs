@@ -10,7 +10,7 @@ use std::cell::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::Harm;
-use super::model::{Root, Sample, Value, expecting};
+use super::model::{Form, MOST_VALUES, Root, Sample, Value, expecting};
 use super::trial::Failure;
 
 /// The choices that serde leaves to a format. They show only where a value is buffered, as in an untagged enum.
@@ -73,7 +73,9 @@ type Error = serde::de::value::Error;
 fn round_trip(sample: &Sample, dialect: Dialect) -> Result<Value, Harm> {
     let held = sample.typed().serialize(dialect).map_err(|_| Harm::Refused)?;
     IS_HUMAN_READABLE.set(dialect.is_human_readable);
-    expecting(&sample.ty, || Root::deserialize(held)).map(|root| root.0).map_err(|_| Harm::Unreadable)
+    expecting(&sample.ty.with_forms(Form::owned), MOST_VALUES, || Root::deserialize(held))
+        .map(|root| root.0)
+        .map_err(|_| Harm::Unreadable)
 }
 
 /// Whether every lossless format gives `sample` back, whichever way it makes the choices that are its own.

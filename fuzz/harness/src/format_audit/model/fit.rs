@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Form, Role, Sample, Type, Value, names};
 
 /// Decoding may make twice as many, so that a format which repeats a value is not cut off.
-pub(super) const MOST_VALUES: usize = 10_000;
+pub(crate) const MOST_VALUES: usize = 10_000;
 /// The standard library's traits stop at this.
 const LONGEST_TUPLE: usize = 12;
 
@@ -62,8 +62,10 @@ fn fit(ty: &Type, value: &mut Value) -> bool {
             u32::try_from(*number).ok().and_then(char::from_u32).is_some()
         }
         (Value::Uint(number), Form::Address, _) => u32::try_from(*number).is_ok(),
+        (Value::Uint(number), form, _) if form.is_hand_written() => u8::try_from(*number).is_ok(),
         (Value::Float(bits), Form::F32, _) => u32::try_from(*bits).is_ok(),
-        (Value::Float(_), Form::F64, _) | (Value::Bytes(_), Form::Bytes | Form::Slice, _) => true,
+        (Value::Float(_), Form::F64, _) => true,
+        (Value::Bytes(_), form, _) => form.is_bytes(),
         (Value::Text(_), form, _) => form.is_text(),
         (Value::Parts(children), ..) => fit_children(ty, children),
         _ => false,
@@ -77,7 +79,7 @@ fn fit_children(ty: &Type, children: &mut Vec<(usize, Value)>) -> bool {
         form if form.is_seq() => true,
         form if form.is_map() => take_turns && children.len().is_multiple_of(2),
         form if form.is_enum() => children.len() == 1,
-        Form::Unit | Form::UnitStruct | Form::Tuple | Form::Newtype => {
+        Form::Unit | Form::Refusing | Form::UnitStruct | Form::Tuple | Form::Newtype => {
             take_turns && children.len() == ty.parts.len()
         }
         Form::TupleStruct | Form::Struct | Form::Flatten => take_turns && children.len() == ty.parts.len(),

@@ -3,18 +3,21 @@
 mod carriers;
 mod fit;
 mod generate;
+mod holders;
 mod names;
 mod read;
 mod write;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use carriers::{FLATTENED_FIELDS, Seat};
-pub(crate) use generate::{GRID_LEN, grid};
+pub(crate) use fit::MOST_VALUES;
+pub(crate) use generate::{GRID_LEN, LEAVES, grid, words};
+pub(crate) use holders::HOLDERS;
 pub(crate) use read::{Root, expecting};
-pub(crate) use write::Typed;
+pub(crate) use write::{REFUSAL, Typed};
 
 /// What a type is, apart from the types inside it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -39,9 +42,23 @@ pub enum Form {
     Displayed,
     /// Text that is read with `deserialize_str`.
     Parsed,
+    /// Text that is read as a `&str`.
+    Borrowed,
     Bytes,
     /// Bytes that are read with `deserialize_bytes`.
     Slice,
+    /// Bytes that are read as a `&[u8]`.
+    BorrowedBytes,
+    /// A struct of one `u8`, whose hand-written visitor reads the field's name as a `String`.
+    OwnedName,
+    /// The same, as a `&str`.
+    BorrowedName,
+    /// A list of one `u8`, whose hand-written visitor stops after the first item.
+    FirstItem,
+    /// The same for a map, with the key `a`.
+    FirstEntry,
+    /// Its `Serialize` gives an error.
+    Refusing,
     /// An IPv4 address, which asks `is_human_readable`.
     Address,
     Unit,
@@ -74,7 +91,26 @@ impl Form {
     }
 
     pub fn is_text(self) -> bool {
-        matches!(self, Form::String | Form::Displayed | Form::Parsed)
+        matches!(self, Form::String | Form::Displayed | Form::Parsed | Form::Borrowed)
+    }
+
+    /// Whether it stands for a type around one `u8`, with a visitor of its own.
+    pub fn is_hand_written(self) -> bool {
+        matches!(self, Form::OwnedName | Form::BorrowedName | Form::FirstItem | Form::FirstEntry)
+    }
+
+    pub fn is_bytes(self) -> bool {
+        matches!(self, Form::Bytes | Form::Slice | Form::BorrowedBytes)
+    }
+
+    /// The same, but for not borrowing from the input.
+    pub fn owned(self) -> Form {
+        match self {
+            Form::Borrowed => Form::Parsed,
+            Form::BorrowedBytes => Form::Slice,
+            Form::BorrowedName => Form::OwnedName,
+            form => form,
+        }
     }
 
     pub fn is_seq(self) -> bool {
@@ -122,12 +158,12 @@ pub struct Type {
     /// Zero for ordinary names of fields or variants, or else where in the odd ones they begin.
     pub names: u8,
     #[serde(with = "counted")]
-    pub parts: Rc<Vec<Type>>,
+    pub parts: Arc<Vec<Type>>,
 }
 
 impl Type {
     pub fn new(form: Form, parts: Vec<Type>) -> Self {
-        Self { form, role: Role::Plain, title: 0, names: 0, parts: Rc::new(parts) }
+        Self { form, role: Role::Plain, title: 0, names: 0, parts: Arc::new(parts) }
     }
 
     pub fn leaf(form: Form) -> Self {
@@ -147,6 +183,15 @@ impl Type {
     /// Whether `test` holds for this type or any inside it.
     pub fn any(&self, test: &dyn Fn(&Type) -> bool) -> bool {
         test(self) || self.parts.iter().any(|part| part.any(test))
+    }
+
+    /// The same, with what `other` gives for each form in it.
+    pub fn with_forms(&self, other: fn(Form) -> Form) -> Type {
+        if !self.any(&|ty| ty.form != other(ty.form)) {
+            return self.clone();
+        }
+        let parts = Arc::new(self.parts.iter().map(|part| part.with_forms(other)).collect());
+        Type { form: other(self.form), parts, ..*self }
     }
 
     /// Whether it has a tuple struct or variant with a field that may be left out.
@@ -226,10 +271,38 @@ impl Sample {
         Self { ty: Type::leaf(form), value }
     }
 
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::leaf(Form::String, Value::Text(text.into()))
+    }
+
+    pub fn byte(number: u8) -> Self {
+        Self::leaf(Form::U8, Value::Uint(number.into()))
+    }
+
     pub fn record(fields: Vec<Sample>) -> Self {
+        Self::of_fields(Form::Struct, fields)
+    }
+
+    /// A `Vec` that holds it so many times.
+    pub fn listed(self, len: usize) -> Self {
+        Self { ty: Type::new(Form::Seq, vec![self.ty]), value: Value::items(vec![self.value; len]) }
+    }
+
+    /// A map of one entry, in which it is the key.
+    pub fn mapped_to(self, value: Sample) -> Self {
+        Self::of_fields(Form::Map, vec![self, value])
+    }
+
+    /// An enum of this `form`, whose one variant it is.
+    pub fn variant_of(self, form: Form) -> Self {
+        Self::of_fields(form, vec![self])
+    }
+
+    /// One that has a value for each part of its type.
+    pub fn of_fields(form: Form, fields: Vec<Sample>) -> Self {
         let (types, values): (Vec<_>, Vec<_>) =
             fields.into_iter().map(|field| (field.ty, field.value)).unzip();
-        Self { ty: Type::new(Form::Struct, types), value: Value::fields(values) }
+        Self { ty: Type::new(form, types), value: Value::fields(values) }
     }
 
     pub fn is_record(&self) -> bool {
@@ -270,7 +343,7 @@ mod decimal {
 
 /// serde's `rc` feature would do this, but would also let a user's tests compile what their crate cannot.
 mod counted {
-    use std::rc::Rc;
+    use std::sync::Arc;
 
     use serde::{Deserialize, Deserializer, Serializer};
 
@@ -280,7 +353,7 @@ mod counted {
         serializer.collect_seq(parts)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Rc<Vec<Type>>, D::Error> {
-        Vec::deserialize(from).map(Rc::new)
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Vec<Type>>, D::Error> {
+        Vec::deserialize(from).map(Arc::new)
     }
 }

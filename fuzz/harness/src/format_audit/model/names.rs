@@ -9,12 +9,16 @@ use super::{Form, Role, Type};
 /// The most fields or variants that a type has: enough to need a second byte.
 pub(super) const WIDEST: usize = 260;
 
-/// What `#[serde(rename)]` can give, and some format must quote or escape.
+/// What `#[serde(rename)]` can give, and some format must quote or escape. Stored cases hold places in this list, so it
+/// grows only at its end.
 #[rustfmt::skip]
 pub(super) const ODD: &[&str] = &[
     "kebab-case", "two words", "", "1", "a.b", "é", "true", "null", "a\"b", "a\\b", "a\nb", "$ref", "@a", "a:b",
     "None", "Some", "😀", "a\0b", "type", "r#a", "-", "a=b", "#a", "<a>", "a,b", "0x1", "inf", "~", "a'b", "[a]",
     "a/b", " a", "_", "a_name_that_is_longer_than_thirty_one_bytes",
+    // These only begin like a keyword, a number or the prefix of a literal.
+    "trueish", "false_start", "nullable", "info", "Infinite", "NaNs", "nano", "Nonesuch", "Something", "yesterday",
+    "note", "only", "Okay", "e1", "r", "br", "u8", "xml", "2d", "A_b",
 ];
 
 /// A struct has at most one field that is written but not read.
@@ -27,6 +31,10 @@ fn ordinary(first: char) -> Vec<&'static str> {
 
 static FIELDS: LazyLock<Vec<&str>> = LazyLock::new(|| ordinary('a'));
 static VARIANTS: LazyLock<Vec<&str>> = LazyLock::new(|| ordinary('A'));
+
+/// What a [hand-written](Form::is_hand_written) visitor reads.
+pub(super) static NAMED: LazyLock<Type> =
+    LazyLock::new(|| Type::new(Form::Struct, vec![Type::leaf(Form::U8)]));
 
 impl Type {
     /// The name of a Rust type of this form, when nothing renames it.

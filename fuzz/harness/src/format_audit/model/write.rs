@@ -8,7 +8,10 @@ use serde::ser::{
 use serde::{Serialize, Serializer};
 
 use super::carriers::{Adjacent, Flattened, Internal, Untagged};
-use super::{Form, Role, Seat, Type, Value};
+
+use super::{Form, Role, Sample, Seat, Type, Value};
+
+pub(crate) const REFUSAL: &str = "this value cannot be written";
 
 /// A value that [fits](super::Sample::fitted) its type.
 #[derive(Clone, Copy)]
@@ -149,6 +152,8 @@ impl Serialize for Typed<'_> {
                 to.serialize_char(char::from_u32(number as u32).unwrap_or('?'))
             }
             (Form::Address, &Value::Uint(number)) => Ipv4Addr::from(number as u32).serialize(to),
+            (form, number) if form.is_hand_written() => written_as(form, number).typed().serialize(to),
+            (Form::Refusing, _) => Err(serde::ser::Error::custom(REFUSAL)),
             (Form::U8, &Value::Uint(number)) => to.serialize_u8(number as u8),
             (Form::U16, &Value::Uint(number)) => to.serialize_u16(number as u16),
             (Form::U32, &Value::Uint(number)) => to.serialize_u32(number as u32),
@@ -164,6 +169,16 @@ impl Serialize for Typed<'_> {
             (_, Value::Bytes(bytes)) => to.serialize_bytes(bytes),
             (_, Value::Parts(children)) => write_parts(*self, children.len(), to),
         }
+    }
+}
+
+/// The ordinary value that is written as a [hand-written](Form::is_hand_written) one is.
+fn written_as(form: Form, number: &Value) -> Sample {
+    let number = Sample::leaf(Form::U8, number.clone());
+    match form {
+        Form::FirstItem => number.listed(1),
+        Form::FirstEntry => Sample::text("a").mapped_to(number),
+        _ => number.framed(),
     }
 }
 

@@ -17,8 +17,8 @@ pub(super) fn simplest(form: Form) -> Sample {
         Form::F32 => Value::Float(1.5_f32.to_bits().into()),
         Form::F64 => Value::Float(1.5_f64.to_bits()),
         Form::Char => Value::Uint('a'.into()),
-        Form::Address => Value::Uint(0),
-        Form::Bytes | Form::Slice => Value::Bytes(PLAIN_TEXT.into()),
+        form if form == Form::Address || form.is_hand_written() => Value::Uint(0),
+        form if form.is_bytes() => Value::Bytes(PLAIN_TEXT.into()),
         form if form.is_text() => Value::Text(PLAIN_TEXT.into()),
         form => Type::leaf(form).default_value().unwrap_or(Value::EMPTY),
     };
@@ -52,7 +52,7 @@ pub(super) fn simplify(sample: Sample, still_fails: &mut dyn FnMut(&Sample) -> b
 }
 
 /// The runs of a list to try leaving out, longest first. In a long list they are only at its ends.
-fn cuts(len: usize) -> Vec<std::ops::Range<usize>> {
+pub(super) fn cuts(len: usize) -> Vec<std::ops::Range<usize>> {
     let sizes =
         std::iter::successors(Some(len).filter(|&len| len > 0), |&size| (size > 1).then_some(size / 2));
     let mut cuts = Vec::new();
@@ -66,6 +66,6 @@ fn cuts(len: usize) -> Vec<std::ops::Range<usize>> {
     cuts
 }
 
-fn without<T: Clone>(items: &[T], cut: &std::ops::Range<usize>) -> Vec<T> {
+pub(super) fn without<T: Clone>(items: &[T], cut: &std::ops::Range<usize>) -> Vec<T> {
     [&items[..cut.start], &items[cut.end..]].concat()
 }

@@ -1,7 +1,7 @@
 //! Edits to a type, each with what it does to every value of that type.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Reducer, cuts, simplest, without};
 use crate::format_audit::model::{Form, Role, Sample, Type, Value};
@@ -15,6 +15,8 @@ enum Edit {
         part: usize,
         nth: usize,
     },
+    /// A variant keeps only this field, with no name.
+    Keep(usize),
     Replace(Sample),
     /// The values stay as they are.
     Retype(Type),
@@ -30,10 +32,11 @@ impl Edit {
         match self {
             Edit::Hoist { part, .. } => Type { role: old.role, ..old.parts[*part].clone() },
             Edit::Replace(sample) => Type { role: old.role, ..sample.ty.clone() },
+            Edit::Keep(part) => Type::new(Form::Newtype, vec![old.parts[*part].clone()]),
             Edit::Retype(ty) => ty.clone(),
             Edit::Cut { parts, keeps_names } => Type {
                 names: old.names.saturating_add(if *keeps_names { parts.len() as u8 } else { 0 }),
-                parts: Rc::new(without(&old.parts, parts)),
+                parts: Arc::new(without(&old.parts, parts)),
                 ..old.clone()
             },
         }
@@ -46,6 +49,7 @@ impl Edit {
                 children.filter(|child| child.0 == *part).nth(*nth).map(|child| child.1.clone())
             }
             Edit::Replace(sample) => Some(sample.value.clone()),
+            Edit::Keep(part) => Some(Value::fields([old.children().get(*part)?.1.clone()])),
             Edit::Retype(_) => Some(old.clone()),
             Edit::Cut { parts, .. } => {
                 let moved = |part: usize| if part < parts.start { part } else { part - parts.len() };
@@ -58,7 +62,7 @@ impl Edit {
     fn type_under(&self, ty: &Type, path: &[usize]) -> Type {
         let Some((&step, rest)) = path.split_first() else { return self.ty(ty) };
         let mut edited = ty.clone();
-        Rc::make_mut(&mut edited.parts)[step] = self.type_under(&ty.parts[step], rest);
+        Arc::make_mut(&mut edited.parts)[step] = self.type_under(&ty.parts[step], rest);
         edited
     }
 
@@ -75,7 +79,7 @@ impl Edit {
 fn fillers(holder: Option<&Type>, step: Option<usize>) -> &'static [Form] {
     match holder.map(|holder| holder.form) {
         Some(Form::Enum) => &[Form::UnitStruct],
-        // Each kind of tagged variant is read by code of its own, and may fail for a reason of its own.
+        // A tagged unit variant is read by code of its own, and may fail for a reason of its own.
         Some(form) if form.is_enum() => &[],
         Some(form) if form.is_map() && step == Some(0) => &[Form::String, Form::U8],
         _ => &[Form::U8, Form::String],
@@ -87,7 +91,10 @@ fn plainer_forms(form: Form) -> &'static [Form] {
         Form::I128 => &[Form::I64],
         Form::U128 => &[Form::U64],
         Form::Displayed | Form::Parsed => &[Form::String],
+        Form::Borrowed => &[Form::String, Form::Parsed],
         Form::Slice => &[Form::Bytes],
+        Form::BorrowedBytes => &[Form::Bytes, Form::Slice],
+        Form::BorrowedName => &[Form::OwnedName],
         Form::UnsizedSeq => &[Form::Seq],
         Form::UnsizedMap => &[Form::Map],
         Form::UnitStruct => &[Form::Unit],
@@ -107,12 +114,12 @@ fn filled(ty: &Type) -> Option<Sample> {
         _ => return None,
     };
     let field = simplest(Form::U8);
-    let ty = Type { form, parts: Rc::new(vec![field.ty]), ..ty.clone() };
+    let ty = Type { form, parts: Arc::new(vec![field.ty]), ..ty.clone() };
     Some(Sample { ty, value: Value::fields([field.value]) })
 }
 
 /// Boldest first.
-fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
+fn edits(ty: &Type, fillers: &[Form], is_variant: bool) -> Vec<Edit> {
     let mut edits: Vec<_> = fillers
         .iter()
         .take_while(|&&form| form != ty.form)
@@ -121,6 +128,9 @@ fn edits(ty: &Type, fillers: &[Form]) -> Vec<Edit> {
     let repeats = if ty.form.is_seq() || ty.form.is_map() { HOISTED_VALUES } else { 1 };
     for part in 0..ty.parts.len().min(8) {
         edits.extend((0..repeats).map(|nth| Edit::Hoist { part, nth }));
+    }
+    if is_variant && ty.form != Form::Newtype {
+        edits.extend((0..ty.parts.len().min(8)).map(Edit::Keep));
     }
     edits.extend(filled(ty).map(Edit::Replace));
     if ty.form.is_enum() || matches!(ty.form, Form::Tuple | Form::TupleStruct | Form::Struct | Form::Flatten)
@@ -155,9 +165,10 @@ impl Reducer<'_> {
     /// Shrinks the type at `path`, then the types inside it.
     pub(super) fn reduce_types(&mut self, path: &mut Vec<usize>) {
         let holder = path.split_last().map(|(_, outer)| self.type_at(outer));
-        let fillers = fillers(holder, path.last().copied());
+        let (fillers, is_variant) =
+            (fillers(holder, path.last().copied()), holder.is_some_and(|holder| holder.form.is_enum()));
 
-        while edits(self.type_at(path), fillers).iter().any(|edit| self.try_edit(edit, path)) {}
+        while edits(self.type_at(path), fillers, is_variant).iter().any(|edit| self.try_edit(edit, path)) {}
         for step in 0..self.type_at(path).parts.len() {
             path.push(step);
             self.reduce_types(path);

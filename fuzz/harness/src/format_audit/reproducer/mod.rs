@@ -1,15 +1,24 @@
 //! A loss as a `#[test]` on ordinary derived types, for pasting into a bug report.
 
 mod adapters;
+mod growth;
+mod history;
 mod literals;
+mod route;
 mod source;
 
+use super::filing::UNKNOWN_CALLS;
+use super::format::Entry;
 use super::hostile::Damaged;
 use super::hostile::nesting::{Nest, READING_STACK_BYTES, WRITING_STACK_BYTES};
 use super::model::{Sample, Typed};
+use super::reread::Reread;
+use super::route::Route;
 use super::trial::{Failure, Lost};
 use super::{Cause, FormatAudit, Harm, Loss};
 use crate::Finding;
+pub(super) use growth::of_growth;
+pub(super) use history::of_history;
 use source::Source;
 
 /// How many characters of a value a list of findings shows. The test has all of it.
@@ -27,67 +36,156 @@ fn with_test(finding: Finding, cause: Option<Cause>, types: Option<String>, body
         None => format!("// {} {}\n", feature.about(), harm.about()),
     };
     test.extend(finding.message().lines().map(|message| format!("// {}\n", literals::commented(message))));
+    if finding.filing().needs.iter().any(|need| need == UNKNOWN_CALLS) {
+        test += "// This passes alone. It failed after other calls, so the format keeps something between them.\n";
+    }
     if finding.kind() == crate::FindingKind::OutOfMemory {
         test += "// If the system grants that much, run this under `ulimit -v 1000000`.\n";
     }
     test += &format!("#[test]\nfn {}() {{\n", format!("{feature}_{harm}").replace('-', "_"));
-    for line in body.iter().flat_map(|lines| lines.split('\n')) {
-        test += &if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") };
-    }
-    finding.filed(|filing| (filing.types, filing.test) = (types.as_deref().map(abridged), Some(test + "}\n")))
+    test += &indented(&body.join("\n"));
+    finding
+        .filed(|filing| (filing.types, filing.test) = (types.as_deref().map(abridged), Some(test + "\n}\n")))
+}
+
+fn indented(lines: &str) -> String {
+    let indent = |line: &str| if line.is_empty() { String::new() } else { format!("    {line}") };
+    Vec::from_iter(lines.split('\n').map(indent)).join("\n")
 }
 
 fn or_panic(stage: &str) -> String {
     format!("unwrap_or_else(|error| panic!(\"{stage}: {{error}}\"))")
 }
 
+/// The lines of a test that fails for one harm. A clean refusal mends any other harm, and so passes.
+#[derive(Clone, Copy)]
+struct Script<'f> {
+    format: &'f FormatAudit,
+    harm: Harm,
+}
+
+impl Script<'_> {
+    /// From `value` to `bytes`.
+    fn write(self, entry: Entry) -> String {
+        let encode = self.format.expression(entry);
+        let unwrap = match self.harm {
+            Harm::Refused => format!("let written = written.{};", or_panic("refused")),
+            _ => "let Ok(written) = written else { return };".to_owned(),
+        };
+        format!("let written = {encode};\n{unwrap}\nlet bytes: &[u8] = &written;")
+    }
+
+    /// From `bytes` or `input` to `read`.
+    fn read(self, entry: Entry, ty: &str) -> String {
+        let ty = if entry == Entry::DecodePrefix { format!("({ty}, usize)") } else { ty.to_owned() };
+        format!("let read: Result<{ty}, _> = {};", self.format.expression(entry))
+    }
+
+    /// `read` must be `value`.
+    fn compare(self) -> String {
+        match self.harm {
+            harm if harm.is_crash() => "drop(std::hint::black_box(read));".to_owned(),
+            _ => format!("let back = read.{};\n{SAME}", or_panic("unreadable")),
+        }
+    }
+
+    fn round_trip(self, ty: &str) -> String {
+        [self.write(Entry::Encode), self.read(Entry::Decode, ty), self.compare()].join("\n")
+    }
+}
+
+const SAME: &str = r#"assert_eq!(format!("{back:?}"), format!("{value:?}"), "changed");"#;
+
 pub(super) fn of_loss(format: &FormatAudit, lost: &Lost, finding: Finding) -> Finding {
-    let (typed, [encode, decode]) = (lost.sample.typed(), format.expressions());
+    if lost.route.as_ref().is_some_and(|taken| taken.route == Route::Ignored) {
+        let failure = Failure { finding, came_back: lost.failure.came_back.clone() };
+        return of_reread(format, &Reread::ignoring(lost.sample.clone()), failure);
+    }
+    let (typed, script) = (lost.sample.typed(), Script { format, harm: Harm::of(&finding) });
     let came_back = lost.failure.came_back.as_ref().map(|value| Typed { value, ..typed });
     let shows_bits =
         [Some(typed), came_back].iter().flatten().any(|typed| typed.any(&|part| part.is_odd_nan()));
     let source = Source::of(typed.ty, shows_bits);
     let (ty, value) = (source.ty(), source.expression(typed.value));
-    let body = [
-        source.definitions() + &format!("let value: &{ty} = &{value};"),
-        format!("let written = {encode};\nlet bytes: &[u8] = &written.{};", or_panic("refused")),
-        format!("let read: Result<{ty}, _> = {decode};\nlet back = read.{};", or_panic("unreadable")),
-        r#"assert_eq!(format!("{back:?}"), format!("{value:?}"), "changed");"#.to_owned(),
-    ];
+    let (steps, shown) = match &lost.route {
+        None => (script.round_trip(ty), abridged(&value)),
+        Some(taken) => (script.route(taken, ty), format!("{}, {}", abridged(&value), taken.route)),
+    };
+    let body = [source.definitions() + &format!("let value: &{ty} = &{value};"), steps];
     let came_back = came_back.map(|back| abridged(&source.expression(back.value)));
-    with_test(
-        finding.showing(&abridged(&value), came_back.as_deref()),
-        Cause::of(lost),
-        source.summary(),
-        &body,
-    )
+    with_test(finding.showing(&shown, came_back.as_deref()), Cause::of(lost), source.summary(), &body)
+}
+
+pub(super) fn of_reread(format: &FormatAudit, reread: &Reread, failure: Failure) -> Finding {
+    let (source, script) =
+        (Source::of_all([&reread.written.ty, &reread.read_as]), Script { format, harm: failure.harm() });
+    let (written, read) = (source.part(0), source.part(1));
+    let value = written.expression(&reread.written.value);
+    let mut body = vec![
+        source.definitions() + &format!("let value: &{} = &{value};", written.ty()),
+        script.write(Entry::Encode),
+    ];
+    let mut shown = format!("{} as {}", abridged(&value), read.ty());
+    if let Some((old, new)) = &reread.respelling {
+        body.push(format!("let respelled = String::from_utf8_lossy(bytes).replace({old:?}, {new:?});\nlet bytes = respelled.as_bytes();"));
+        shown = format!("{}, with {old} spelled {new}", abridged(&value));
+    }
+    body.push(script.read(Entry::Decode, read.ty()));
+    body.push(
+        match reread.meaning.as_ref().map(|meaning| format!("let value = {};", read.expression(meaning))) {
+            _ if script.harm.is_crash() => script.compare(),
+            None => r#"assert!(read.is_err(), "accepted");"#.to_owned(),
+            Some(value) if script.harm == Harm::Changed => {
+                format!("let Ok(back) = read else {{ return }};\n{value}\n{SAME}")
+            }
+            Some(value) => format!("{value}\n{}", script.compare()),
+        },
+    );
+    let came_back = failure.came_back.as_ref().map(|value| abridged(&read.expression(value)));
+    with_test(failure.finding.showing(&shown, came_back.as_deref()), None, Some(source.outline()), &body)
 }
 
 pub(super) fn of_damage(format: &FormatAudit, damaged: &Damaged, failure: Failure) -> Finding {
-    let (source, [_, decode]) = (Source::of(&damaged.ty, false), format.expressions());
+    let (source, script) = (Source::of(&damaged.ty, false), Script { format, harm: failure.harm() });
     let (ty, bytes) = (source.ty(), literals::byte_string(&damaged.bytes));
     let verdict = match failure.harm() {
         Harm::Accepted => r#"assert!(read.is_err(), "accepted");"#,
         _ => "drop(std::hint::black_box(read));",
     };
-    let body = format!("let bytes: &[u8] = {bytes};\nlet read: Result<{ty}, _> = {decode};\n{verdict}");
+    let input = if damaged.entry == Entry::DecodeFrom {
+        "\nlet input: &mut dyn std::io::Read = &mut { bytes };"
+    } else {
+        ""
+    };
+    let body = format!("let bytes: &[u8] = {bytes};{input}\n{}\n{verdict}", script.read(damaged.entry, ty));
     let came_back = failure.came_back.as_ref().map(|value| abridged(&source.expression(value)));
     let finding = failure.finding.showing(&abridged(&format!("{bytes} as {ty}")), came_back.as_deref());
     with_test(finding, None, source.summary(), &[source.definitions() + &body])
 }
 
+/// The definitions of what is written and read, and a value that is `depth` deep.
+fn nested(nest: Nest, depth: &str) -> (String, String) {
+    let [definition, innermost, around_inner] = nest.source();
+    let reader = match nest {
+        Nest::Stump => "\n#[derive(serde::Deserialize)]\n#[serde(rename = \"Tree\")]\nstruct Stump {}",
+        _ => "",
+    };
+    let definitions = format!("#[derive(serde::Serialize, serde::Deserialize)]\n{definition}{reader}");
+    (definitions, format!("(0..{depth}).fold({innermost}, |inner, _| {around_inner})"))
+}
+
 pub(super) fn of_nesting(format: &FormatAudit, nest: Nest, depth: usize, finding: Finding) -> Finding {
-    let (name, [definition, innermost, around_inner], [encode, decode]) =
-        (format!("{nest:?}"), nest.source(), format.expressions());
+    let (name, definition) = (format!("{nest:?}"), nest.source()[0]);
+    let [encode, decode] = [Entry::Encode, Entry::Decode].map(|entry| format.expression(entry));
+    let (definitions, deep) = nested(nest, &depth.to_string());
     let body = format!(
-        "#[derive(serde::Serialize, serde::Deserialize)]
-{definition}
+        "{definitions}
 
 // An optimised build may need to go deeper. Values are leaked, since dropping them recurses too.
 let with_stack = |mebibytes: usize| std::thread::Builder::new().stack_size(mebibytes << 20);
 let write = || {{
-    let deep = (0..{depth}).fold({innermost}, |inner, _| {around_inner});
-    let value: &{name} = Box::leak(Box::new(deep));
+    let deep = {deep};
+    let value = &*Box::leak(Box::new(deep));
     let written = {encode};
     written.{refused}
 }};
@@ -95,7 +193,7 @@ let written = with_stack({writing}).spawn(write).unwrap().join().unwrap();
 let read = move || {{
     let bytes: &[u8] = &written;
     let read: Result<{name}, _> = {decode};
-    std::mem::forget(read);
+    let _ = std::mem::ManuallyDrop::new(read);
 }};
 with_stack({reading}).spawn(read).unwrap().join().unwrap();",
         refused = or_panic("refused"),

@@ -29,7 +29,30 @@ struct Writer {
     shows_bits: bool,
 }
 
+/// One of the types of a [`Source::of_all`].
+#[derive(Clone, Copy)]
+pub(super) struct Part<'s>(&'s Writer, &'s Named);
+
+impl<'s> Part<'s> {
+    pub fn ty(self) -> &'s str {
+        &self.1.rust
+    }
+
+    pub fn expression(self, value: &Value) -> String {
+        self.0.expression(self.1, value)
+    }
+}
+
 impl Source {
+    /// Several types, whose definitions get distinct names.
+    pub fn of_all<'t>(types: impl IntoIterator<Item = &'t Type>) -> Self {
+        Self::of(&Type::new(Form::Tuple, types.into_iter().cloned().collect()), false)
+    }
+
+    pub fn part(&self, at: usize) -> Part<'_> {
+        Part(&self.writer, &self.root.parts[at])
+    }
+
     pub fn of(ty: &Type, shows_bits: bool) -> Self {
         let mut writer = Writer { shows_bits, ..Writer::default() };
         Self { root: writer.name(ty, false), writer }
@@ -46,9 +69,19 @@ impl Source {
             + if items.is_empty() { "" } else { "\n" }
     }
 
-    /// The derived types on one line, if they have attributes, which no value shows.
+    /// The derived types on one line.
+    pub fn outline(&self) -> String {
+        self.writer.outlines.join(" ")
+    }
+
+    /// The outline, if it has attributes, which no value shows.
     pub fn summary(&self) -> Option<String> {
-        Some(self.writer.outlines.join(" ")).filter(|summary| summary.contains("#[serde"))
+        Some(self.outline()).filter(|summary| summary.contains("#[serde"))
+    }
+
+    /// `value`, with its outermost texts and collections `size` times as long.
+    pub fn stretched(&self, value: &Value) -> String {
+        self.writer.stretched(&self.root, value)
     }
 
     pub fn expression(&self, value: &Value) -> String {
@@ -159,7 +192,13 @@ impl Writer {
                 format!("BTreeMap<{}>", listed(inner))
             }
             Form::Option | Form::UnsizedSeq | Form::UnsizedMap => format!("{form}<{}>", listed(inner)),
-            Form::String | Form::Displayed | Form::Parsed | Form::Slice => form,
+            Form::String
+            | Form::Displayed
+            | Form::Parsed
+            | Form::Borrowed
+            | Form::Slice
+            | Form::BorrowedBytes => form,
+            hand_written if hand_written.is_hand_written() || hand_written == Form::Refusing => form,
             Form::F32 | Form::F64 if self.shows_bits => {
                 self.add_once(bits_adapter(&form.to_lowercase()));
                 form
@@ -217,6 +256,26 @@ impl Writer {
         declarations
     }
 
+    fn stretched(&self, named: &Named, value: &Value) -> String {
+        let (form, children) = (named.ty.form, value.children());
+        let last = || self.expression(&named.parts[named.parts.len() - 1], &children[children.len() - 1].1);
+        match value {
+            Value::Text(text) => format!("{text:?}.repeat(size)"),
+            Value::Bytes(bytes) => {
+                format!("{}::from({}.repeat(size))", named.rust, literals::byte_string(bytes))
+            }
+            Value::Parts(_) if form.is_seq() => format!("vec![{}; size]", last()),
+            Value::Parts(_) if form.is_map() => {
+                format!(r#"(0..size).map(|key| (format!("k{{key:06}}"), {})).collect()"#, last())
+            }
+            Value::Parts(_) => compound(
+                named,
+                children.iter().map(|(part, child)| self.stretched(&named.parts[*part], child)).collect(),
+            ),
+            _ => self.expression(named, value),
+        }
+    }
+
     fn expression(&self, named: &Named, value: &Value) -> String {
         let (form, rust) = (named.ty.form, &named.rust);
         match (form, value) {
@@ -226,6 +285,9 @@ impl Writer {
             }
             (Form::Address, Value::Uint(number)) => {
                 format!("{rust}::from({:?})", Ipv4Addr::from(*number as u32).octets())
+            }
+            (form, Value::Uint(number)) if form.is_hand_written() => {
+                format!("{rust} {{ a: {number} }}")
             }
             (Form::U8, Value::Uint(number)) => number.to_string(),
             (_, Value::Uint(number)) => format!("{number}_{rust}"),
@@ -249,7 +311,7 @@ impl Writer {
 fn compound(named: &Named, children: Vec<String>) -> String {
     let form = named.ty.form;
     let collection = match form {
-        Form::Unit => return "()".to_owned(),
+        Form::Unit | Form::Refusing => return named.rust.clone(),
         Form::Option => return children.first().map_or("None".to_owned(), |inner| format!("Some({inner})")),
         Form::Tuple => return tuple(children, "[0_u8; 0]"),
         form if form.is_enum() => return children.concat(),

@@ -1,13 +1,17 @@
 //! From a fuzzer's bytes to a type. Types stay small, so that one fault seldom hides another.
 
+mod grid;
 mod values;
 
+pub(crate) use grid::{GRID_LEN, grid};
+pub(crate) use values::words;
+
 use super::names::{ODD, WIDEST};
-use super::{Form, Role, Sample, Seat, Type, Value};
+use super::{Form, Role, Sample, Seat, Type};
 use crate::generate::Source;
 
 #[rustfmt::skip]
-const LEAVES: &[Form] = &[
+pub(crate) const LEAVES: &[Form] = &[
     Form::U8, Form::String, Form::Bool, Form::I8, Form::I16, Form::I32, Form::I64, Form::I128, Form::U16, Form::U32,
     Form::U64, Form::U128, Form::F32, Form::F64, Form::Char, Form::Displayed, Form::Parsed, Form::Bytes,
     Form::Slice, Form::Address, Form::Unit, Form::UnitStruct,
@@ -61,42 +65,6 @@ impl Sample {
     fn of(ty: Type, source: &mut Source<'_>) -> Self {
         let value = values::generate(&ty, source);
         Self { ty, value }.fitted().expect("the generator makes only real types and their values")
-    }
-}
-
-const VALUES_OF_A_LEAF: usize = 64;
-const VALUES_OF_A_PAIR: usize = 3;
-const TEXTS_END: usize = 3 * values::TEXT_COUNT;
-const LEAVES_END: usize = TEXTS_END + VALUES_OF_A_LEAF * LEAVES.len();
-pub(crate) const GRID_LEN: usize = LEAVES_END + VALUES_OF_A_PAIR * LEAVES.len() * LEAVES.len();
-
-/// The samples that are too few to leave to chance: each listed text, read both ways and as a key; each leaf
-/// alone; and each pair of leaves that an untagged enum must tell apart.
-pub(crate) fn grid(index: usize, source: &mut Source<'_>) -> Sample {
-    let leaf = |index: usize| Type::leaf(LEAVES[index % LEAVES.len()]);
-    if index < TEXTS_END {
-        let text = values::listed_text(index / 3);
-        return match index % 3 {
-            0 => Sample::leaf(Form::String, Value::Text(text)),
-            1 => Sample::leaf(Form::Parsed, Value::Text(text)),
-            _ => Sample {
-                ty: Type::new(Form::Map, vec![Type::leaf(Form::String), Type::leaf(Form::U8)]),
-                value: Value::entries([(Value::Text(text), Value::Uint(0))]),
-            },
-        };
-    }
-    let Some(pair) = index.checked_sub(LEAVES_END) else { return Sample::of(leaf(index), source) };
-    let (first, second) = (leaf(pair), leaf(pair / LEAVES.len()));
-    let is_first_round = pair < LEAVES.len() * LEAVES.len();
-    let value = if is_first_round {
-        values::generate(&second, &mut Source::new(&[]))
-    } else {
-        values::generate(&second, source)
-    };
-    let variants = [first, second].map(|ty| Type::new(Form::Newtype, vec![ty]));
-    Sample {
-        ty: Type::new(Form::Untagged, variants.into()),
-        value: Value::variant(1, Value::fields([value])),
     }
 }
 

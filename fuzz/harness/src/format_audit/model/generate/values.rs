@@ -5,7 +5,7 @@ use crate::generate::Source;
 
 /// Text that some format reads as syntax, as another type, or as one of its own markers.
 #[rustfmt::skip]
-const WORDS: &[&str] = &[
+pub(super) const WORDS: &[&str] = &[
     "a", "", "b", "A", "hi", " ", " a", "a ", "a b", "\n", "a\n", "a\nb", "\r", "\r\n", "a\n\n b\n", "\t", "\0", "a\0b",
     "\u{1}", "\u{8}", "\u{c}", "\u{1b}", "\u{7f}", "\u{80}", "\u{85}", "\u{a0}", "é", "ÿ", "e\u{301}", "日本語",
     "\u{2028}", "\u{d7ff}", "\u{e000}", "\u{feff}", "\u{fffd}", "\u{fffe}", "\u{ffff}", "😀", "\u{10000}", "\u{10ffff}",
@@ -29,13 +29,20 @@ const LONGEST_COLLECTION: usize = 4097;
 /// What long texts repeat: characters of each width, and some that are escaped or folded.
 const FILLERS: &[&str] = &["a", "é", "日", "😀", "a\"", "a "];
 
-pub(super) const TEXT_COUNT: usize = WORDS.len() + LENGTHS.len() * FILLERS.len();
+/// The last lengths are more than all the others together, and get only the first fillers.
+const LONGEST: usize = 3;
+const FILLED_WITH_ALL: usize = (LENGTHS.len() - LONGEST) * FILLERS.len();
+pub(super) const LONG_TEXTS: usize = FILLED_WITH_ALL + 2 * LONGEST;
 
-pub(super) fn listed_text(index: usize) -> String {
-    match index.checked_sub(WORDS.len()) {
-        None => WORDS[index].to_owned(),
-        Some(long) => stretched(FILLERS[long % FILLERS.len()], LENGTHS[long / FILLERS.len()]),
+pub(super) fn long_text(index: usize) -> String {
+    match index.checked_sub(FILLED_WITH_ALL) {
+        None => stretched(FILLERS[index % FILLERS.len()], LENGTHS[index / FILLERS.len()]),
+        Some(last) => stretched(FILLERS[last % 2], LENGTHS[LENGTHS.len() - LONGEST + last / 2]),
     }
+}
+
+pub(crate) fn words() -> impl Iterator<Item = &'static str> {
+    WORDS.iter().copied()
 }
 
 /// `len` bytes, padded in front, so that a wide character may straddle any boundary.

@@ -10,6 +10,7 @@ use serde::de::{
 };
 
 use super::Seed;
+use crate::format_audit::model::names::NAMED;
 use crate::format_audit::model::{Form, Role, Type, Value};
 
 pub(super) fn names(ty: &Type) -> &'static [&'static str] {
@@ -21,11 +22,18 @@ pub(super) struct Derived<'t> {
     ty: &'t Type,
     /// The enum and the variant, if `ty` is a variant's body.
     variant: Option<(&'t Type, usize)>,
+
+    by_hand: Option<Form>,
 }
 
 impl<'t> Derived<'t> {
     pub fn of(ty: &'t Type) -> Self {
-        Self { ty, variant: None }
+        Self { ty, variant: None, by_hand: None }
+    }
+
+    /// The visitor of a [hand-written](Form::is_hand_written) form. One of its own would be compiled for every format.
+    pub fn by_hand(form: Form) -> Self {
+        Self { by_hand: Some(form), ..Self::of(&NAMED) }
     }
 
     fn with_length(self) -> String {
@@ -116,7 +124,7 @@ impl<'de> Visitor<'de> for Derived<'_> {
             return Err(Error::invalid_type(Unexpected::Map, &self));
         }
         let mut found = self.blanks();
-        while let Some(known) = entries.next_key_seed(Identifier(self.ty))? {
+        while let Some(known) = entries.next_key_seed(Identifier(self.ty, self.by_hand))? {
             let Some(read) = known else {
                 entries.next_value::<IgnoredAny>()?;
                 continue;
@@ -126,6 +134,9 @@ impl<'de> Visitor<'de> for Derived<'_> {
                 return Err(Error::duplicate_field(names(self.ty)[read]));
             }
             found[at] = Some(entries.next_value_seed(Seed(&self.ty.parts[at]))?);
+            if self.by_hand == Some(Form::FirstEntry) {
+                break;
+            }
         }
         self.completed(found).map_err(Error::missing_field)
     }
@@ -134,10 +145,10 @@ impl<'de> Visitor<'de> for Derived<'_> {
         if self.ty.form != Form::Enum {
             return Err(Error::invalid_type(Unexpected::Enum, &self));
         }
-        let (index, access) = access.variant_seed(Identifier(self.ty))?;
+        let (index, access) = access.variant_seed(Identifier(self.ty, self.by_hand))?;
         let index = index.expect("an unknown variant is an error");
         let ty = &self.ty.parts[index];
-        let visitor = Derived { ty, variant: Some((self.ty, index)) };
+        let visitor = Derived { variant: Some((self.ty, index)), ..Derived::of(ty) };
         let body = match ty.form {
             Form::UnitStruct => access.unit_variant().and(Ok(Value::EMPTY))?,
             Form::Newtype => record(vec![access.newtype_variant_seed(Seed(&ty.parts[0]))?]),
@@ -149,7 +160,7 @@ impl<'de> Visitor<'de> for Derived<'_> {
 }
 
 /// Reads the name or number of one of a type's fields or variants. An unknown field is `None`.
-struct Identifier<'t>(&'t Type);
+struct Identifier<'t>(&'t Type, Option<Form>);
 
 impl Identifier<'_> {
     fn position(&self, name: &[u8]) -> Option<usize> {
@@ -161,15 +172,24 @@ impl<'de> DeserializeSeed<'de> for Identifier<'_> {
     type Value = Option<usize>;
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Self::Value, D::Error> {
-        from.deserialize_identifier(self)
+        match self.1 {
+            None => from.deserialize_identifier(self),
+            Some(Form::OwnedName | Form::FirstEntry) => from.deserialize_string(self),
+            Some(_) => from.deserialize_str(self),
+        }
     }
 }
 
-impl Visitor<'_> for Identifier<'_> {
+impl<'de> Visitor<'de> for Identifier<'_> {
     type Value = Option<usize>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0.form == Form::Enum { "variant identifier" } else { "field identifier" })
+        f.write_str(match self.1 {
+            None if self.0.form == Form::Enum => "variant identifier",
+            None => "field identifier",
+            Some(Form::OwnedName | Form::FirstEntry) => "a string",
+            Some(_) => "a borrowed string",
+        })
     }
 
     fn visit_u64<E: Error>(self, index: u64) -> Result<Self::Value, E> {
@@ -185,6 +205,13 @@ impl Visitor<'_> for Identifier<'_> {
     }
 
     fn visit_str<E: Error>(self, name: &str) -> Result<Self::Value, E> {
+        match self.1 {
+            Some(Form::BorrowedName) => Err(E::invalid_type(Unexpected::Str(name), &self)),
+            _ => self.visit_bytes(name.as_bytes()),
+        }
+    }
+
+    fn visit_borrowed_str<E: Error>(self, name: &'de str) -> Result<Self::Value, E> {
         self.visit_bytes(name.as_bytes())
     }
 

@@ -10,12 +10,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::net::Ipv4Addr;
 
-use serde::de::{DeserializeSeed, Error, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, SeqAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_bytes::ByteBuf;
 
 use super::carriers::{Adjacent, Flattened, Internal, Untagged};
-use super::fit::MOST_VALUES;
+use super::names::NAMED;
 use super::{Form, Seat, Type, Value};
 use derived::Derived;
 
@@ -41,10 +41,10 @@ impl Drop for Holding {
     }
 }
 
-/// Runs `decode`, during which a [`Root`] reads as a `ty`.
-pub(crate) fn expecting<R>(ty: &Type, decode: impl FnOnce() -> R) -> R {
+/// Runs `decode`, during which a [`Root`] reads as a `ty` of not many more than `most_values`.
+pub(crate) fn expecting<R>(ty: &Type, most_values: usize, decode: impl FnOnce() -> R) -> R {
     let _holding = Holding::new(&Type::new(Form::Newtype, vec![ty.clone()]));
-    VALUES_LEFT.set(2 * MOST_VALUES);
+    VALUES_LEFT.set(2 * most_values);
     decode()
 }
 
@@ -122,11 +122,22 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
             Form::F64 => Value::Float(f64::deserialize(from)?.to_bits()),
             Form::Char => Value::Uint(char::deserialize(from)?.into()),
             Form::String | Form::Displayed => Value::Text(String::deserialize(from)?),
-            Form::Parsed => from.deserialize_str(Parsed)?,
+            Form::Parsed | Form::Borrowed => {
+                from.deserialize_str(Parsed { must_borrow: ty.form == Form::Borrowed })?
+            }
             Form::Bytes => Value::Bytes(ByteBuf::deserialize(from)?.into_vec()),
-            Form::Slice => from.deserialize_bytes(Slice)?,
+            Form::Slice | Form::BorrowedBytes => {
+                from.deserialize_bytes(Slice { must_borrow: ty.form == Form::BorrowedBytes })?
+            }
+            Form::OwnedName | Form::BorrowedName => only_field(from.deserialize_struct(
+                NAMED.wire_title(),
+                derived::names(&NAMED),
+                Derived::by_hand(ty.form),
+            )?),
+            Form::FirstItem => only_field(from.deserialize_seq(Derived::by_hand(ty.form))?),
+            Form::FirstEntry => only_field(from.deserialize_map(Derived::by_hand(ty.form))?),
             Form::Address => Value::Uint(Ipv4Addr::deserialize(from)?.to_bits().into()),
-            Form::Unit => <()>::deserialize(from).and(Ok(Value::EMPTY))?,
+            Form::Unit | Form::Refusing => <()>::deserialize(from).and(Ok(Value::EMPTY))?,
             Form::Tuple => from.deserialize_tuple(ty.parts.len(), Derived::of(ty))?,
             Form::UnitStruct => from.deserialize_unit_struct(ty.wire_title(), Derived::of(ty))?,
             Form::Newtype => from.deserialize_newtype_struct(ty.wire_title(), Derived::of(ty))?,
@@ -158,6 +169,10 @@ fn read_slots<'de, D: Deserializer<'de>>(ty: &Type, from: D) -> Result<Value, D:
 }
 
 // The conversions below are functions of their own so that they are compiled once, and not for each `D`.
+
+fn only_field(record: Value) -> Value {
+    record.children()[0].1.clone()
+}
 
 fn optional(option: Option<Slot<0>>) -> Value {
     Value::items(option.map(|slot| slot.0))
@@ -214,35 +229,58 @@ fn seated(ty: &Type, (seat, fields): Variant) -> Result<Value, &'static str> {
 }
 
 /// Reads text as a URL or a date does: it looks, and needs no `String`.
-struct Parsed;
+struct Parsed {
+    must_borrow: bool,
+}
 
-impl Visitor<'_> for Parsed {
+impl<'de> Visitor<'de> for Parsed {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("text")
+        f.write_str(if self.must_borrow { "a borrowed string" } else { "text" })
     }
 
-    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+    fn visit_str<E: Error>(self, text: &str) -> Result<Value, E> {
+        if self.must_borrow {
+            Err(E::invalid_type(Unexpected::Str(text), &self))
+        } else {
+            self.visit_borrowed_str(text)
+        }
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Value, E> {
         Ok(Value::Text(text.to_owned()))
     }
 }
 
 /// Reads bytes as a key or a hash does.
-struct Slice;
+struct Slice {
+    must_borrow: bool,
+}
 
 impl<'de> Visitor<'de> for Slice {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("bytes")
+        f.write_str(if self.must_borrow { "a borrowed byte array" } else { "bytes" })
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Value, E> {
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Value, E> {
+        if self.must_borrow {
+            Err(E::invalid_type(Unexpected::Bytes(bytes), &self))
+        } else {
+            self.visit_borrowed_bytes(bytes)
+        }
+    }
+
+    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Value, E> {
         Ok(Value::Bytes(bytes.to_vec()))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        if self.must_borrow {
+            return Err(Error::invalid_type(Unexpected::Seq, &self));
+        }
         let mut bytes = Vec::new();
         while let Some(byte) = items.next_element()? {
             bytes.push(byte);
