@@ -14,8 +14,11 @@ use truecopy_harness::supervisor::{Heard, Process};
 use super::catalogue::Entry;
 use crate::{Checkout, EngineError, Result, process};
 
-/// A pasted test that takes longer has failed, as that of a hang must.
+/// A pasted test that takes longer has failed.
 const TEST_LIMIT: Duration = Duration::from_secs(120);
+
+/// What the test of a reservation asks to be run under.
+const MEMORY_CAP: &str = "ulimit -v 1000000";
 
 const MAIN: &str = r#"mod format;
 
@@ -149,8 +152,14 @@ impl Outside {
             &(r#"#[path = "../src/format.rs"] mod format;"#.to_owned() + &String::from_iter(modules)),
         )?;
         let program = self.build(true)?.get_program().to_owned();
-        let passes = |at| {
-            let mut test = Command::new(&program);
+        let passes = |at: usize| {
+            let script = if tests[at].contains(MEMORY_CAP) {
+                format!(r#"{MEMORY_CAP}; exec "$@""#)
+            } else {
+                r#"exec "$@""#.to_owned()
+            };
+            let mut test = Command::new("sh");
+            test.args(["-c", &script, "sh"]).arg(&program);
             test.arg(format!("example_{at}::")).current_dir(&self.folder).stdout(Stdio::null());
             let (mut test, started) =
                 (Process::of_subject(test).map_err(EngineError::io("run", &program))?, Instant::now());

@@ -6,6 +6,7 @@
 
 use super::classify::is_attribute;
 use super::detail::{self, Oddity};
+use super::filing::UNKNOWN_CALLS;
 use super::{Feature, Harm, Loss, symptom};
 use crate::Finding;
 
@@ -22,6 +23,16 @@ fn is_no_odder<'a>(finding: &Finding, expected: impl Iterator<Item = &'a str>) -
     let usual = |need| Feature::named(need).map_or(Oddity::of(need), Oddity::usual_in);
     let expected = Vec::from_iter(expected.filter_map(usual));
     needs(finding).filter_map(Oddity::of).all(|oddity| expected.contains(&oddity))
+}
+
+/// Whether it is a loss after unknown calls, short of a crash.
+pub(super) fn is_echo(finding: &Finding) -> bool {
+    has(finding, UNKNOWN_CALLS) && !Harm::of(finding).is_crash()
+}
+
+/// Whether it shows that the format keeps something from one call to the next.
+pub(super) fn is_of_state(loss: Loss) -> bool {
+    matches!(loss.feature(), Feature::AfterFailure | Feature::ManyCalls)
 }
 
 fn show_alike(one: &Finding, other: &Finding) -> bool {
@@ -71,9 +82,16 @@ impl Loss {
     }
 }
 
-/// For a fuzzer, which sees one finding at a time.
+/// The plainest finding of the cause that an open declaration stands for: the usual one, or else the only one. Between
+/// others a guess could hide the new bug and report the old.
+fn meant_by<'f>(loss: Loss, mut findings: impl Iterator<Item = &'f Finding> + Clone) -> Option<&'f Finding> {
+    let usual = findings.clone().find(|finding| symptom::usual(loss) == Some(&finding.filing().symptom));
+    usual.or_else(|| findings.next().filter(|&first| findings.all(|other| show_alike(first, other))))
+}
+
+/// For a fuzzer, which sees one finding at a time, each after whatever came before.
 pub(super) fn is_declared(known: &[Loss], finding: &Finding) -> bool {
-    known.iter().any(|loss| loss.excuses(finding, known))
+    known.iter().any(|&loss| loss.excuses(finding, known) || is_of_state(loss) && is_echo(finding))
 }
 
 /// Whether each of an audit's findings is declared, and the declarations that excuse none. Of findings with one harm and
@@ -84,9 +102,14 @@ pub(super) fn settle(known: &[Loss], findings: &[&Finding]) -> (Vec<bool>, Vec<L
     for loss in closed.into_iter().chain(open) {
         let mut excused = Vec::from_iter((0..findings.len()).filter(|&at| loss.excuses(findings[at], known)));
         stale.extend(excused.is_empty().then_some(loss));
-        if let Some(&smallest) = excused.iter().find(|&&at| loss.is_open() && !declared[at]) {
-            let cause = findings[smallest];
-            excused.retain(|&at| show_alike(cause, findings[at]) && is_no_odder(findings[at], needs(cause)));
+        if loss.is_open() {
+            excused.retain(|&at| !declared[at]);
+            let cause = meant_by(loss, excused.iter().map(|&at| findings[at]));
+            excused.retain(|&at| {
+                cause.is_some_and(|cause| {
+                    show_alike(cause, findings[at]) && is_no_odder(findings[at], needs(cause))
+                })
+            });
         }
         excused.into_iter().for_each(|at| declared[at] = true);
     }
@@ -139,14 +162,19 @@ mod tests {
     }
 
     #[test]
-    fn a_declaration_with_no_cause_stands_for_the_smallest() {
-        let known = [Loss::new(Harm::Changed, Feature::Float), Loss::new(Harm::Changed, Feature::Char)];
+    fn a_declaration_with_no_cause_stands_for_the_usual_one_or_the_only_one() {
+        let known = [Feature::Float, Feature::Char, Feature::Text, Feature::Bytes]
+            .map(|feature| Loss::new(Harm::Changed, feature));
         let found = [
-            ("float f64", "last digit"),
-            ("float f64 tiny", "last digit"),
-            ("float f64 negative", "other sign"),
-        ]
-        .map(|(needs, symptom)| finding(Harm::Changed, needs, symptom));
-        assert_eq!(settle(&known, &found.each_ref()), (vec![true, true, false], vec![known[1]]));
+            ("float f64 negative", "other sign", false),
+            ("float f64", "last digit", true),
+            ("float f64 tiny", "last digit", true),
+            ("text edge-space", "trimmed", false),
+            ("text control", "shorter", false),
+            ("bytes", "longer", true),
+            ("bytes long", "longer", false),
+        ];
+        let findings = found.map(|(needs, symptom, _)| finding(Harm::Changed, needs, symptom));
+        assert_eq!(settle(&known, &findings.each_ref()), (found.map(|row| row.2).into(), vec![known[1]]));
     }
 }

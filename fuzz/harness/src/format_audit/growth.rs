@@ -77,8 +77,8 @@ pub(super) enum Growth {
 /// Where a growing value went wrong.
 pub(super) struct Outgrown {
     pub size: usize,
-    /// The function that is slow. `None` for any other harm.
-    pub slow: Option<Entry>,
+    /// The function that failed, or is slow.
+    pub entry: Entry,
     pub failure: Failure,
 }
 
@@ -163,12 +163,13 @@ impl Growth {
         for size in (0..).map(|step| STEP.pow(step)).take_while(|&size| size <= largest) {
             match self.measure(trials, size) {
                 Ok(rung) => rungs.push(rung),
-                Err(failure) => {
+                // What fails at the first size does not fail for growing, and a sample shows it.
+                Err((entry, failure)) => {
                     let is_news =
                         self.is_checked() && (LONGEST_SAMPLED + 1..=LONGEST_CHECKED).contains(&size);
-                    return (is_news || failure.harm().is_crash()).then_some(Outgrown {
+                    return (is_news || size > 1 && failure.harm().is_crash()).then_some(Outgrown {
                         size,
-                        slow: None,
+                        entry,
                         failure,
                     });
                 }
@@ -178,9 +179,9 @@ impl Growth {
                     format!("{} times the input takes over {} times as long", STEP * STEP, 3 * STEP * STEP);
                 let finding = Finding::new(Oracle::Budget, FindingKind::Superlinear, message);
                 let mut failure = Failure::new(Harm::Slow, finding);
-                let slow = rungs[0].times[at].0;
-                failure.finding = failure.finding.filed(|filing| filing.symptom = slow.name().to_owned());
-                return Some(Outgrown { size, slow: Some(slow), failure });
+                let entry = rungs[0].times[at].0;
+                failure.finding = failure.finding.filed(|filing| filing.symptom = entry.name().to_owned());
+                return Some(Outgrown { size, entry, failure });
             }
             if let [.., below, last] = &rungs[..] {
                 let is_suspect = (0..last.times.len()).any(|at| last.steepness(below, at) >= SUSPECT);
@@ -205,7 +206,7 @@ impl Growth {
         steep_function(rungs)
     }
 
-    fn measure(&self, trials: &Trials, size: usize) -> Result<Rung, Failure> {
+    fn measure(&self, trials: &Trials, size: usize) -> Result<Rung, (Entry, Failure)> {
         let (format, mut watch) = (&trials.format, Stopwatch { key: (self, size), times: Vec::new() });
         let Some(unit) = self.unit() else {
             let Self::Deeper(nest) = *self else { unreachable!("a wider one has a unit") };
@@ -219,23 +220,20 @@ impl Growth {
         let back =
             watch.time(Entry::Decode, || expecting(typed.ty, most_values, || (format.decode)(&bytes)))?;
         if self.is_checked() {
-            Failure::unless_same(typed, back)?;
+            Failure::unless_same(typed, back).map_err(|changed| (Entry::Decode, changed))?;
         }
         // A stream may have a buffer of its own, which is too small for this. Routes tell of that.
-        let mut streams = || {
-            if trials.habits.has_writer {
-                watch.time(Entry::EncodeTo, || offered((format.encode_to)(typed, &mut Vec::new())))?;
-            }
-            let read = || expecting(typed.ty, most_values, || offered((format.decode_from)(&mut &bytes[..])));
-            if trials.habits.has_reader { watch.time(Entry::DecodeFrom, read).map(drop) } else { Ok(()) }
-        };
-        if let Some(crash) = streams().err().filter(|failure: &Failure| failure.harm().is_crash()) {
-            return Err(crash);
+        let if_crash =
+            |failed: (Entry, Failure)| if failed.1.harm().is_crash() { Err(failed) } else { Ok(()) };
+        if trials.habits.has_writer {
+            watch
+                .time(Entry::EncodeTo, || offered((format.encode_to)(typed, &mut Vec::new())))
+                .or_else(if_crash)?;
         }
-        watch.times.resize(
-            2 + usize::from(trials.habits.has_writer) + usize::from(trials.habits.has_reader),
-            (Entry::DecodeFrom, Duration::ZERO),
-        );
+        if trials.habits.has_reader {
+            let read = || expecting(typed.ty, most_values, || offered((format.decode_from)(&mut &bytes[..])));
+            watch.time(Entry::DecodeFrom, read).map(drop).or_else(if_crash)?;
+        }
         Ok(Rung { bytes: bytes.len(), times: watch.times })
     }
 }
@@ -246,12 +244,12 @@ struct Stopwatch<'g> {
 }
 
 impl Stopwatch<'_> {
-    fn time<T>(&mut self, entry: Entry, work: impl FnOnce() -> Attempt<T>) -> Result<T, Failure> {
+    fn time<T>(&mut self, entry: Entry, work: impl FnOnce() -> Attempt<T>) -> Result<T, (Entry, Failure)> {
         let on_error =
             if matches!(entry, Entry::Encode | Entry::EncodeTo) { Harm::Refused } else { Harm::Unreadable };
-        let (outcome, time) = call((self.key, entry), on_error, || timed(work))?;
-        self.times.push((entry, time));
-        Ok(outcome)
+        let outcome = call((self.key, entry), on_error, || timed(work));
+        self.times.push((entry, outcome.as_ref().map_or(Duration::ZERO, |(_, time)| *time)));
+        outcome.map(|(outcome, _)| outcome).map_err(|failure| (entry, failure))
     }
 }
 

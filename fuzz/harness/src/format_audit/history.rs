@@ -142,7 +142,9 @@ impl History {
     /// A stored one may stand for no real Rust, or take for ever.
     pub fn is_real(&self) -> bool {
         let fits = |sample: &Sample| sample.clone().fitted().as_ref() == Some(sample);
-        self.times <= MANY_CALLS && fits(&self.sample) && self.earlier.sample().is_none_or(fits)
+        self.times <= if matches!(self.earlier, Earlier::Counting) { MANY_CALLS } else { MANY_FAILURES }
+            && fits(&self.sample)
+            && self.earlier.sample().is_none_or(fits)
     }
 
     /// `input` is that of `earlier`. It is one call to the supervisor, since the same calls may be harmless alone.

@@ -146,8 +146,8 @@ impl Loss {
         Self::new(Harm::of(finding), feature.unwrap_or(Feature::Plain))
     }
 
-    /// One harm to one feature, from one cause. Unless the cause is named, an audit takes it to be that of the smallest
-    /// example, and a fuzz target, which sees one case at a time, takes it to be any.
+    /// One harm to one feature, from one cause. Unless the cause is named, an audit takes it to be the usual one or
+    /// the only one, and a fuzz target, which sees one case at a time, takes it to be any.
     pub const fn new(harm: Harm, feature: Feature) -> Self {
         Self { harm: Some(harm), ..Self::any(feature) }
     }

@@ -11,7 +11,7 @@ use super::hostile::nesting::Nest;
 use super::model::{Sample, Value};
 use super::reread::Reread;
 use super::route::Route;
-use super::trial::{Blame, Failure, Lost, Trials, take_stray_crashes};
+use super::trial::{Blame, Failure, Lost, Stray, Trials, take_stray_crashes};
 use super::{Cause, Feature, FormatAudit, Harm, Loss, classify, control, reduce, reproducer};
 use crate::pipeline::{Effort, Search, simplify_stored};
 use crate::{Finding, Property, Shape, Source, Verdict};
@@ -53,16 +53,22 @@ impl FormatCase {
 
 /// Each crash that occurred beside a case, as a case of its own.
 pub(super) fn stray_crashes(trials: &Trials) -> impl Iterator<Item = (FormatCase, Finding)> {
-    take_stray_crashes()
-        .into_iter()
-        .map(|lost| (FormatCase::of(lost.sample.clone(), Vec::new()), lost.unshrunk(trials)))
+    take_stray_crashes().into_iter().map(|stray| match stray {
+        Stray::RoundTrip(lost) => (FormatCase::of(lost.sample.clone(), Vec::new()), lost.unshrunk(trials)),
+        Stray::Input(damaged, failure) => {
+            (FormatCase(Case::Damaged(damaged.clone())), trials.format.of_damage(&damaged, failure))
+        }
+    })
 }
 
 impl FormatAudit {
     fn attack(&self, trials: &Trials, damaged: &Damaged) -> Result<(), Finding> {
-        let Some(failure) = damaged.attack(trials) else { return Ok(()) };
+        damaged.attack(trials).map_or(Ok(()), |failure| Err(self.of_damage(damaged, failure)))
+    }
+
+    fn of_damage(&self, damaged: &Damaged, failure: Failure) -> Finding {
         let feature = if failure.ran_out_of_memory() { Feature::LengthPrefix } else { damaged.feature };
-        Err(reproducer::of_damage(self, damaged, self.file_under(failure, feature, damaged.reader())))
+        reproducer::of_damage(self, damaged, self.file_under(failure, feature, damaged.needs(feature)))
     }
 
     fn check_sample(
@@ -209,8 +215,7 @@ impl Property for FormatAudit {
                 reproducer::of_reread(self, reread, self.file_under(failure, reread.feature, reread.needs()))
             }),
             Case::Growth(growth) => growth.attack(trials).map(|mut outgrown| {
-                let is_of_cost =
-                    outgrown.slow.is_some() || matches!(outgrown.failure.harm(), Harm::Aborted | Harm::Hung);
+                let is_of_cost = matches!(outgrown.failure.harm(), Harm::Slow | Harm::Aborted | Harm::Hung);
                 outgrown.failure = self.file_under(
                     outgrown.failure,
                     if is_of_cost { Feature::Growth } else { Feature::Long },
@@ -311,11 +316,10 @@ impl Property for FormatAudit {
                 let (feature, detail) = earlier.needs();
                 [feature.name()].into_iter().chain(detail).map(str::to_owned).collect()
             }
-            Case::Damaged(damaged) => [damaged.feature, Feature::LengthPrefix]
-                .into_iter()
-                .chain(damaged.reader())
-                .map(|it| it.to_string())
-                .collect(),
+            Case::Damaged(damaged) => {
+                let features = [damaged.feature, Feature::LengthPrefix].map(Feature::name);
+                features.into_iter().chain(damaged.needs(Feature::LengthPrefix)).map(str::to_owned).collect()
+            }
             _ => Vec::new(),
         }
     }

@@ -6,7 +6,7 @@ use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
-use super::filing::{UNKNOWN_CALLS, cause_of};
+use super::filing::cause_of;
 use super::property::Case;
 use super::rounds::SAMPLES;
 use super::{Cause, Feature, FormatAudit, FormatCase, Harm, Loss, declaration};
@@ -29,6 +29,8 @@ pub struct FormatReport {
     seed: u64,
     samples: usize,
     samples_left_out: usize,
+    #[serde(default)]
+    probes_left_out: usize,
     findings: Vec<FormatFinding>,
     caveats: Vec<FormatFinding>,
     stale: Vec<Loss>,
@@ -89,11 +91,11 @@ fn varied<'g>(alike: &[&'g Group<FormatCase>]) -> Vec<(&'g Group<FormatCase>, &'
 
 /// A loss after unknown calls is no news if a history has shown what calls can do.
 fn drop_echoes_of_histories(groups: &mut Vec<Group<FormatCase>>) {
-    let is_echo = |Group { finding, .. }: &Group<_>| {
-        !Harm::of(finding).is_crash() && finding.filing().needs.iter().any(|need| need == UNKNOWN_CALLS)
+    let shows_state = |Group { finding, .. }: &Group<_>| {
+        declaration::is_of_state(Loss::of(finding)) && !declaration::is_echo(finding)
     };
-    if groups.iter().any(|group| matches!(group.case.0, Case::History(_))) {
-        groups.retain(|group| !is_echo(group));
+    if groups.iter().any(shows_state) {
+        groups.retain(|group| !declaration::is_echo(&group.finding));
     }
 }
 
@@ -157,6 +159,7 @@ impl FormatReport {
             seed,
             samples,
             samples_left_out,
+            probes_left_out: found.passed_over(),
             findings,
             caveats,
             stale,
@@ -249,6 +252,13 @@ impl fmt::Display for FormatReport {
                 f,
                 "{} more samples were left out, for fear of another abort or hang.",
                 self.samples_left_out
+            )?;
+        }
+        if self.probes_left_out > 0 {
+            writeln!(
+                f,
+                "{} hostile inputs or other probes were not tried, because one before them aborted or hung.",
+                self.probes_left_out
             )?;
         }
         self.findings.iter().try_for_each(|finding| write!(f, "\n{finding}"))?;

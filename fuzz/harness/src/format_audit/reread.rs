@@ -85,7 +85,13 @@ impl Reread {
             && self.meaning.as_ref().map_or(self.read_as.is_sound(), |value| fits(&self.read_as, value));
         let failure = is_real.then(|| self.attempt(trials).err())??;
         let is_refusal = matches!(failure.harm(), Harm::Refused | Harm::Unreadable);
-        (!is_refusal && trials.encoding(&self.written).is_some()).then_some(failure)
+        self.is_to_blame(trials, failure).filter(|_| !is_refusal)
+    }
+
+    /// Not if what was written is lost anyway. If that crashes, it is reported as a round trip.
+    pub fn is_to_blame(&self, trials: &Trials, failure: Failure) -> Option<Failure> {
+        let is_readers_crash = || failure.harm().is_crash() && trials.encode(&self.written).is_ok();
+        (trials.encoding(&self.written).is_some() || is_readers_crash()).then_some(failure)
     }
 }
 

@@ -4,15 +4,15 @@ use std::io;
 use std::path::Path;
 
 use super::growth::Growth;
-use super::hostile::PROBES;
 use super::hostile::nesting::{Nest, READING_STACK_BYTES};
+use super::hostile::{PROBES, SHARES, Share};
 use super::model::{Form, GRID_LEN, HOLDERS, Sample, Value, grid, words};
 use super::property::{Case, stray_crashes};
 use super::route::{Route, Trouble};
 use super::trial::Trials;
 use super::{FormatAudit, FormatCase, FormatReport, Harm, filing, history, reduce, reread};
-use crate::pipeline::{Archive, Effort, Search};
-use crate::{Source, generate, supervisor};
+use crate::pipeline::{Archive, Effort, Group, Search};
+use crate::{Finding, Source, generate, supervisor};
 
 const RANDOM_SAMPLES: usize = 8_000;
 const GAPPED_TUPLES: usize = 50;
@@ -20,8 +20,10 @@ pub(super) const SAMPLES: usize = GRID_LEN + RANDOM_SAMPLES + GAPPED_TUPLES;
 const INPUT_LEN: usize = 160;
 /// How many samples lend their encodings to the probes.
 const VICTIMS: usize = 150;
-/// A probe stops after so many aborts, each of which costs a process, or after one hang.
-const DEATHS_OF_A_PROBE: usize = 4;
+/// After so many, no more hostile input is tried. Each costs seconds.
+const HOSTILE_HANGS: usize = 3;
+/// Any other round stops after so many aborts, each of which costs a process, or after one hang.
+const DEATHS_OF_A_ROUND: usize = 4;
 /// One sample in so many meets each stream that breaks, and one in so many is ignored.
 const BREAKS_EVERY: usize = 100;
 const IGNORED_EVERY: usize = 3;
@@ -30,7 +32,7 @@ const EXITS_EVERY: usize = 41;
 const LARGEST_AT_EXIT: usize = 64;
 
 /// A cause is told by its symptom as well as its needs, so a few arrivals make it familiar.
-pub(super) const EFFORT: Effort = Effort { familiar: 3, recheck_every: 37, ..Effort::USUAL };
+pub(super) const EFFORT: Effort = Effort { familiar: 3, recheck_every: 37, deaths: 250, ..Effort::USUAL };
 
 /// What one round tries. A child that dies goes on from the start of its round.
 pub(super) enum Round {
@@ -40,7 +42,8 @@ pub(super) enum Round {
     Exits,
     Borrowed,
     Rereads,
-    Hostile(usize),
+    /// A probe, and which share of it.
+    Hostile(usize, usize),
     Growth(Growth),
     Nested(Nest),
 }
@@ -90,7 +93,7 @@ impl FormatAudit {
             rounds.extend(
                 [Round::Exits, Round::Borrowed, Round::Rereads]
                     .into_iter()
-                    .chain((0..PROBES.len()).map(Round::Hostile)),
+                    .chain((0..PROBES.len() * SHARES).map(|at| Round::Hostile(at / SHARES, at % SHARES))),
             );
             rounds.extend(Growth::all(&trials).map(Round::Growth).chain(Nest::ALL.map(Round::Nested)));
             while let Some(round) = search.next_round(rounds.len() as u64) {
@@ -116,14 +119,23 @@ impl FormatAudit {
                     search,
                 ));
             }
-            Round::Hostile(probe) => {
-                let victims = safe(&mut (GRID_LEN..SAMPLES).take(VICTIMS), search);
-                let mut deaths = 0;
-                PROBES[probe](trials, victims, &mut |damaged| {
-                    let mut readers = damaged.for_each_reader(trials).into_iter();
-                    readers.all(|damaged| goes_on(search, Case::Damaged(damaged), &mut deaths))
+            Round::Hostile(probe, number) => {
+                let samples =
+                    safe(&mut (GRID_LEN..SAMPLES).take(VICTIMS).skip(number).step_by(SHARES), search);
+                let is_hang = |group: &&Group<FormatCase>| {
+                    matches!(group.case.0, Case::Damaged(_)) && Harm::of(&group.finding) == Harm::Hung
+                };
+                let hangs: usize =
+                    search.found().groups.iter().filter(is_hang).map(|group| group.arrivals).sum();
+                let mut has_ended = hangs >= HOSTILE_HANGS;
+                return PROBES[probe](&Share { trials, number, samples }, &mut |damaged| {
+                    for damaged in damaged.for_each_reader(trials) {
+                        if has_ended {
+                            return search.pass_over();
+                        }
+                        has_ended = deaths(search.run(FormatCase(Case::Damaged(damaged)))) > 0;
+                    }
                 });
-                return;
             }
             Round::Histories => Vec::from_iter(history::all(trials).into_iter().map(Case::History)),
             Round::Exits => {
@@ -139,10 +151,12 @@ impl FormatAudit {
             Round::Growth(ref growth) => vec![Case::Growth(growth.clone())],
             Round::Nested(nest) => vec![Case::Nested(nest)],
         };
-        let mut deaths = 0;
-        for case in cases {
-            if search.is_safe(&FormatCase(case.clone())) && !goes_on(search, case, &mut deaths) {
-                break;
+        let mut died = 0;
+        for case in cases.into_iter().map(FormatCase) {
+            if died < DEATHS_OF_A_ROUND && search.is_safe(&case) {
+                died += deaths(search.run(case));
+            } else {
+                search.pass_over();
             }
         }
     }
@@ -160,12 +174,10 @@ impl FormatAudit {
     }
 }
 
-/// Runs `case`, and says whether its probe can afford another.
-fn goes_on(search: &mut Search<'_, FormatAudit>, case: Case, deaths: &mut usize) -> bool {
-    *deaths += match search.run(FormatCase(case)).as_ref().map(Harm::of) {
-        Some(Harm::Hung) => DEATHS_OF_A_PROBE,
+fn deaths(finding: Option<Finding>) -> usize {
+    match finding.as_ref().map(Harm::of) {
+        Some(Harm::Hung) => DEATHS_OF_A_ROUND,
         Some(Harm::Aborted) => 1,
         _ => 0,
-    };
-    *deaths < DEATHS_OF_A_PROBE
+    }
 }

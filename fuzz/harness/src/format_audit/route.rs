@@ -175,8 +175,12 @@ impl Route {
                     call(key, Harm::Refused, || offered((format.encode_to)(sample.typed(), &mut stream)));
                 match wrote {
                     Err(failure) if trouble.breaks() && !failure.harm().is_crash() => Ok(()),
-                    Ok(()) if trouble.breaks() => {
-                        read_back(&stream.inner).map_err(|_| Failure::accepted(None))
+                    Ok(()) if trouble.breaks() && stream.inner != bytes => {
+                        if trials.decode_aside(sample, &stream.inner).as_ref() == Some(&sample.value) {
+                            Ok(())
+                        } else {
+                            Err(Failure::accepted(None))
+                        }
                     }
                     wrote => wrote.and_then(|()| read_back(&stream.inner)),
                 }
@@ -186,10 +190,12 @@ impl Route {
                 match trials.decode_from(key, &sample.ty, &mut trouble.stream(bytes, &splits, at)) {
                     Err(failure) if trouble.breaks() && !failure.harm().is_crash() => Ok(()),
                     Ok(back) if trouble.breaks() && back != sample.value => {
-                        let sliced = || trials.decode((&sample.ty, &bytes[..at]), &sample.ty, &bytes[..at]);
-                        match (trouble == Trouble::Ends).then(sliced) {
-                            Some(Ok(same)) if same == back => Ok(()),
-                            _ => Err(Failure::accepted(Some(back))),
+                        let sliced =
+                            (trouble == Trouble::Ends).then(|| trials.decode_aside(sample, &bytes[..at]));
+                        if sliced.flatten().as_ref() == Some(&back) {
+                            Ok(())
+                        } else {
+                            Err(Failure::accepted(Some(back)))
                         }
                     }
                     back => Failure::unless_same(sample.typed(), back?),
@@ -208,7 +214,7 @@ impl Route {
                 let reread = Reread::ignoring(sample.clone());
                 reread
                     .attempt(trials)
-                    .or_else(|failure| trials.encoding(&reread.written).map_or(Ok(()), |_| Err(failure)))
+                    .or_else(|failure| reread.is_to_blame(trials, failure).map_or(Ok(()), Err))
             }
             _ => Ok(()),
         }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::model::{Form, Typed, Value};
+use super::{Feature, Harm, Loss};
 use crate::Finding;
 
 const MOST_WORDS: usize = 7;
@@ -22,6 +23,8 @@ const LAST_DIGIT_ULPS: u64 = 16;
 const BECAME_NONE: &str = "became None";
 const BECAME_SOME: &str = "became Some";
 const ANOTHER_VARIANT: &str = "another variant";
+const LAST_DIGIT: &str = "last digit";
+const ANOTHER_NAN: &str = "another NaN";
 const FEWER_ITEMS: &str = "fewer items";
 const MORE_ITEMS: &str = "more items";
 
@@ -30,9 +33,29 @@ pub(super) fn is_of_shape(symptom: &str) -> bool {
     [BECAME_NONE, BECAME_SOME, ANOTHER_VARIANT, FEWER_ITEMS, MORE_ITEMS].contains(&symptom)
 }
 
+/// How this loss shows in the formats that are known for it.
+pub(super) fn usual(loss: Loss) -> Option<&'static str> {
+    match (loss.harm()?, loss.feature()) {
+        (Harm::Changed, Feature::Float) => Some(LAST_DIGIT),
+        (Harm::Changed, Feature::NanBits) => Some(ANOTHER_NAN),
+        (Harm::Changed, Feature::NonFinite | Feature::NestedOption) => Some(BECAME_NONE),
+        (Harm::Changed, Feature::Untagged) => Some(ANOTHER_VARIANT),
+        _ => None,
+    }
+}
+
 /// That of an error, a panic or a death.
 pub(super) fn of_message(finding: &Finding) -> String {
     let place = finding.place_of_panic().unwrap_or_default();
+    // The line moves with every edit, and the standard library's files with the compiler.
+    let file = place
+        .rsplit_once(':')
+        .filter(|_| !place.starts_with("/rustc/"))
+        .and_then(|(path, _)| path.rsplit(['/', '\\']).next());
+    wording(finding, place) + &file.map(|file| format!(", in {file}")).unwrap_or_default()
+}
+
+fn wording(finding: &Finding, place: &str) -> String {
     let message = finding.message().strip_suffix(place).unwrap_or_default().trim_end_matches(", at ");
     if let Some(usual) = SERDES_ERRORS.iter().find(|&usual| message.contains(usual)) {
         return (*usual).to_owned();
@@ -88,11 +111,11 @@ pub(super) fn of_change(went_in: Typed<'_>, came_back: &Value) -> &'static str {
         }
         (Value::Bytes(before), Value::Bytes(after)) => of_lengths(before.len(), after.len()),
         (&Value::Float(before), &Value::Float(after)) => match went_in.float().zip(came_back.float()) {
-            Some((one, other)) if one.is_nan() && other.is_nan() => "another NaN",
+            Some((one, other)) if one.is_nan() && other.is_nan() => ANOTHER_NAN,
             Some((one, other))
                 if one.is_finite() && other.is_finite() && before.abs_diff(after) <= LAST_DIGIT_ULPS =>
             {
-                "last digit"
+                LAST_DIGIT
             }
             numbers => numbers.map_or("", |(one, other)| of_numbers(one, other)),
         },
@@ -138,7 +161,7 @@ mod tests {
             (
                 FindingKind::Panic,
                 "range end index 7 out of range, at src/a.rs:9",
-                "range end index out of range",
+                "range end index out of range, in a.rs",
             ),
         ];
         for (kind, message, symptom) in cases {

@@ -9,10 +9,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::format::{Attempt, FormatAudit, Offered};
+use super::hostile::Damaged;
 use super::model::{Form, MOST_VALUES, Role, Sample, Type, Typed, Value, expecting};
 use super::reread::Reread;
 use super::route::{Route, Taken};
-use super::{Harm, cause, control, reduce, symptom};
+use super::{Feature, Harm, cause, control, reduce, symptom};
 use crate::finding::vocabulary;
 use crate::{Finding, FindingKind, Oracle, supervisor};
 
@@ -25,7 +26,7 @@ const LARGEST_BARE: usize = 8;
 thread_local! {
     /// Those of each format, and of whether it reads through a filter.
     static HABITS: RefCell<Vec<((TypeId, bool), Habits)>> = const { RefCell::new(Vec::new()) };
-    static STRAY_CRASHES: RefCell<Vec<Lost>> = const { RefCell::new(Vec::new()) };
+    static STRAY_CRASHES: RefCell<Vec<Stray>> = const { RefCell::new(Vec::new()) };
 }
 
 /// A finding under its harm, and any value that was read.
@@ -133,8 +134,30 @@ pub(super) fn offered<T>(outcome: Offered<T>) -> Attempt<T> {
     outcome.unwrap_or_else(|| Err("the format has this function for some values only".into()))
 }
 
-/// The crashes of samples that were tried only to learn something else. Each must still be reported.
-pub(super) fn take_stray_crashes() -> Vec<Lost> {
+/// A crash in a call that was made only to learn something else. It must still be reported.
+pub(super) enum Stray {
+    RoundTrip(Lost),
+    Input(Damaged, Failure),
+}
+
+impl Stray {
+    fn failure(&self) -> &Failure {
+        match self {
+            Self::RoundTrip(Lost { failure, .. }) | Self::Input(_, failure) => failure,
+        }
+    }
+
+    fn note_if_crash(self) {
+        let is_alike =
+            |earlier: &Self| earlier.failure().finding.message() == self.failure().finding.message();
+        if self.failure().harm().is_crash() && !STRAY_CRASHES.with_borrow(|noted| noted.iter().any(is_alike))
+        {
+            STRAY_CRASHES.with_borrow_mut(|noted| noted.push(self));
+        }
+    }
+}
+
+pub(super) fn take_stray_crashes() -> Vec<Stray> {
     STRAY_CRASHES.take()
 }
 
@@ -226,7 +249,15 @@ impl Trials {
     /// As [`round_trip`](Self::round_trip), for a sample that is not the case under test.
     pub fn encoding(&self, sample: &Sample) -> Option<Vec<u8>> {
         let lost = |failure| Lost { sample: sample.clone(), failure, blame: Blame::Format, route: None };
-        self.round_trip(sample).map_err(|failure| note_if_crash(lost(failure))).ok()
+        self.round_trip(sample).map_err(|failure| Stray::RoundTrip(lost(failure)).note_if_crash()).ok()
+    }
+
+    /// What is read from a part of the encoding of `sample`, where that is not the case under test.
+    pub fn decode_aside(&self, sample: &Sample, bytes: &[u8]) -> Option<Value> {
+        let damaged = || Damaged::new(Feature::Truncated, sample, bytes.to_vec(), false);
+        self.decode((&sample.ty, bytes), &sample.ty, bytes)
+            .map_err(|failure| Stray::Input(damaged(), failure).note_if_crash())
+            .ok()
     }
 
     /// Whether the reader of `sample` may be given a field too few or too many. It then loses its place, and what it
@@ -295,7 +326,7 @@ impl Trials {
             reduce::simplify(lost.sample.clone(), &mut |simpler| {
                 if let Some(own) = (!is_near).then(|| self.judge(simpler, &[])).flatten() {
                     is_near = (own.failure.harm(), own.blame) == (lost.failure.harm(), Blame::Format);
-                    note_if_crash(own);
+                    Stray::RoundTrip(own).note_if_crash();
                 }
                 false
             });
@@ -306,15 +337,4 @@ impl Trials {
 
 fn borrows_odd_text(typed: Typed<'_>) -> bool {
     typed.ty.form == Form::Borrowed && *typed.value != reduce::simplest(Form::Borrowed).value
-}
-
-fn note_if_crash(lost: Lost) {
-    let message = |lost: &Lost| lost.failure.finding.message().to_owned();
-    if lost.failure.harm().is_crash() {
-        STRAY_CRASHES.with_borrow_mut(|noted| {
-            if noted.iter().all(|earlier| message(earlier) != message(&lost)) {
-                noted.push(lost);
-            }
-        });
-    }
 }

@@ -12,6 +12,7 @@ use crate::{Finding, FindingKind, Source, generate, panics, supervisor};
 const COST_OF_A_HANG: usize = 12;
 /// A failure that shows in a new way is shrunk so many times, even if a familiar cause could explain it.
 const ARRIVALS_OF_A_SYMPTOM: usize = 12;
+const PASSED_OVER: &str = "passed over";
 const SEEDED_INPUT_BYTES: usize = 512;
 
 /// What a [`Search`] may spend. Deaths are those of a process, and a hang counts as twelve.
@@ -77,6 +78,11 @@ pub struct Group<C> {
 }
 
 impl<C> Found<C> {
+    /// How many were [passed over](Search::pass_over).
+    pub(crate) fn passed_over(&self) -> usize {
+        self.census.counted(PASSED_OVER)
+    }
+
     /// How many cases failed as `finding` did, shrunk or not.
     pub(crate) fn failures_like(&self, finding: &Finding) -> usize {
         self.census.counted(&label(finding))
@@ -172,6 +178,11 @@ impl<'p, P: Property> Search<'p, P> {
         if self.is_safe(&case) { self.run(case).map_or((), drop) } else { self.found.left_out += 1 }
     }
 
+    /// Counts a case that is not run, and is not one of those that [`left_out`](Found::left_out) counts.
+    pub(crate) fn pass_over(&mut self) {
+        self.found.census.count(PASSED_OVER);
+    }
+
     /// Whether there is no reason to expect that `case` would cost one death too many.
     pub fn is_safe(&self, case: &P::Case) -> bool {
         self.found.deaths < self.effort.deaths && !self.fears(|| self.property.traits(case))
@@ -224,8 +235,11 @@ impl<'p, P: Property> Search<'p, P> {
     fn file(&mut self, case: P::Case, finding: Finding, files_other_deaths: bool) {
         self.found.census.count(&label(&finding));
         self.found.census.count(&symptom_label(&finding));
-        if !self.found.rounds.is_multiple_of(self.effort.recheck_every) && self.is_explained(&case, &finding)
+        if !self.found.rounds.is_multiple_of(self.effort.recheck_every)
+            && let Some(at) = self.explanation(&case, &finding)
         {
+            // Deaths count towards leaving out the like.
+            self.found.groups[at].arrivals += usize::from(finding.is_fatal());
             return;
         }
         let (case, finding) = self.shrink_filing(case, finding, files_other_deaths);
@@ -241,8 +255,8 @@ impl<'p, P: Property> Search<'p, P> {
         }
     }
 
-    /// However common a cause is, it cannot hide another that occurs without it.
-    fn is_explained(&self, case: &P::Case, finding: &Finding) -> bool {
+    /// The familiar group that would account for `case`. However common a cause is, it cannot hide another that occurs without it.
+    fn explanation(&self, case: &P::Case, finding: &Finding) -> Option<usize> {
         let traits = LazyCell::new(|| self.property.traits(case));
         let is_usual = self.found.census.counted(&symptom_label(finding)) > ARRIVALS_OF_A_SYMPTOM;
         let is_alike = |known: &Finding| {
@@ -250,8 +264,11 @@ impl<'p, P: Property> Search<'p, P> {
                 && known.place_of_panic() == finding.place_of_panic()
                 && (is_usual || [&*known.filing().symptom, ""].contains(&&*finding.filing().symptom))
         };
-        let mut familiar = self.found.groups.iter().filter(|group| group.arrivals >= self.effort.familiar);
-        familiar.any(|group| is_alike(&group.finding) && has_needs_of(&group.finding, &traits))
+        self.found.groups.iter().position(|group| {
+            group.arrivals >= self.effort.familiar
+                && is_alike(&group.finding)
+                && has_needs_of(&group.finding, &traits)
+        })
     }
 
     /// The simplest case found that fails [like](Finding::is_like) `case`, and its finding.

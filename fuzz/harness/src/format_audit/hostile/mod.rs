@@ -10,8 +10,8 @@ use super::model::{Form, HOLDERS, Role, Sample, Type, Value};
 use super::reduce::{cuts, simplest, without};
 use super::trial::{Failure, Trials};
 
-/// Each gets some generated samples that it may damage, and offers inputs until one is declined.
-type Probe = fn(&Trials, Vec<Sample>, &mut dyn FnMut(Damaged) -> bool) -> bool;
+/// Each damages its share of its victims, and offers every input.
+type Probe = fn(&Share<'_>, &mut dyn FnMut(Damaged));
 
 pub(super) const PROBES: &[Probe] =
     &[trailing_bytes, truncation, length_prefixes, alteration, every_byte, splices];
@@ -59,13 +59,15 @@ impl Damaged {
         [self.clone()].into_iter().chain(others).collect()
     }
 
-    /// The feature of the function that reads it, unless that is the plain one.
-    pub fn reader(&self) -> Option<Feature> {
-        match self.entry {
+    /// What a loss under `feature` needs too.
+    pub fn needs(&self, feature: Feature) -> impl Iterator<Item = &'static str> {
+        let reader = match self.entry {
             Entry::DecodeFrom => Some(Feature::Reader),
             Entry::DecodePrefix => Some(Feature::Remainder),
             _ => None,
-        }
+        };
+        // A round trip can meet a length too, and must not be left out for fear of this.
+        reader.map(Feature::name).into_iter().chain((feature == Feature::LengthPrefix).then_some("damaged"))
     }
 
     /// Offers a plainer type, and fewer bytes. That suits a crash, which does not depend on what the bytes held.
@@ -102,19 +104,39 @@ impl Damaged {
     }
 }
 
-/// The samples that survive a round trip, with their encodings, shortest first.
-fn victims(trials: &Trials, samples: impl IntoIterator<Item = Sample>) -> Vec<(Sample, Vec<u8>)> {
-    let encoded = samples.into_iter().filter_map(|sample| {
-        let sample = trials.presentable(&sample);
-        let bytes = trials.encoding(&sample)?;
-        Some((sample, bytes))
-    });
-    let mut victims: Vec<_> = encoded.collect();
-    victims.sort_by_key(|(sample, bytes)| (bytes.len(), sample.size()));
-    // A format with a long header still has its shortest encodings tried.
-    let short = victims.iter().filter(|(_, bytes)| bytes.len() <= LONGEST_VICTIM).count();
-    victims.truncate(short.max(10));
-    victims
+/// One of the parts that a probe is run in. A death ends only its part, and the next child repeats no more than that.
+pub(super) struct Share<'t> {
+    pub trials: &'t Trials,
+    pub number: usize,
+    /// Its own part of the generated samples.
+    pub samples: Vec<Sample>,
+}
+
+pub(super) const SHARES: usize = 8;
+
+impl Share<'_> {
+    /// The samples that survive a round trip, with their encodings, shortest first.
+    fn victims(&self, samples: &[Sample]) -> Vec<(Sample, Vec<u8>)> {
+        let encoded = samples.iter().map(|sample| self.trials.presentable(sample));
+        let mut victims = Vec::from_iter(
+            encoded.filter_map(|sample| Some((sample.clone(), self.trials.encoding(&sample)?))),
+        );
+        victims.sort_by_key(|(sample, bytes)| (bytes.len(), sample.size()));
+        // A format with a long header still has its shortest encodings tried.
+        let short = victims.iter().filter(|(_, bytes)| bytes.len() <= LONGEST_VICTIM).count();
+        victims.truncate(short.max(2));
+        victims
+    }
+
+    /// Its part of a list that every share has.
+    fn victims_among(&self, all: impl IntoIterator<Item = Sample>) -> Vec<(Sample, Vec<u8>)> {
+        self.victims(&Vec::from_iter(all.into_iter().skip(self.number).step_by(SHARES)))
+    }
+}
+
+/// `bytes`, with `piece` in the place of `width` of them.
+fn spliced(bytes: &[u8], at: usize, width: usize, piece: &[u8]) -> Vec<u8> {
+    [&bytes[..at], piece, bytes.get(at + width..).unwrap_or_default()].concat()
 }
 
 /// Structs, since in a text format the first half of a bare number is a number too.
@@ -124,25 +146,24 @@ fn records() -> Vec<Sample> {
     vec![simplest(Form::U8).framed(), number.framed(), text.framed(), Sample::record(vec![text, number])]
 }
 
-fn trailing_bytes(trials: &Trials, _: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
-    victims(trials, records()).iter().all(|(sample, bytes)| {
-        let tails = [&b"\x01"[..], b"\0", b"]", b"\xff", bytes];
-        tails
-            .iter()
-            .all(|tail| offer(Damaged::new(Feature::TrailingBytes, sample, [bytes, *tail].concat(), true)))
-    })
+fn trailing_bytes(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
+    for (sample, bytes) in share.victims_among(records()) {
+        for tail in [&b"\x01"[..], b"\0", b"]", b"\xff", &bytes] {
+            offer(Damaged::new(Feature::TrailingBytes, &sample, [&bytes, tail].concat(), true));
+        }
+    }
 }
 
-fn truncation(trials: &Trials, samples: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
-    [(victims(trials, records()), true), (victims(trials, samples), false)].iter().all(
-        |(victims, must_notice)| {
-            victims.iter().all(|(sample, bytes)| {
-                (0..bytes.len()).all(|len| {
-                    offer(Damaged::new(Feature::Truncated, sample, bytes[..len].to_vec(), *must_notice))
-                })
-            })
-        },
-    )
+fn truncation(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
+    for (victims, must_notice) in
+        [(share.victims_among(records()), true), (share.victims(&share.samples), false)]
+    {
+        for (sample, bytes) in victims {
+            for len in 0..bytes.len().min(4 * LONGEST_VICTIM) {
+                offer(Damaged::new(Feature::Truncated, &sample, bytes[..len].to_vec(), must_notice));
+            }
+        }
+    }
 }
 
 /// Huge lengths, as formats spell them. Those that no machine could hold come first, because their tests
@@ -163,74 +184,58 @@ const HUGE_LENGTHS: &[&[u8]] = &[
 ];
 
 /// No format says where its lengths are, so each spelling is tried at each place, over one byte and over its own width.
-fn length_prefixes(trials: &Trials, _: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
+fn length_prefixes(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
     let [text, bytes, number] = [Form::String, Form::Bytes, Form::U64].map(simplest);
-    let list = Sample {
-        ty: Type::new(Form::Seq, vec![number.ty.clone()]),
-        value: Value::items([number.value.clone()]),
-    };
-    let map = Sample {
-        ty: Type::new(Form::Map, vec![text.ty.clone(), number.ty]),
-        value: Value::entries([(text.value.clone(), number.value)]),
-    };
-    let victims = victims(trials, [text, bytes, list, map]);
-    HUGE_LENGTHS.iter().flat_map(|length| [(length, 1), (length, length.len())]).all(|(length, width)| {
-        victims.iter().all(|(sample, bytes)| {
-            (0..bytes.len().min(LONGEST_VICTIM)).all(|at| {
-                let damaged = [&bytes[..at], length, bytes.get(at + width..).unwrap_or_default()].concat();
-                offer(Damaged::new(Feature::LengthPrefix, sample, damaged, false))
-            })
-        })
-    })
+    for (sample, bytes) in
+        share.victims_among([text.clone(), bytes, number.clone().listed(1), text.mapped_to(number)])
+    {
+        for (length, width) in HUGE_LENGTHS.iter().flat_map(|length| [(length, 1), (length, length.len())]) {
+            for at in 0..bytes.len().min(LONGEST_VICTIM) {
+                offer(Damaged::new(
+                    Feature::LengthPrefix,
+                    &sample,
+                    spliced(&bytes, at, width, length),
+                    false,
+                ));
+            }
+        }
+    }
 }
 
-fn alteration(trials: &Trials, samples: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
-    victims(trials, samples).iter().all(|(sample, bytes)| {
-        bytes.iter().enumerate().take(LONGEST_VICTIM).all(|(at, &byte)| {
-            [byte.wrapping_add(1), byte.wrapping_sub(1), byte ^ 0x20, byte ^ 0x80, 0, 0xff, b'\\'].iter().all(
-                |&other| {
-                    offer(Damaged::new(
-                        Feature::Altered,
-                        sample,
-                        [&bytes[..at], &[other], &bytes[at + 1..]].concat(),
-                        false,
-                    ))
-                },
-            )
-        })
-    })
+fn alteration(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
+    for (sample, bytes) in share.victims(&share.samples) {
+        for (at, &byte) in bytes.iter().enumerate().take(LONGEST_VICTIM) {
+            for other in
+                [byte.wrapping_add(1), byte.wrapping_sub(1), byte ^ 0x20, byte ^ 0x80, 0, 0xff, b'\\']
+            {
+                offer(Damaged::new(Feature::Altered, &sample, spliced(&bytes, at, 1, &[other]), false));
+            }
+        }
+    }
 }
 
 /// A head or a tail usually holds a type and a width, whose every combination has its own path through a reader.
-fn every_byte(trials: &Trials, _: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
+fn every_byte(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
     let leaves =
         [Form::Bool, Form::I32, Form::U128, Form::F64, Form::Char, Form::String, Form::Bytes].map(simplest);
     let others = [Sample::byte(0).listed(1), Sample::byte(0).framed(), HOLDERS[6](Sample::byte(0))];
-    victims(trials, leaves.into_iter().chain(others)).iter().all(|(sample, bytes)| {
-        (0..bytes.len()).filter(|at| *at < ENDS || at + ENDS >= bytes.len()).all(|at| {
-            (0..=u8::MAX).all(|other| {
-                offer(Damaged::new(
-                    Feature::Altered,
-                    sample,
-                    [&bytes[..at], &[other], &bytes[at + 1..]].concat(),
-                    false,
-                ))
-            })
-        })
-    })
+    for (sample, bytes) in share.victims_among(leaves.into_iter().chain(others)) {
+        for at in (0..bytes.len()).filter(|at| *at < ENDS || at + ENDS >= bytes.len()) {
+            for other in 0..=u8::MAX {
+                offer(Damaged::new(Feature::Altered, &sample, spliced(&bytes, at, 1, &[other]), false));
+            }
+        }
+    }
 }
 
 /// Damage that moves what follows: a byte that is lost, a wide character, and the start of an escape or a number.
-fn splices(trials: &Trials, mut samples: Vec<Sample>, offer: &mut dyn FnMut(Damaged) -> bool) -> bool {
-    const PIECES: [&str; 6] = ["", "\u{20ac}", "\\u", "\\ud800", "-", "e9999999999"];
-    samples.truncate(samples.len() / 3);
-    victims(trials, samples).iter().all(|(sample, bytes)| {
-        (0..bytes.len().min(LONGEST_VICTIM)).all(|at| {
-            PIECES.iter().all(|piece| {
-                let spliced =
-                    [&bytes[..at], piece.as_bytes(), &bytes[at + usize::from(piece.is_empty())..]].concat();
-                offer(Damaged::new(Feature::Altered, sample, spliced, false))
-            })
-        })
-    })
+fn splices(share: &Share<'_>, offer: &mut dyn FnMut(Damaged)) {
+    for (sample, bytes) in share.victims(&share.samples[..share.samples.len() / 3]) {
+        for at in 0..bytes.len().min(LONGEST_VICTIM) {
+            for piece in ["", "\u{20ac}", "\\u", "\\ud800", "-", "e9999999999"] {
+                let damaged = spliced(&bytes, at, piece.is_empty().into(), piece.as_bytes());
+                offer(Damaged::new(Feature::Altered, &sample, damaged, false));
+            }
+        }
+    }
 }

@@ -17,7 +17,7 @@ pub(crate) const WRITING_STACK_BYTES: usize = 1 << 30;
 /// That of a main thread on Linux.
 pub(crate) const READING_STACK_BYTES: usize = 8 << 20;
 
-const DEPTHS: [usize; 5] = [100, 1_000, 10_000, 100_000, 1_000_000];
+const DEPTHS: [usize; 6] = [1, 100, 1_000, 10_000, 100_000, 1_000_000];
 /// A format that indents takes space in the square of the depth.
 const LONGEST_ENCODING: usize = 32 << 20;
 /// And some take time in the square of it. A depth that looks like taking longer is not tried.
@@ -117,15 +117,26 @@ impl Nest {
     /// Goes deeper until the format refuses or crashes, and gives the depth of a crash.
     pub(in crate::format_audit) fn attack(self, format: &FormatAudit) -> Option<(usize, Failure)> {
         let (calls, mut last_len, mut last_time) = (format.recursive, usize::MAX, Duration::MAX);
+        // A panic at the first depth has nothing to do with depth, and a sample shows it.
+        let is_news = |depth, failure: &Failure| depth > DEPTHS[0] || failure.harm() != Harm::Panicked;
         // A map takes half a kilobyte a level, and what is forgotten counts against the child's memory.
         for &depth in &DEPTHS[..DEPTHS.len() - usize::from(matches!(self, Nest::Table))] {
             let write = || call((self, depth), Harm::Refused, || timed(|| (calls.write)(self, depth)));
             let (bytes, writing) =
-                with_room(WRITING_STACK_BYTES, || on_stack(WRITING_STACK_BYTES, write)).ok()?.ok()?;
+                match with_room(WRITING_STACK_BYTES, || on_stack(WRITING_STACK_BYTES, write)).ok()? {
+                    Ok(written) => written,
+                    Err(failure) => {
+                        return (failure.harm() == Harm::Panicked && is_news(depth, &failure))
+                            .then_some((depth, failure));
+                    }
+                };
             let read = || call((self, depth), Harm::Unreadable, || timed(|| (calls.read)(self, &bytes)));
             let time = match with_room(0, || on_stack(READING_STACK_BYTES, read)).ok()? {
                 Ok(((), reading)) => writing + reading,
-                Err(failure) => return failure.harm().is_crash().then_some((depth, failure)),
+                Err(failure) => {
+                    return (failure.harm().is_crash() && is_news(depth, &failure))
+                        .then_some((depth, failure));
+                }
             };
             let slowing = time.div_duration_f64(mem::replace(&mut last_time, time));
             let growth = bytes.len() / mem::replace(&mut last_len, bytes.len()).max(1);

@@ -2,9 +2,10 @@
 
 use super::{Script, Source, abridged, indented, nested, or_panic, with_test};
 use crate::Finding;
-use crate::format_audit::FormatAudit;
 use crate::format_audit::format::Entry;
 use crate::format_audit::growth::{Growth, Outgrown, STEP};
+use crate::format_audit::route::{Route, Taken, Trouble};
+use crate::format_audit::{FormatAudit, Harm};
 
 /// Between the 16 of work that grows with its input and the 50 at which an audit reports it.
 const MOST_TIMES_AS_LONG: usize = 36;
@@ -12,7 +13,7 @@ const MOST_TIMES_AS_LONG: usize = 36;
 pub(in crate::format_audit) fn of_growth(
     format: &FormatAudit,
     growth: &Growth,
-    Outgrown { size, slow, failure }: Outgrown,
+    Outgrown { size, entry, failure }: Outgrown,
 ) -> Finding {
     let script = Script { format, harm: failure.harm() };
     let (definitions, ty, value, types) = match (growth, growth.unit()) {
@@ -26,8 +27,15 @@ pub(in crate::format_audit) fn of_growth(
             (source.definitions(), source.ty().to_owned(), source.stretched(&unit.value), source.summary())
         }
     };
+    let slow = (script.harm == Harm::Slow).then_some(entry);
+    let streamed = |route| script.route(&Taken { route, at: 0 }, &ty);
+    let trip = match entry {
+        Entry::EncodeTo => streamed(Route::Writer(Trouble::None)),
+        Entry::DecodeFrom => streamed(Route::Reader(Trouble::None)),
+        _ => script.round_trip(&ty),
+    };
     let steps = match slow {
-        None => format!("let size = {size};\nlet value = &{value};\n{}", script.round_trip(&ty)),
+        None => format!("let size = {size};\nlet value = &{value};\n{trip}"),
         Some(entry) => {
             let timed = match entry {
                 Entry::EncodeTo => format!(

@@ -17,6 +17,7 @@ use super::route::Route;
 use super::trial::{Failure, Lost};
 use super::{Cause, FormatAudit, Harm, Loss};
 use crate::Finding;
+use crate::supervisor::Limits;
 pub(super) use growth::of_growth;
 pub(super) use history::of_history;
 use source::Source;
@@ -43,9 +44,20 @@ fn with_test(finding: Finding, cause: Option<Cause>, types: Option<String>, body
         test += "// If the system grants that much, run this under `ulimit -v 1000000`.\n";
     }
     test += &format!("#[test]\nfn {}() {{\n", format!("{feature}_{harm}").replace('-', "_"));
-    test += &indented(&body.join("\n"));
+    test += &indented(&if harm == Harm::Hung { with_deadline(&body.join("\n")) } else { body.join("\n") });
     finding
         .filed(|filing| (filing.types, filing.test) = (types.as_deref().map(abridged), Some(test + "\n}\n")))
+}
+
+/// A test of a hang has to end, and has to fail if the format only takes too long.
+fn with_deadline(body: &str) -> String {
+    format!(
+        "let (ended, end) = std::sync::mpsc::channel::<()>();\nstd::thread::spawn(move || {{\n    let _ended = ended;\n{}\n}});
+let waited = end.recv_timeout(std::time::Duration::from_secs({}));
+assert!(waited != Err(std::sync::mpsc::RecvTimeoutError::Timeout), \"hung\");",
+        indented(body),
+        Limits::RUST.processor.as_secs()
+    )
 }
 
 fn indented(lines: &str) -> String {
