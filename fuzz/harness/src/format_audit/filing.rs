@@ -43,12 +43,12 @@ impl Lost {
     /// The finding before it is shrunk, with what the shrinker has to keep.
     pub fn unshrunk(self, trials: &Trials) -> Finding {
         let may_be_astray = !self.failure.harm().is_crash() && trials.may_go_astray(&self.sample);
-        let failure = if may_be_astray || self.blame == Blame::Serde {
-            self.failure.without_symptom()
-        } else {
-            self.failure
-        };
-        failure.finding.filed(|filing| filing.at = Some(self.blame.to_string()))
+        // Serde's own losses show alike, so a guess at the cause has to tell a search that one is new.
+        let guess = Cause::of(&self).map(Cause::name).or(may_be_astray.then_some(""));
+        self.failure.finding.filed(|filing| {
+            filing.at = Some(self.blame.to_string());
+            guess.into_iter().for_each(|guess| guess.clone_into(&mut filing.symptom));
+        })
     }
 
     /// What it is filed under, and then the rest of what it needs in order to fail.

@@ -267,6 +267,7 @@ impl Property for FormatAudit {
         let [before, after] = [best.1, simpler.1].map(|finding| &finding.filing().symptom);
         let is_retyped = matches!((&best.0.0, &simpler.0.0), (Case::Sample { sample: one, .. }, Case::Sample { sample: other, .. }) if one.ty != other.ty);
         before == after
+            || Blame::of(best.1) == Blame::Serde
             || before.is_empty()
             || after.is_empty()
             || is_retyped && Harm::of(best.1) == Harm::Unreadable

@@ -26,7 +26,8 @@ const SECTIONS: &[Section] = &[
     (2 * (F32_DECADES + F64_DECADES), decade),
     (6 * (64 + 128), power_of_two),
     (NAMED_SHAPES * 3 * ODD.len(), odd_name),
-    (HOLLOW * (HOLDERS.len() + 1) * HOLDERS.len(), hollow),
+    (HOLLOW * (HOLDERS.len() + 1) * HOLDERS.len(), held_hollow),
+    (2 * 3 * (HOLLOW + 2 * KEYS.len()), merged),
     (3 * LEAVES.len() * LEAVES.len(), untagged_pair),
 ];
 
@@ -199,15 +200,15 @@ fn odd_name(mut at: Digits, _: &mut Source<'_>) -> Sample {
     }
 }
 
-const HOLLOW: usize = 14;
+const HOLLOW: usize = 17;
 
-/// What holds nothing or next to nothing, in each place and each pair of places.
-fn hollow(mut at: Digits, _: &mut Source<'_>) -> Sample {
+/// What holds nothing, or next to nothing.
+fn hollow(index: usize) -> Sample {
     let empty = |form, parts: &[Form]| Sample {
         ty: Type::new(form, parts.iter().copied().map(Type::leaf).collect()),
         value: Value::EMPTY,
     };
-    let held = match at.below(HOLLOW) {
+    match index {
         shape @ ..4 => body(shape, 0).variant_of(Form::Enum),
         shape @ ..8 => body(shape - 4, 0),
         8 => empty(Form::Option, &[Form::U8]),
@@ -215,12 +216,39 @@ fn hollow(mut at: Digits, _: &mut Source<'_>) -> Sample {
         10 => empty(Form::Map, &[Form::String, Form::U8]),
         11 => empty(Form::Unit, &[]),
         12 => empty(Form::Tuple, &[]),
-        _ => Sample::text(""),
-    };
-    let held = at.pick(&HOLDERS)(held);
+        13 => Sample::text(""),
+        tagged => body(0, 0).variant_of([Form::Untagged, Form::Internal, Form::Adjacent][tagged - 14]),
+    }
+}
+
+/// In each place, and each pair of places.
+fn held_hollow(mut at: Digits, _: &mut Source<'_>) -> Sample {
+    let held = at.pick(&HOLDERS)(hollow(at.below(HOLLOW)));
     match at.0.checked_sub(1) {
         Some(outer) => HOLDERS[outer](held),
         None => held,
+    }
+}
+
+const KEYS: [Form; 8] =
+    [Form::String, Form::Parsed, Form::U8, Form::I64, Form::Bool, Form::Char, Form::Bytes, Form::Unit];
+
+/// What serde merges into the map around it, by `flatten` or beside a tag: bare, optional or wrapped.
+fn merged(mut at: Digits, source: &mut Source<'_>) -> Sample {
+    let (is_flattened, wrapper) =
+        (at.below(2) == 0, at.pick(&[None, Some(Form::Option), Some(Form::Newtype)]));
+    let inner = match at.0.checked_sub(HOLLOW) {
+        None => hollow(at.0),
+        Some(key) => {
+            let leaf = Sample::of(Type::leaf(KEYS[key / 2]), source);
+            if key % 2 == 0 { leaf } else { Sample::of_fields(Form::Tuple, vec![leaf]) }
+                .mapped_to(Sample::byte(0))
+        }
+    };
+    let inner = wrapper.into_iter().fold(inner, |inner, form| Sample::of_fields(form, vec![inner]));
+    match is_flattened {
+        true => Sample::of_fields(Form::Flatten, vec![Sample::byte(0), inner]),
+        false => Sample::of_fields(Form::Newtype, vec![inner]).variant_of(Form::Internal),
     }
 }
 
