@@ -1,8 +1,9 @@
 //! Where a failure is filed: the feature of its heading, what else it needs, and how it shows.
 
+use super::failure::Failure;
 use super::model::Sample;
 use super::route::Route;
-use super::trial::{Blame, Failure, Lost, Trials};
+use super::trial::{Blame, Lost, Trials};
 use super::{Cause, Feature, FormatAudit, classify, declaration, detail};
 use crate::Finding;
 

@@ -8,10 +8,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::{Failure, call, offered, timed};
 use super::format::{Attempt, Entry};
 use super::hostile::nesting::Nest;
 use super::model::{Form, HOLDERS, Role, Sample, Type, Typed, Value, expecting};
-use super::trial::{Failure, Trials, call, offered, timed};
+use super::trial::Trials;
 use super::{Harm, reduce};
 use crate::supervisor::with_room;
 use crate::{Finding, FindingKind, Oracle};

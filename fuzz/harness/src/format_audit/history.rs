@@ -10,10 +10,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::{Failure, call, offered};
 use super::hostile::Damaged;
 use super::hostile::nesting::READING_STACK_BYTES;
 use super::model::{Form, HOLDERS, LEAVES, Sample, Typed, Value, expecting};
-use super::trial::{Failure, Trials, call, offered};
+use super::trial::Trials;
 use super::{Feature, Harm, reduce};
 use crate::streams::{Breakage, Flaky};
 use crate::{Source, supervisor};

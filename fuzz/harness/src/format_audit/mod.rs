@@ -6,11 +6,13 @@
 //! kinds of case. [`property`] offers them all to the pipeline, and [`rounds`] chooses an audit's. Only [`format`] and
 //! the model's `Serialize` and `Deserialize` are compiled for each format.
 
+mod case;
 mod cause;
 mod classify;
 mod control;
 mod declaration;
 mod detail;
+mod failure;
 mod filing;
 mod format;
 mod growth;
@@ -25,15 +27,16 @@ mod reproducer;
 mod reread;
 mod rounds;
 mod route;
+mod stray;
 mod symptom;
 #[cfg(test)]
 mod tests;
 mod trial;
 
+pub use case::FormatCase;
 pub use cause::Cause;
 pub use format::{FormatAudit, SerdeFormat};
 pub use loss::{Feature, Harm, Loss};
-pub use property::FormatCase;
 pub use report::{FormatExample, FormatFinding, FormatReport};
 
 use crate::pipeline::{Archive, Runner};

@@ -1,72 +1,27 @@
-//! A format as a [`Property`]: its kinds of case, and how each is checked and shrunk.
+//! A format as a [`Property`]: how each kind of case is checked and shrunk.
 
-use serde::{Deserialize, Serialize};
-
-use super::filing::{self, UNKNOWN_CALLS};
-
-use super::growth::Growth;
+use super::case::{Case, FormatCase};
+use super::failure::Failure;
+use super::filing::UNKNOWN_CALLS;
 use super::history::{Earlier, History, on_new_thread, willing};
 use super::hostile::Damaged;
-use super::hostile::nesting::Nest;
-use super::model::{Sample, Value};
-use super::reread::Reread;
+use super::model::Sample;
 use super::route::Route;
-use super::trial::{Blame, Failure, Lost, Stray, Trials, take_stray_crashes};
+use super::stray::stray_crashes;
+use super::trial::{Blame, Lost, Trials};
 use super::{Cause, Feature, FormatAudit, Harm, Loss, classify, control, reduce, reproducer};
 use crate::pipeline::{Effort, Search, simplify_stored};
 use crate::{Finding, Property, Shape, Source, Verdict};
 
-/// An example with nothing in it says less than a slightly larger one.
-const COST_OF_EMPTINESS: usize = 3;
 /// A format that depends on the order of a hash map may need a few tries to fail again.
 const TRIES_AFRESH: usize = 4;
-
-/// A case of a [`FormatAudit`].
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct FormatCase(pub(super) Case);
-
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a case of a format's audit")]
-pub(super) enum Case {
-    /// A round trip, and then each route. Then the encoding is read once more, with bytes overwritten at these places,
-    /// and so many cut.
-    Sample {
-        sample: Sample,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        routes: Vec<Route>,
-        damage: Vec<(u8, u8)>,
-        cut: u8,
-    },
-    Damaged(Damaged),
-    Nested(Nest),
-    Reread(Reread),
-    History(History),
-    Growth(Growth),
-}
-
-impl FormatCase {
-    pub(super) fn of(sample: Sample, routes: Vec<Route>) -> Self {
-        Self(Case::Sample { sample, routes, damage: Vec::new(), cut: 0 })
-    }
-}
-
-/// Each crash that occurred beside a case, as a case of its own.
-pub(super) fn stray_crashes(trials: &Trials) -> impl Iterator<Item = (FormatCase, Finding)> {
-    take_stray_crashes().into_iter().map(|stray| match stray {
-        Stray::RoundTrip(lost) => (FormatCase::of(lost.sample.clone(), Vec::new()), lost.unshrunk(trials)),
-        Stray::Input(damaged, failure) => {
-            (FormatCase(Case::Damaged(damaged.clone())), trials.format.of_damage(&damaged, failure))
-        }
-    })
-}
 
 impl FormatAudit {
     fn attack(&self, trials: &Trials, damaged: &Damaged) -> Result<(), Finding> {
         damaged.attack(trials).map_or(Ok(()), |failure| Err(self.of_damage(damaged, failure)))
     }
 
-    fn of_damage(&self, damaged: &Damaged, failure: Failure) -> Finding {
+    pub(super) fn of_damage(&self, damaged: &Damaged, failure: Failure) -> Finding {
         let feature = if failure.ran_out_of_memory() { Feature::LengthPrefix } else { damaged.feature };
         reproducer::of_damage(self, damaged, self.file_under(failure, feature, damaged.needs(feature)))
     }
@@ -311,60 +266,14 @@ impl Property for FormatAudit {
     }
 
     fn traits(&self, case: &FormatCase) -> Vec<String> {
-        match &case.0 {
-            Case::Sample { sample, routes, .. } => filing::traits(sample, routes),
-            Case::History(History { earlier, .. }) => {
-                let (feature, detail) = earlier.needs();
-                [feature.name()].into_iter().chain(detail).map(str::to_owned).collect()
-            }
-            Case::Damaged(damaged) => {
-                let features = [damaged.feature, Feature::LengthPrefix].map(Feature::name);
-                features.into_iter().chain(damaged.needs(Feature::LengthPrefix)).map(str::to_owned).collect()
-            }
-            _ => Vec::new(),
-        }
+        case.0.traits()
     }
 
     fn size(&self, case: &FormatCase, finding: &Finding) -> usize {
-        let is_empty = finding.filing().needs.iter().any(|need| need == Feature::Empty.name());
-        match &case.0 {
-            Case::Sample { sample, .. } => sample.size() + COST_OF_EMPTINESS * usize::from(is_empty),
-            Case::Damaged(Damaged { ty, bytes, .. }) => {
-                bytes.len() + Sample { ty: ty.clone(), value: Value::EMPTY }.size()
-            }
-            Case::Reread(reread) => reread.written.size(),
-            Case::History(History { earlier, times, sample }) => {
-                sample.size() + earlier.sample().map_or(0, Sample::size) + *times as usize
-            }
-            Case::Nested(_) | Case::Growth(_) => 0,
-        }
+        case.0.size(finding)
     }
 
     fn describe(&self, case: &FormatCase) -> Vec<String> {
-        let declared = |sample: &Sample| {
-            sample
-                .clone()
-                .fitted()
-                .as_ref()
-                .map_or("no Rust type is like this one".to_owned(), reproducer::declaration)
-        };
-        match &case.0 {
-            Case::Sample { sample, routes, damage, cut } => {
-                let mut lines = vec![declared(sample)];
-                lines.extend(routes.iter().map(|route| format!("then it is {route}")));
-                lines.extend(
-                    damage.iter().map(|(place, byte)| format!("then byte {place} becomes {byte:#04x}")),
-                );
-                lines.extend((*cut > 0).then(|| format!("then the last {cut} bytes are cut")));
-                lines
-            }
-            Case::Damaged(Damaged { feature, bytes, .. }) => {
-                vec![format!("{feature}: b\"{}\"", bytes.escape_ascii())]
-            }
-            Case::Nested(nest) => vec![format!("ever deeper values of {}", nest.source()[0])],
-            Case::Reread(reread) => vec![declared(&reread.written), format!("then {}", reread.feature)],
-            Case::History(history) => vec![declared(&history.sample), history.to_string()],
-            Case::Growth(growth) => vec![format!("ever larger values: {}", growth.name())],
-        }
+        case.0.describe()
     }
 }

@@ -6,8 +6,8 @@ use std::{fmt, iter};
 
 use serde::{Deserialize, Serialize};
 
+use super::case::Case;
 use super::filing::cause_of;
-use super::property::Case;
 use super::rounds::SAMPLES;
 use super::{Cause, Feature, FormatAudit, FormatCase, Harm, Loss, declaration};
 use crate::Finding;

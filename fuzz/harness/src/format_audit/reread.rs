@@ -5,8 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::Failure;
 use super::model::{Form, HOLDERS, Sample, Type, Typed, Value};
-use super::trial::{Failure, Trials};
+use super::trial::Trials;
 use super::{Feature, Harm};
 
 /// Text before a number puts it at each place in two vector registers of 64 bytes.

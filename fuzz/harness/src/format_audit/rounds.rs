@@ -3,12 +3,13 @@
 use std::io;
 use std::path::Path;
 
+use super::case::Case;
 use super::growth::Growth;
 use super::hostile::nesting::{Nest, READING_STACK_BYTES};
 use super::hostile::{PROBES, SHARES, Share};
 use super::model::{Form, GRID_LEN, HOLDERS, Sample, Value, grid, words};
-use super::property::{Case, stray_crashes};
 use super::route::{Route, Trouble};
+use super::stray::stray_crashes;
 use super::trial::Trials;
 use super::{FormatAudit, FormatCase, FormatReport, Harm, filing, history, reduce, reread};
 use crate::pipeline::{Archive, Effort, Group, Search};

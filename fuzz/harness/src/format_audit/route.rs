@@ -4,9 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::failure::{Failure, call, offered};
 use super::model::Sample;
 use super::reread::Reread;
-use super::trial::{Failure, Trials, call, offered};
+use super::trial::Trials;
 use super::{Feature, Harm};
 use crate::streams::{Breakage, Flaky, Splits};
 use crate::{Finding, FindingKind, Oracle, Source};

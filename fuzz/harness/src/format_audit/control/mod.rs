@@ -10,8 +10,8 @@ use std::cell::Cell;
 use serde::{Deserialize, Serialize};
 
 use super::Harm;
+use super::failure::Failure;
 use super::model::{Form, MOST_VALUES, Root, Sample, Value, expecting};
-use super::trial::Failure;
 
 /// The choices that serde leaves to a format. They show only where a value is buffered, as in an untagged enum.
 #[derive(Clone, Copy)]

@@ -5,10 +5,11 @@ pub(super) mod nesting;
 use serde::{Deserialize, Serialize};
 
 use super::Feature;
+use super::failure::Failure;
 use super::format::Entry;
 use super::model::{Form, HOLDERS, Role, Sample, Type, Value};
 use super::reduce::{cuts, simplest, without};
-use super::trial::{Failure, Trials};
+use super::trial::Trials;
 
 /// Each damages its share of its victims, and offers every input.
 type Probe = fn(&Share<'_>, &mut dyn FnMut(Damaged));

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::format_audit::failure::{Failure, call, timed};
 use crate::format_audit::format::Attempt;
-use crate::format_audit::trial::{Failure, call, timed};
 use crate::format_audit::{Feature, FormatAudit, Harm, SerdeFormat};
 use crate::supervisor::{on_stack, with_room};
 

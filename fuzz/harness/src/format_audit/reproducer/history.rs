@@ -4,11 +4,11 @@ use super::route::stream;
 use super::{Script, Source, abridged, indented, literals, with_test};
 use crate::Finding;
 use crate::format_audit::FormatAudit;
+use crate::format_audit::failure::Failure;
 use crate::format_audit::format::Entry;
 use crate::format_audit::history::{Earlier, History};
 use crate::format_audit::hostile::Damaged;
 use crate::format_audit::route::Trouble;
-use crate::format_audit::trial::Failure;
 
 const AT_EXIT: &str = "struct Last(fn());
 impl Drop for Last {
@@ -54,7 +54,7 @@ pub(in crate::format_audit) fn of_history(
             let bytes = input.map_or(&[][..], |input| &input.bytes);
             let given = format!("let bytes: &[u8] = {};", literals::byte_string(bytes));
             let [encode, encode_to] = [Entry::Encode, Entry::EncodeTo].map(|entry| format.expression(entry));
-            let read = |entry| format!("{}\ndrop(read);", script.read(entry, other.ty()));
+            let read = |entry| format!("{}\nlet _ = read;", script.read(entry, other.ty()));
             let once = match history.earlier {
                 Earlier::Refusal(_) => {
                     format!("{written}\nlet written = {encode};\nassert!(written.is_err(), \"accepted\");")

@@ -7,14 +7,15 @@ mod literals;
 mod route;
 mod source;
 
+use super::failure::Failure;
 use super::filing::UNKNOWN_CALLS;
 use super::format::Entry;
 use super::hostile::Damaged;
 use super::hostile::nesting::{Nest, READING_STACK_BYTES, WRITING_STACK_BYTES};
 use super::model::{Sample, Typed};
 use super::reread::Reread;
-use super::route::Route;
-use super::trial::{Failure, Lost};
+use super::route::{Route, Trouble};
+use super::trial::Lost;
 use super::{Cause, FormatAudit, Harm, Loss};
 use crate::Finding;
 use crate::supervisor::Limits;
@@ -96,7 +97,7 @@ impl Script<'_> {
     /// `read` must be `value`.
     fn compare(self) -> String {
         match self.harm {
-            harm if harm.is_crash() => "drop(std::hint::black_box(read));".to_owned(),
+            harm if harm.is_crash() => "let _ = std::hint::black_box(read);".to_owned(),
             _ => format!("let back = read.{};\n{SAME}", or_panic("unreadable")),
         }
     }
@@ -162,7 +163,7 @@ pub(super) fn of_damage(format: &FormatAudit, damaged: &Damaged, failure: Failur
     let (ty, bytes) = (source.ty(), literals::byte_string(&damaged.bytes));
     let verdict = match failure.harm() {
         Harm::Accepted => r#"assert!(read.is_err(), "accepted");"#,
-        _ => "drop(std::hint::black_box(read));",
+        _ => "let _ = std::hint::black_box(read);",
     };
     let input = if damaged.entry == Entry::DecodeFrom {
         "\nlet input: &mut dyn std::io::Read = &mut { bytes };"
@@ -171,7 +172,13 @@ pub(super) fn of_damage(format: &FormatAudit, damaged: &Damaged, failure: Failur
     };
     let body = format!("let bytes: &[u8] = {bytes};{input}\n{}\n{verdict}", script.read(damaged.entry, ty));
     let came_back = failure.came_back.as_ref().map(|value| abridged(&source.expression(value)));
-    let finding = failure.finding.showing(&abridged(&format!("{bytes} as {ty}")), came_back.as_deref());
+    let way = match damaged.entry {
+        Entry::DecodeFrom => format!(", {}", Route::Reader(Trouble::None)),
+        Entry::DecodePrefix => format!(", {}", Route::Remainder),
+        _ => String::new(),
+    };
+    let finding =
+        failure.finding.showing(&(abridged(&format!("{bytes} as {ty}")) + &way), came_back.as_deref());
     with_test(finding, None, source.summary(), &[source.definitions() + &body])
 }
 
