@@ -1,5 +1,6 @@
 //! `truecopy hunt`.
 
+use std::cmp::Reverse;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
@@ -113,14 +114,36 @@ fn text(report: &HuntReport, flink: &Flink, timeout: u64) -> String {
         ">shared",
         ">cyclic",
         ">switched",
+        ">ladder",
         ">findings",
     ];
     let engine = report.engine.name();
     format!(
-        "{text}{}\n\nEngine {engine}, seed {}. Values in a case: median/90th percentile/largest.",
+        "{text}{}\n\nEngine {engine}, seed {}. Values in a case: median/90th percentile/largest.{}",
         output::table(&headings, report.targets.iter().map(row)),
-        report.seed
+        report.seed,
+        large_cases(report)
     )
+}
+
+fn large_cases(report: &HuntReport) -> String {
+    let ladders = Vec::from_iter(report.targets.iter().filter_map(|target| target.large.as_ref()));
+    let mut largest = Vec::from_iter(ladders.iter().flat_map(|large| &large.largest));
+    largest.sort_by_key(|&(label, most)| (label, Reverse(most)));
+    largest.dedup_by_key(|&mut (label, _)| label);
+    let counts =
+        Vec::from_iter(largest.iter().map(|&(label, &most)| format!("{} {label}", count(most as u64))));
+    let mut text = String::new();
+    if !counts.is_empty() {
+        text += &format!("\nThe large cases reached {}.", counts.join(", "));
+    }
+    let is_cut_short = |target: &TargetReport| {
+        target.findings.is_empty() && target.large.as_ref().is_some_and(|large| large.climbed < large.rungs)
+    };
+    if report.targets.iter().any(is_cut_short) {
+        text += "\nTime ran out on a ladder of large cases. Give a longer --time to climb it all.";
+    }
+    text
 }
 
 fn row(target: &TargetReport) -> Vec<String> {
@@ -136,6 +159,7 @@ fn row(target: &TargetReport) -> Vec<String> {
         cell(target.cases, |cases| percent(cases.shared)),
         cell(target.cases, |cases| percent(cases.cyclic)),
         cell(target.cases, |cases| percent(cases.switched)),
+        cell(target.large.as_ref(), |large| format!("{}/{}", large.climbed, large.rungs)),
         target.findings.len().to_string(),
     ]
 }

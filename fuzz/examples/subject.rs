@@ -17,4 +17,4 @@ fn start() {
     truecopy_fuzz::start(Fuzzed { runner, place, replay });
 }
 
-libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| truecopy_fuzz::run(input));
+libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| -> libfuzzer_sys::Corpus { truecopy_fuzz::run(input) });

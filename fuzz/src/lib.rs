@@ -1,8 +1,9 @@
 //! What every fuzz binary shares: the choice of target and defect, and what to say when a case fails.
 //!
 //! `TRUECOPY_DEFECT` names a planted defect to switch on. `TRUECOPY_REPORT` names a file in which
-//! `truecopy hunt` wants the finding and a count of the cases.
+//! `truecopy hunt` wants the finding and a count of the cases. `TRUECOPY_PACE` is its [`Pace`], as JSON.
 
+pub mod mutator;
 mod report;
 mod signal_stack;
 
@@ -10,10 +11,11 @@ use std::cell::OnceCell;
 use std::sync::OnceLock;
 use std::{env, process};
 
+use libfuzzer_sys::Corpus;
 use truecopy_harness::meter::Meter;
-use truecopy_harness::pipeline::Runner;
+use truecopy_harness::pipeline::{Pace, Runner};
 use truecopy_harness::{Finding, text};
-use truecopy_suite::{Defect, Maker, Target, explain, reference};
+use truecopy_suite::{Defect, Target, explain};
 
 #[global_allocator]
 static ALLOCATOR: Meter<signal_stack::Installer> = Meter::new(signal_stack::Installer);
@@ -40,7 +42,17 @@ pub struct Fuzzed {
 #[macro_export]
 macro_rules! target {
     ($name:ident) => {
-        libfuzzer_sys::fuzz_target!(init: $crate::start_target(&truecopy_suite::by_name::$name), |input: &[u8]| $crate::run(input));
+        libfuzzer_sys::fuzz_target!(init: $crate::start_target(&truecopy_suite::by_name::$name), |input: &[u8]| -> libfuzzer_sys::Corpus {
+            $crate::run(input)
+        });
+        libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], len: usize, most: usize, seed: u32| {
+            $crate::mutator::next_input(buffer, len, most, None, seed)
+        });
+        libfuzzer_sys::fuzz_crossover!(|input: &[u8], donor: &[u8], buffer: &mut [u8], seed: u32| {
+            let len = input.len().min(buffer.len());
+            buffer[..len].copy_from_slice(&input[..len]);
+            $crate::mutator::next_input(buffer, len, buffer.len(), Some(donor), seed)
+        });
     };
 }
 
@@ -59,8 +71,11 @@ pub fn start_target(target: &Target) {
         STRAY_DEFECT.get_or_init(|| defect);
     }
     let option = defect.map(|defect| format!(" --defect {}", defect.name())).unwrap_or_default();
+    let pace = env::var("TRUECOPY_PACE").ok().map(|json| {
+        serde_json::from_str::<Pace>(&json).unwrap_or_else(|error| stop(&format!("TRUECOPY_PACE: {error}")))
+    });
     start(Fuzzed {
-        runner: target.runner(defect.map_or(reference as Maker, Defect::maker)),
+        runner: pace.into_iter().fold(target.runner(Defect::maker_of(defect)), Runner::paced),
         place: explain::place(target.name(), defect.map(Defect::name)),
         replay: format!("truecopy replay {} FILE{option}", target.name()),
     });
@@ -89,14 +104,22 @@ fn finish_at_exit() {
 }
 
 /// Runs one input. A finding aborts, which is how libFuzzer knows to save the input.
-pub fn run(input: &[u8]) {
-    FUZZED.with(|fuzzed| {
-        let fuzzed = fuzzed.get().expect("libFuzzer initialises first");
-        match fuzzed.runner.run(input) {
-            Ok(shape) => report::count(&shape),
-            Err(finding) => fail(fuzzed, input, &finding),
+pub fn run(input: &[u8]) -> Corpus {
+    with_fuzzed(|fuzzed| match fuzzed.runner.run(input) {
+        Ok(shape) if shape.grown_to > 0 => {
+            report::count_large(&shape);
+            Corpus::Reject
         }
-    });
+        Ok(shape) => {
+            report::count(&shape);
+            Corpus::Keep
+        }
+        Err(finding) => fail(fuzzed, input, &finding),
+    })
+}
+
+fn with_fuzzed<T>(work: impl FnOnce(&Fuzzed) -> T) -> T {
+    FUZZED.with(|fuzzed| work(fuzzed.get().expect("libFuzzer initialises first")))
 }
 
 #[cold]

@@ -5,10 +5,12 @@
 use std::ffi::OsString;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
 use serde_json::json;
 use truecopy_harness::pipeline::Census;
+use truecopy_harness::schedule::locked;
 use truecopy_harness::{Finding, Shape};
 
 /// A larger case is counted as one of this size.
@@ -16,6 +18,13 @@ const MAX_VALUES: usize = u16::MAX as usize;
 
 /// By number of values, and then by three bits: sharing, a cycle, a thread switch.
 static CASES: [[AtomicU64; 8]; MAX_VALUES + 1] = [const { [const { AtomicU64::new(0) }; 8] }; MAX_VALUES + 1];
+
+static LARGE: LazyLock<Mutex<Census>> = LazyLock::new(Mutex::default);
+
+/// The coverage of a large case is thrown away, so this may branch.
+pub fn count_large(shape: &Shape) {
+    locked(&LARGE).add(shape, 1);
+}
 
 pub fn count(shape: &Shape) {
     let traits =
@@ -29,7 +38,7 @@ pub fn path() -> Option<OsString> {
 
 pub fn write(finding: Option<&Finding>) {
     let Some(path) = path() else { return };
-    let mut census = Census::default();
+    let mut census = locked(&LARGE).clone();
     for (values, by_traits) in CASES.iter().enumerate() {
         let counts = by_traits.iter().map(|cases| cases.load(Relaxed)).enumerate();
         for (traits, cases) in counts.filter(|&(_, cases)| cases > 0) {

@@ -18,6 +18,15 @@ pub struct NodeId {
     pub(crate) index: u32,
 }
 
+impl NodeId {
+    /// A small number that no other node of the graph has, for the harness's tables.
+    #[doc(hidden)]
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+}
+
 /// A scalar, or a handle to a node of some [`Graph`](crate::Graph).
 ///
 /// Equality is exact: `I32(7)` is not `I64(7)`, floats compare by their bits, and two handles are

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use truecopy_harness::Finding;
-use truecopy_harness::pipeline::{Census, Found};
+use truecopy_harness::pipeline::{Census, Found, Pace};
 
 use super::build::Build;
 use super::setup::Setup;
@@ -44,7 +44,15 @@ pub struct Settings {
 impl Settings {
     pub(crate) fn campaign(&self, setup: Setup, ordinal: u32) -> Campaign {
         let seed = (u64::from(self.seed.get() - 1) + u64::from(ordinal)) % u64::from(u32::MAX) + 1;
-        Campaign { setup, seed, time: self.time, timeout: self.timeout, corpus: None, new_inputs: None }
+        Campaign {
+            setup,
+            seed,
+            time: self.time,
+            timeout: self.timeout,
+            corpus: None,
+            new_inputs: None,
+            climbed: 0,
+        }
     }
 }
 
@@ -75,6 +83,14 @@ pub(crate) struct Campaign {
     pub corpus: Option<PathBuf>,
     /// Where libFuzzer keeps inputs that reach new code. `None` throws them away.
     pub new_inputs: Option<PathBuf>,
+    /// How many rungs of the target's ladder to pass over.
+    pub climbed: u64,
+}
+
+impl Campaign {
+    pub fn pace(&self) -> Pace {
+        Pace { seed: self.seed, has_corpus: self.corpus.is_some(), climbed: self.climbed }
+    }
 }
 
 /// How a campaign stands, or how it ended.
@@ -181,7 +197,7 @@ fn run_random(campaign: &Campaign, progress: &dyn Fn(&Outcome)) -> Result<Outcom
     };
     let task = Task::Fuzz {
         corpus: campaign.corpus.clone().map(Into::into),
-        seed: campaign.seed,
+        pace: campaign.pace(),
         time: campaign.time,
     };
     let mut watch = |so_far: &[u8]| {

@@ -1,6 +1,6 @@
 //! Fuzzes targets for a while, and shrinks and saves what fails.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -60,8 +60,22 @@ pub struct TargetReport {
     pub features: Option<u64>,
     /// `None` if no case passed, or a signal ended libFuzzer before it could say.
     pub cases: Option<Spread>,
+    /// `None` if the target has no large cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub large: Option<LargeCases>,
     /// One for each oracle, kind and, for a panic or a crash, place.
     pub findings: Vec<FiledFinding>,
+}
+
+/// How far a target's large cases got.
+#[derive(Serialize, Deserialize)]
+pub struct LargeCases {
+    /// How many the ladder has.
+    pub rungs: u64,
+    /// How many of those passed, in the process that got furthest.
+    pub climbed: u64,
+    /// What the cases that passed counted, and the most that any had of each.
+    pub largest: BTreeMap<String, usize>,
 }
 
 impl TargetReport {
@@ -132,7 +146,9 @@ pub fn hunt(hunt: &Hunt, settings: &Settings, observer: Observer<'_>) -> Result<
 
 fn combine(setup: &Setup, results: impl Iterator<Item = (Outcome, Groups)>) -> TargetReport {
     let (mut total, mut groups) = (Outcome::default(), Groups::default());
+    let (rungs, mut climbed) = (setup.ladder().len() as u64, 0);
     for (outcome, found) in results {
+        climbed = outcome.census.large_cases().clamp(climbed, rungs);
         total.absorb(&outcome);
         groups.absorb(found);
     }
@@ -146,6 +162,7 @@ fn combine(setup: &Setup, results: impl Iterator<Item = (Outcome, Groups)>) -> T
         edges: total.coverage.map(|coverage| coverage.edges),
         features: total.coverage.map(|coverage| coverage.features),
         cases: total.census.spread(),
+        large: (rungs > 0).then(|| LargeCases { rungs, climbed, largest: total.census.largest().clone() }),
         findings: groups.into_findings(),
     }
 }

@@ -74,6 +74,7 @@ impl Hunter<'_> {
         let new_inputs = first.new_inputs.as_deref().unwrap_or(found.path());
         let (corpus, mut random) = (Some(seeds.path().to_owned()), fastrand::Rng::with_seed(first.seed));
         let mut campaign = Campaign { corpus, new_inputs: Some(new_inputs.to_owned()), ..first.clone() };
+        let ladder = first.setup.ladder();
         while let Some(failed) = self.once(&campaign, total, groups)? {
             let Some(left) = first.time.checked_sub(started.elapsed()) else { break };
             let name = inputs::digest(&failed);
@@ -84,6 +85,10 @@ impl Hunter<'_> {
                 inputs::remove(&new_inputs.join(&name))?;
             }
             (campaign.time, campaign.seed) = (left, random.u32(1..).into());
+            // A rung that fails would end every campaign too.
+            let past_failure =
+                ladder.iter().position(|rung| *rung == failed).map_or(0, |rung| rung as u64 + 1);
+            campaign.climbed = campaign.climbed.max(past_failure).max(total.census.large_cases());
         }
         Ok(())
     }

@@ -42,7 +42,7 @@ pub use campaign::{EngineKind, Event, Observer, Settings};
 pub use checkout::Checkout;
 pub use error::EngineError;
 pub use handover::{choose_program, origin};
-pub use hunt::{Hunt, HuntReport, TargetReport, hunt};
+pub use hunt::{Hunt, HuntReport, LargeCases, TargetReport, hunt};
 pub use minimise::{CorpusReport, FailingInput, Minimise, MinimiseReport, Size, minimise};
 pub use nightly::{Nightly, NightlyReport, Shard, Status, Step, StepReport, nightly};
 pub use page::Page;

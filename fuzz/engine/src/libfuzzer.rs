@@ -87,6 +87,7 @@ fn command(checkout: &Checkout, build: &Build, campaign: &Campaign, scratch: &Pa
         .arg(std::path::absolute(&new_inputs).map_err(EngineError::io("find", &new_inputs))?)
         .args(&campaign.corpus)
         .envs(setup.environment())
+        .env("TRUECOPY_PACE", serde_json::json!(campaign.pace()).to_string())
         .env("TRUECOPY_REPORT", scratch.join(REPORT))
         .env("ASAN_OPTIONS", asan_options(ASAN_FOR_SPEED));
     Ok(command)

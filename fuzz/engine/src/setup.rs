@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use truecopy_harness::pipeline::Runner;
 use truecopy_harness::supervisor::Limits;
-use truecopy_suite::{Defect, Maker, Target, reference, subjects};
+use truecopy_suite::{Defect, Maker, Target, subjects};
 
 /// Time for a subject in another language to start again, and to be timed out by its own connection.
 const REMOTE_ALLOWANCE: Duration = Duration::from_secs(300);
@@ -81,9 +81,13 @@ impl Setup {
     }
 
     pub fn maker(&self) -> Maker {
-        self.defect().map_or(reference as Maker, |name| {
-            Defect::named(name).expect("it was named by this program").maker()
-        })
+        Defect::maker_of(self.defect().map(|name| Defect::named(name).expect("it was named by this program")))
+    }
+
+    /// The inputs of the large cases that every campaign tries. A subject has none.
+    pub fn ladder(&self) -> Vec<Vec<u8>> {
+        let target = self.target().and_then(Target::named);
+        target.map(|target| target.runner(self.maker()).ladder().to_vec()).unwrap_or_default()
     }
 
     /// Only a worker may run its cases.

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use truecopy_harness::Finding;
-use truecopy_harness::pipeline::{Case, CaseError, Effort, Replayed, Trial};
+use truecopy_harness::pipeline::{Case, CaseError, Effort, Pace, Replayed, Trial};
 use truecopy_harness::supervisor;
 use truecopy_suite::{conventional_test, subjects};
 
@@ -40,7 +40,7 @@ pub(crate) enum Task {
     /// A `Case`, which the clean codec passes if a defect is on.
     Shrink(Case, Finding),
     /// A `Found<Vec<u8>>`.
-    Fuzz { corpus: Option<OsString>, seed: u64, time: Duration },
+    Fuzz { corpus: Option<OsString>, pace: Pace, time: Duration },
     /// An `Option<Finding>`.
     Conventional,
     /// An `Audits`.
@@ -80,12 +80,12 @@ impl Task {
                 let clean = setup.clean().map(|clean| clean.runner()).transpose()?;
                 json!(setup.runner()?.shrink(&case, finding, clean.as_ref(), SHRINKING))
             }
-            Self::Fuzz { corpus, seed, time } => {
+            Self::Fuzz { corpus, pace, time } => {
                 let corpus = corpus
                     .map(|folder| inputs::read_all(folder.as_ref()))
                     .transpose()
                     .map_err(|error| error.to_string())?;
-                json!(setup.runner()?.fuzz(&corpus.unwrap_or_default(), seed, time))
+                json!(setup.runner()?.paced(pace).fuzz(&corpus.unwrap_or_default(), pace.seed, time))
             }
             Self::Conventional => {
                 json!(supervisor::guarded((), || conventional_test(setup.maker())).flatten().err())

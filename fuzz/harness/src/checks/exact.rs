@@ -34,28 +34,35 @@ fn kind_of(difference: DifferenceKind) -> FindingKind {
 
 /// If the values are the [`same`], each node of `expected` with its partner in `actual`, sorted by the partner.
 pub(crate) fn paired_nodes(expected: View<'_>, actual: View<'_>) -> Option<Vec<(NodeId, NodeId)>> {
-    // Sorted by the first of each pair. For a case's few nodes this beats a map.
-    let mut pairs: Vec<(NodeId, NodeId)> = Vec::with_capacity(16);
+    let (mut partners, mut pairs) = (Vec::new(), Vec::with_capacity(16));
     let mut pending = Vec::with_capacity(16);
     let mut meet = |ours: View<'_>, theirs: View<'_>| {
         let (Some(our_id), Some(their_id)) = (ours.node_id(), theirs.node_id()) else {
             return (ours.value() == theirs.value()).then_some(false);
         };
-        match pairs.binary_search_by_key(&our_id, |pair| pair.0) {
-            Ok(earlier) => (pairs[earlier].1 == their_id).then_some(false),
-            Err(place) => {
-                pairs.insert(place, (our_id, their_id));
+        if partners.len() <= our_id.index() {
+            partners.resize(2 * our_id.index() + 32, None);
+        }
+        match partners[our_id.index()].replace(their_id.index() as u32) {
+            Some(earlier) => (earlier as usize == their_id.index()).then_some(false),
+            None => {
+                pairs.push((our_id, their_id));
                 alike_but_for_children(ours, theirs).then_some(true)
             }
         }
     };
     pending.extend(meet(expected, actual)?.then_some((expected, actual)));
-    while let Some((ours, theirs)) = pending.pop() {
+    // Breadth first, as a decoder lays nodes down, so that the pairs seldom need sorting.
+    let mut next = 0;
+    while let Some(&(ours, theirs)) = pending.get(next) {
+        next += 1;
         for (ours, theirs) in ours.children().zip(theirs.children()) {
-            pending.extend(meet(ours, theirs)?.then_some((ours, theirs)));
+            if meet(ours, theirs)? && ours.kind().is_container() {
+                pending.push((ours, theirs));
+            }
         }
     }
-    pairs.sort_unstable_by_key(|pair| pair.1);
+    pairs.sort_unstable_by_key(|pair| pair.1.index());
     pairs.is_sorted_by(|earlier, later| earlier.1 < later.1).then_some(pairs)
 }
 

@@ -6,7 +6,7 @@ mod likeness;
 use std::fmt::Display;
 use std::io::{Read, Write};
 
-use truecopy::{Graph, Value, View};
+use truecopy::{Graph, NodeId, Value, View};
 
 pub(crate) use exact::paired_nodes;
 pub use exact::same;
@@ -118,8 +118,10 @@ pub(crate) fn check_copy(
     let Some(outcome) = subject.copy(graph, root) else { return Ok(None) };
     let (source, in_graph) = (graph.root(), outcome.and_then(|copy| Ok(graph.view(copy)?)));
     let copy = succeeds(oracle, "copying", in_graph).map_err(|finding| finding.with_value(source))?;
-    let is_apart = |pairs: Vec<_>| {
-        pairs.iter().all(|(ours, _)| pairs.binary_search_by_key(ours, |pair: &(_, _)| pair.1).is_err())
+    let is_apart = |pairs: Vec<(NodeId, NodeId)>| {
+        // They are sorted by the copy's nodes, which usually all come after the source's.
+        let is_copied = |ours| ours >= pairs[0].1 && pairs.binary_search_by_key(&ours, |pair| pair.1).is_ok();
+        !pairs.iter().any(|pair| is_copied(pair.0))
     };
     if paired_nodes(source, copy).is_some_and(is_apart) {
         return Ok(Some(copy.value()));

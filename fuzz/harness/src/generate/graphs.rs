@@ -1,6 +1,8 @@
 //! Whole values. What is generated is always in normal form: no surplus children, no reference too large.
 
-use super::Source;
+use std::panic::Location;
+
+use super::{Counter, Source};
 use crate::plan::{Body, Node, Plan};
 
 /// A stored case nests three JSON levels for each of ours, and serde_json stops at 128.
@@ -13,24 +15,29 @@ const PADDING: usize = 272;
 /// Counts at which a container's length, or a later reference, takes a wider form.
 const LONG_COUNTS: &[usize] = &[4, 7, 8, 9, 16, 17, 24, 25, 12, 5, 10, 6, 14, 20, 32, 260];
 
+/// The kinds that a case may do without: of value, of scalar, and of container.
+const VALUES: &[usize] = &[80, 116, 148, 160, 172, 176, 256];
+const SCALARS: &[usize] = &[2, 3, 6, 10, 13, 15, 17, 20];
+const CONTAINERS: &[usize] = &[2, 4, 5, 6, 7, 8, 9, 10];
+
 impl Source<'_> {
     /// A value that may have sharing and cycles.
     pub fn graph(&mut self) -> Plan {
-        self.graph_of(BUDGET)
+        self.grown(BUDGET, true)
     }
 
     /// As [`Source::graph`], for cases that hold many values.
     pub fn small_graph(&mut self) -> Plan {
-        self.graph_of(12)
+        self.grown(12, true)
     }
 
     /// A value in which no node is held twice.
     pub fn tree(&mut self) -> Plan {
-        Grower { source: self, nodes: 0, budget: BUDGET, padding: PADDING, shares: false }.root()
+        self.grown(BUDGET, false)
     }
 
-    fn graph_of(&mut self, budget: usize) -> Plan {
-        Grower { source: self, nodes: 0, budget, padding: PADDING, shares: true }.root()
+    fn grown(&mut self, budget: usize, shares: bool) -> Plan {
+        self.part(|source| Grower { source, nodes: 0, budget, padding: PADDING, shares }.root())
     }
 }
 
@@ -55,9 +62,9 @@ impl Grower<'_, '_> {
 
     fn value(&mut self, depth: usize) -> Plan {
         self.budget = self.budget.saturating_sub(1);
-        let choice = self.source.byte();
+        let choice = self.source.kind(VALUES) as u8;
         let body = match choice {
-            ..80 => return self.source.scalar(choice),
+            ..80 => return self.source.scalar(self.source.allowed(usize::from(choice % 20), SCALARS) as u8),
             80..116 if self.shares && self.nodes > 0 => {
                 // Counted from either end, so that both the root and the latest sibling are easy to reach.
                 let distance = u32::from(self.source.byte()) % self.nodes;
@@ -81,7 +88,7 @@ impl Grower<'_, '_> {
 
     fn container(&mut self, choice: u8, depth: usize) -> Plan {
         self.nodes += 1;
-        let mut body = match choice % 10 {
+        let mut body = match self.source.allowed(usize::from(choice % 10), CONTAINERS) {
             0 | 1 => Body::List,
             2 | 3 => Body::Map,
             4 => Body::Record(Vec::new()),
@@ -94,6 +101,8 @@ impl Grower<'_, '_> {
         let is_named =
             matches!(body, Body::Record(_) | Body::Newtype | Body::Variant(..)) != (choice / 10 % 4 == 3);
         let name = if is_named { self.source.type_name() } else { String::new() };
+        let is_list = matches!(body, Body::List | Body::Tuple | Body::Set);
+        let counter = is_list.then(|| Counter { at: self.source.position(), counts: 0..=5, first: 1 });
         let size = self.source.byte();
         let wanted = match (&body, usize::from(size)) {
             _ if depth >= MAX_DEPTH => 0,
@@ -105,9 +114,11 @@ impl Grower<'_, '_> {
         while children.len() < wanted
             && (self.has_more() || body.takes(children.len()) < children.len() && body == Body::Map)
         {
+            let start = self.source.position();
             children.push(self.value(depth + 1));
+            self.source.note(Location::caller(), start, counter.as_ref());
         }
-        if size >= 248 && matches!(body, Body::List | Body::Tuple | Body::Set | Body::Map) {
+        if size >= 248 && (is_list || body == Body::Map) {
             self.pad(&mut children);
             children.truncate(body.takes(children.len()));
         }

@@ -5,34 +5,48 @@
 mod graphs;
 mod held;
 mod leaves;
+mod outline;
+pub(crate) mod swarm;
+
+use std::panic::Location;
 
 use arbitrary::Unstructured;
 
 use crate::schedule::{Schedule, Switch};
 use crate::streams::Splits;
+use outline::Counter;
+pub(crate) use outline::Part;
 
 /// A fuzzer's input, as a series of choices. Each reads the next bytes, and zeros once there are none.
-pub struct Source<'a>(Unstructured<'a>);
+pub struct Source<'a> {
+    bytes: Unstructured<'a>,
+    /// Of the whole input.
+    len: usize,
+    /// Decides which kinds the case does without.
+    swarm: Option<u16>,
+    /// Kept only for a mutation.
+    parts: Option<Vec<Part>>,
+}
 
 impl<'a> Source<'a> {
     /// Starts at the front of `input`.
     pub fn new(input: &'a [u8]) -> Self {
-        Self(Unstructured::new(input))
+        Self { bytes: Unstructured::new(input), len: input.len(), swarm: None, parts: None }
     }
 
     /// Whether only zeros are left.
     pub fn is_spent(&self) -> bool {
-        self.0.is_empty()
+        self.bytes.is_empty()
     }
 
     /// The next byte.
     pub fn byte(&mut self) -> u8 {
-        self.0.bytes(1).map_or(0, |bytes| bytes[0])
+        self.bytes.bytes(1).map_or(0, |bytes| bytes[0])
     }
 
     /// Up to `len` bytes.
     pub fn bytes(&mut self, len: usize) -> &'a [u8] {
-        self.0.bytes(len.min(self.0.len())).unwrap_or_default()
+        self.bytes.bytes(len.min(self.bytes.len())).unwrap_or_default()
     }
 
     /// A number below `bound`, which is at most 256.
@@ -51,9 +65,18 @@ impl<'a> Source<'a> {
     }
 
     /// At least `least` items and at most `most`; no more than `least` once the input is spent.
+    #[track_caller]
     pub fn several<T>(&mut self, least: usize, most: usize, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        let (kind, counter) =
+            (Location::caller(), Counter { at: self.position(), counts: least..=most, first: least });
         let count = least + self.below(most - least + 1);
-        (0..count).map_while(|index| (index < least || !self.is_spent()).then(|| item(self))).collect()
+        let mut items = Vec::with_capacity(count);
+        while items.len() < count && (items.len() < least || !self.is_spent()) {
+            let start = self.position();
+            items.push(item(self));
+            self.note(kind, start, Some(&counter));
+        }
+        items
     }
 
     /// The pieces in which a stream moves its bytes.

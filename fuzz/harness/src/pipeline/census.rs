@@ -19,6 +19,8 @@ pub struct Shape {
     pub switches: usize,
     /// What the case is counted as, if the property has several kinds of case.
     pub label: &'static str,
+    /// For a [large case](super::Scalable), how many it had of what the label names. Otherwise 0.
+    pub grown_to: usize,
 }
 
 impl Shape {
@@ -61,6 +63,11 @@ pub struct Census {
     /// With sharing, with a cycle, and with a switch between threads.
     with_trait: [u64; 3],
     labels: BTreeMap<String, usize>,
+    #[serde(default)]
+    large_cases: u64,
+    /// By label.
+    #[serde(default)]
+    largest: BTreeMap<String, usize>,
 }
 
 /// The sizes of the cases that were executed and passed, and the share of them with each trait.
@@ -90,6 +97,25 @@ impl Census {
         {
             *count += cases * u64::from(present);
         }
+        if shape.grown_to > 0 {
+            self.large_cases += cases;
+            self.reach(shape.label, shape.grown_to);
+        }
+    }
+
+    fn reach(&mut self, label: &str, count: usize) {
+        let largest = self.largest.entry(label.to_owned()).or_default();
+        *largest = count.max(*largest);
+    }
+
+    /// How many of the cases were [large](super::Scalable).
+    pub fn large_cases(&self) -> u64 {
+        self.large_cases
+    }
+
+    /// What the large cases counted, and the most that any had of each.
+    pub fn largest(&self) -> &BTreeMap<String, usize> {
+        &self.largest
     }
 
     /// Counts the cases that passed in `other` too.
@@ -99,6 +125,8 @@ impl Census {
             .iter()
             .for_each(|(&values, &cases)| *self.by_values.entry(values).or_default() += cases);
         self.with_trait.iter_mut().zip(other.with_trait).for_each(|(count, more)| *count += more);
+        self.large_cases += other.large_cases;
+        other.largest.iter().for_each(|(label, &count)| self.reach(label, count));
     }
 
     pub(super) fn count(&mut self, label: &str) {

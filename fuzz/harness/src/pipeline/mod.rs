@@ -5,6 +5,9 @@
 
 mod census;
 mod edits;
+mod ladder;
+mod large;
+mod mutation;
 mod runner;
 mod saved;
 mod search;
@@ -14,6 +17,8 @@ use serde::de::DeserializeOwned;
 
 pub use census::{Census, Shape, Spread};
 pub(crate) use edits::simplify_stored;
+pub use ladder::{Pace, Rungs};
+pub use large::Scalable;
 pub use runner::{CaseError, Replayed, Runner, Trial};
 pub(crate) use saved::{Archive, SavedAt, write_whole};
 pub use saved::{Case, SavedFinding, Stored};

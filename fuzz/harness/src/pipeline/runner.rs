@@ -1,12 +1,16 @@
 //! A property as an engine sees it: bytes and stored cases go in, and verdicts come out.
 
+use std::cell::OnceCell;
 use std::hash::Hash;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Case, Effort, Found, Property, Search, Shape, Verdict};
+use super::large::{self, Large};
+use super::mutation::Mutator;
+use super::{Case, Effort, Found, Pace, Property, Scalable, Search, Shape, Verdict, ladder};
+use crate::generate::{Part, swarm};
 use crate::text::{printable, printable_lines};
 use crate::{Finding, Source, generate, meter, supervisor};
 
@@ -63,6 +67,9 @@ pub struct Runner<'p> {
     target: &'p str,
     subject: Option<&'p str>,
     property: Box<dyn AnyProperty + 'p>,
+    large: Option<Box<dyn AnyLarge + 'p>>,
+    ladder: OnceCell<Vec<Vec<u8>>>,
+    pace: Option<Pace>,
 }
 
 impl<'p> Runner<'p> {
@@ -71,7 +78,14 @@ impl<'p> Runner<'p> {
 
     /// For the fuzz target of this name.
     pub fn new(target: &'p str, property: impl Property + 'p) -> Self {
-        Self { target, subject: None, property: Box::new(property) }
+        Self {
+            target,
+            subject: None,
+            property: Box::new(property),
+            large: None,
+            ladder: OnceCell::new(),
+            pace: None,
+        }
     }
 
     /// For the audit of the subject of this name.
@@ -79,14 +93,49 @@ impl<'p> Runner<'p> {
         Self { subject: Some(subject), ..Self::new(Case::AUDIT, property) }
     }
 
+    /// With large cases too. Only an input that asks for one gets one, and random bytes do not.
+    #[must_use]
+    pub fn with_large(self, scalable: impl Scalable + 'p) -> Self {
+        Self { large: Some(Box::new(Large::new(scalable))), ladder: OnceCell::new(), ..self }
+    }
+
+    /// For a run that is to include the large cases.
+    #[must_use]
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace: Some(pace), ..self }
+    }
+
+    /// The inputs of the large cases that every [paced](Runner::paced) run tries, in order.
+    pub fn ladder(&self) -> &[Vec<u8>] {
+        self.ladder.get_or_init(|| self.large.as_ref().map(|large| large.ladder()).unwrap_or_default())
+    }
+
+    /// The large input that an engine is to run as its own input number `round`, in place of a small one.
+    pub fn large_input(&self, round: u64) -> Option<Vec<u8>> {
+        self.pace.filter(|_| self.large.is_some())?.input(self.ladder(), round)
+    }
+
+    /// Whether `input` asks for a large case.
+    pub fn is_large(&self, input: &[u8]) -> bool {
+        self.large.is_some() && input.starts_with(&large::MARKER)
+    }
+
+    /// `input` with a whole part of its case removed, repeated, made afresh or taken from `donor`. `None` if the
+    /// edit that `seed` draws does not suit it.
+    pub fn mutate(&self, input: &[u8], donor: &[u8], seed: u64) -> Option<Vec<u8>> {
+        let outline = |input: &[u8]| self.property.outline(input);
+        Mutator { outline: &outline, random: fastrand::Rng::with_seed(seed) }.mutate(input, donor)
+    }
+
     /// Makes a case of `input`, and checks it.
     pub fn run(&self, input: &[u8]) -> Verdict {
-        self.guarded(input, || self.property.run(input))?
+        let is_large = self.is_large(input);
+        with_time_for(is_large, || self.guarded(input, || self.property(is_large).run(input)))?
     }
 
     /// The case that `input` gives. No subject runs.
     pub fn case(&self, input: &[u8]) -> Case {
-        Case::new(self.target, self.subject, self.property.generate(input))
+        Case::new(self.target, self.subject, self.property(self.is_large(input)).generate(input))
     }
 
     /// As [`run`](Runner::run), for a case that was stored or shrunk.
@@ -96,7 +145,7 @@ impl<'p> Runner<'p> {
 
     /// The case in words, over several lines that are safe to print to a terminal.
     pub fn describe(&self, case: &Case) -> Result<String, CaseError> {
-        Ok(printable_lines(&self.property.describe(self.body_of(case)?)?.join("\n")))
+        Ok(printable_lines(&self.property_of(&case.body).describe(self.body_of(case)?)?.join("\n")))
     }
 
     /// Runs `trial`, and tells all about it.
@@ -107,7 +156,7 @@ impl<'p> Runner<'p> {
             Trial::Known(case) => (self.check_body(self.body_of(&case)?, true)?, case),
         };
         let (finding, description) = (verdict.err(), self.describe(&case)?);
-        let trace = || self.guarded("trace", || self.property.trace(&case.body)).ok();
+        let trace = || self.guarded("trace", || self.property_of(&case.body).trace(&case.body)).ok();
         let trace = finding.as_ref().is_none_or(|finding| !finding.is_fatal()).then(trace).flatten();
         Ok(Replayed { finding, description, trace: trace.unwrap_or_default(), case })
     }
@@ -117,9 +166,11 @@ impl<'p> Runner<'p> {
         let inputs = Inputs(self);
         let mut search = Search::resumable(&inputs, Effort { candidates: 0, time, ..Effort::USUAL });
         while let Some(round) = search.next_round(u64::MAX) {
-            let input = corpus.get(round as usize).cloned();
-            if search.run(input.unwrap_or_else(|| random_input(seed, round - corpus.len() as u64))).is_some()
-            {
+            let input = corpus.get(round as usize).cloned().unwrap_or_else(|| {
+                let round = round - corpus.len() as u64;
+                self.large_input(round).unwrap_or_else(|| random_input(&mut generate::seeded(seed, round)))
+            });
+            if search.run(input).is_some() {
                 break;
             }
         }
@@ -141,9 +192,17 @@ impl<'p> Runner<'p> {
 
     /// One pass of [`Property::simplify`].
     pub fn simplify(&self, case: &Case, finding: &Finding, still_fails: &mut dyn FnMut(Case) -> bool) {
-        self.property.simplify(&case.body, finding, &mut |body| {
+        self.property_of(&case.body).simplify(&case.body, finding, &mut |body| {
             still_fails(Case::new(self.target, self.subject, body))
         });
+    }
+
+    fn property(&self, is_large: bool) -> &dyn AnyProperty {
+        self.large.as_deref().filter(|_| is_large).map_or(&*self.property, |large| large)
+    }
+
+    fn property_of(&self, body: &Value) -> &dyn AnyProperty {
+        self.property(is_large(body))
     }
 
     fn guarded<T>(&self, key: impl Hash, work: impl FnOnce() -> T) -> Result<T, Finding> {
@@ -152,12 +211,12 @@ impl<'p> Runner<'p> {
     }
 
     fn check_body(&self, body: &Value, is_strict: bool) -> Result<Verdict, CaseError> {
-        let check = || self.property.check(body, is_strict);
+        let check = || self.property_of(body).check(body, is_strict);
         // An audit files a death by the call that it came in, and its replay must do the same.
         let checked = if is_strict && self.subject.is_some() {
             supervisor::guarded(body.to_string(), || meter::capped(check))
         } else {
-            self.guarded(body.to_string(), check)
+            with_time_for(is_large(body), || self.guarded(body.to_string(), check))
         };
         Ok(checked.unwrap_or_else(|death| Ok(Err(death)))?)
     }
@@ -173,12 +232,24 @@ impl<'p> Runner<'p> {
     }
 }
 
-/// Every order of magnitude of length is about as likely as any other.
-fn random_input(seed: u64, index: u64) -> Vec<u8> {
-    let mut random = generate::seeded(seed, index);
+fn is_large(body: &Value) -> bool {
+    body.get(large::COUNT_FIELD).is_some()
+}
+
+/// A large case may take seconds in a build that is not optimised.
+fn with_time_for<T>(is_large: bool, work: impl FnOnce() -> T) -> T {
+    if is_large { supervisor::with_room(0, work) } else { work() }
+}
+
+/// Every order of magnitude of length is about as likely as any other. Half of the cases do without some kinds.
+pub(super) fn random_input(random: &mut fastrand::Rng) -> Vec<u8> {
     let longest = MAX_INPUT_BYTES >> random.u32(0..6);
     let mut input = vec![0; random.usize(0..=longest)];
     random.fill(&mut input);
+    if random.bool() {
+        input.splice(..0, swarm::header(random));
+        input.truncate(MAX_INPUT_BYTES);
+    }
     input
 }
 
@@ -186,19 +257,34 @@ fn random_input(seed: u64, index: u64) -> Vec<u8> {
 trait AnyProperty {
     fn run(&self, input: &[u8]) -> Verdict;
     fn generate(&self, input: &[u8]) -> Value;
+    fn outline(&self, input: &[u8]) -> Vec<Part>;
     fn check(&self, body: &Value, is_strict: bool) -> serde_json::Result<Verdict>;
     fn describe(&self, body: &Value) -> serde_json::Result<Vec<String>>;
     fn simplify(&self, body: &Value, finding: &Finding, still_fails: &mut dyn FnMut(Value) -> bool);
     fn trace(&self, body: &Value) -> Vec<String>;
 }
 
+trait AnyLarge: AnyProperty {
+    fn ladder(&self) -> Vec<Vec<u8>>;
+}
+
+impl<S: Scalable> AnyLarge for Large<S> {
+    fn ladder(&self) -> Vec<Vec<u8>> {
+        ladder::inputs(self.series().iter().map(|series| series.1))
+    }
+}
+
 impl<P: Property> AnyProperty for P {
     fn run(&self, input: &[u8]) -> Verdict {
-        self.check_new(Property::generate(self, &mut Source::new(input)))
+        self.check_new(Property::generate(self, &mut Source::new(input).swarming()))
     }
 
     fn generate(&self, input: &[u8]) -> Value {
-        json!(Property::generate(self, &mut Source::new(input)))
+        json!(Property::generate(self, &mut Source::new(input).swarming()))
+    }
+
+    fn outline(&self, input: &[u8]) -> Vec<Part> {
+        Source::new(input).swarming().outline(|source| drop(Property::generate(self, source)))
     }
 
     fn check(&self, body: &Value, is_strict: bool) -> serde_json::Result<Verdict> {
@@ -254,19 +340,19 @@ impl Property for Bodies<'_> {
     fn check(&self, body: &Value) -> Verdict {
         let Ok(Err(finding)) = self.0.check_body(body, false) else { return Ok(Shape::default()) };
         let passes = |other: &Runner<'_>| {
-            matches!(
-                other.guarded(("must pass", body.to_string()), || other.property.check(body, false)),
-                Ok(Ok(Ok(_)))
-            )
+            let check = || other.property_of(body).check(body, false);
+            let checked =
+                with_time_for(is_large(body), || other.guarded(("must pass", body.to_string()), check));
+            matches!(checked, Ok(Ok(Ok(_))))
         };
         if self.1.is_none_or(passes) { Err(finding) } else { Ok(Shape::default()) }
     }
 
     fn describe(&self, body: &Value) -> Vec<String> {
-        self.0.property.describe(body).unwrap_or_default()
+        self.0.property_of(body).describe(body).unwrap_or_default()
     }
 
     fn simplify(&self, body: &Value, finding: &Finding, still_fails: &mut dyn FnMut(Value) -> bool) {
-        self.0.property.simplify(body, finding, still_fails);
+        self.0.property_of(body).simplify(body, finding, still_fails);
     }
 }

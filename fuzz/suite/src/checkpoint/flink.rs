@@ -6,7 +6,6 @@ use truecopy_harness::{Finding, meter};
 use super::Totals;
 use super::scenario::{Channels, Configuration, Fault, Scenario, Topology};
 use crate::Defect;
-use crate::tested::{Maker, reference};
 
 const SETUPS: [(Topology, u8, Channels, u8); 11] = [
     (Topology::Pipeline, 1, Channels::Local, 0),
@@ -84,7 +83,7 @@ pub fn simulate(
     defect: Option<&Defect>,
     traced: bool,
 ) -> Simulation {
-    let make = defect.map_or(reference as Maker, Defect::maker);
+    let make = Defect::maker_of(defect);
     let ending = meter::capped(|| super::run(&configuration.under_five_failures(seed), make, traced));
     Simulation { configuration, totals: ending.totals, trace: ending.trace(), finding: ending.finding }
 }

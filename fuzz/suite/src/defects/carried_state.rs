@@ -9,7 +9,7 @@ use truecopy::{BodyReader, BodyWriter, Handler, Value, View};
 use truecopy_harness::Outcome;
 use truecopy_harness::plan::Plan;
 
-use super::wrappers::{each_node, encoding, rehandling, with_stand_in};
+use super::wrappers::{each_node, encoding, first_met, rehandling, with_stand_in};
 use crate::tested::seams::StandIn;
 use crate::tested::{Tested, Wire};
 
@@ -32,17 +32,13 @@ defects! {
 struct KeptTable(BTreeMap<u32, u32>);
 
 impl StandIn for KeptTable {
-    fn duplicate(&self) -> Box<dyn StandIn> {
-        Box::new(Self::default())
-    }
+    shares_nothing!();
 
     fn meet(&mut self, shipped: &mut Standard, walk: Walk, node: u32, position: u32) -> Option<u32> {
         if walk == Walk::Copy {
             return shipped.meet(walk, node, position);
         }
-        let known = self.0.get(&node).copied();
-        self.0.entry(node).or_insert(position);
-        known
+        first_met(&mut self.0, node, position)
     }
 }
 

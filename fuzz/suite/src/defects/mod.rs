@@ -12,17 +12,27 @@ use crate::Target;
 use crate::tested::Maker;
 
 /// Declares a file's defects, each as `"name", class, target: "the fault" => a codec that has it;`. The
-/// word `fatal` follows the target of one that can kill or hang the process.
+/// word `fatal` follows the target of one that can kill or hang the process, and `large` or `guided` that of one with
+/// such a [`Difficulty`].
 macro_rules! defects {
-    ($($name:literal, $class:ident, $target:ident $(, $fatal:ident)?: $about:literal => $make:expr;)*) => {
+    ($($name:literal, $class:ident, $target:ident $(, $mark:ident)?: $about:literal => $make:expr;)*) => {
         pub(super) const DEFECTS: &[super::Defect] = &[$(super::Defect {
             name: $name,
             class: stringify!($class),
             target: stringify!($target),
             about: $about,
             make: || $make,
-            fatal: !stringify!($($fatal)?).is_empty(),
+            mark: stringify!($($mark)?),
         },)*];
+    };
+}
+
+/// The `duplicate` of a stand-in whose duplicates start afresh.
+macro_rules! shares_nothing {
+    () => {
+        fn duplicate(&self) -> Box<dyn StandIn> {
+            Box::new(Self::default())
+        }
     };
 }
 
@@ -37,6 +47,7 @@ macro_rules! classes {
 classes! {
     bridge shared_state pools isolation after_failure carried_state numbering kryo_numbering kryo_versions identity
     dependent_copy erasure collapse skew swallowed framing in_flight unchecked serde_formats documents readers
+    outgrown adaptive_tables adaptive_streams
 }
 
 /// What `C1`, `C2` and so on mean.
@@ -67,11 +78,22 @@ pub struct Defect {
     target: &'static str,
     about: &'static str,
     make: Maker,
-    fatal: bool,
+    mark: &'static str,
+}
+
+/// What it takes to find a defect.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Difficulty {
+    /// Small random cases.
+    Plain,
+    /// A large value or a long history.
+    Large,
+    /// Mutation that coverage guides.
+    Guided,
 }
 
 impl Defect {
-    /// Every planted defect, by class.
+    /// Every planted defect.
     pub fn all() -> &'static [Defect] {
         static ALL: std::sync::LazyLock<Vec<Defect>> = std::sync::LazyLock::new(|| BY_CLASS.concat());
         &ALL
@@ -117,9 +139,23 @@ impl Defect {
         self.make
     }
 
+    /// Makes subjects that have `defect`, or sound ones.
+    pub fn maker_of(defect: Option<&Defect>) -> Maker {
+        defect.map_or(crate::reference, Defect::maker)
+    }
+
     /// Whether it can kill or hang the process, so that it has to be run in a child.
     pub fn is_fatal(&self) -> bool {
-        self.fatal
+        self.mark == "fatal"
+    }
+
+    /// What it takes to find it.
+    pub fn difficulty(&self) -> Difficulty {
+        match self.mark {
+            "large" => Difficulty::Large,
+            "guided" => Difficulty::Guided,
+            _ => Difficulty::Plain,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The ways in which a fault attaches to the reference codec.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex};
 
@@ -17,6 +18,27 @@ use crate::tested::{Tested, Wire};
 /// The reference codec, with a stand-in behind its seams.
 pub(super) fn with_stand_in(stand_in: impl StandIn + 'static) -> Box<dyn Tested> {
     Box::new(Reference::new(Scheduled::with(stand_in)))
+}
+
+/// What [`StandIn::meet`] does, on a table of the stand-in's own.
+pub(super) fn first_met(table: &mut BTreeMap<u32, u32>, node: u32, position: u32) -> Option<u32> {
+    let known = table.get(&node).copied();
+    table.entry(node).or_insert(position);
+    known
+}
+
+/// The hysteresis of an adaptive part: it changes its ways only after the same observation many times in a row.
+#[derive(Default)]
+pub(super) struct Streak(u32);
+
+impl Streak {
+    const LENGTH: u32 = 12;
+
+    /// Whether this observation completes a streak. The next one then starts from nothing.
+    pub fn completes(&mut self, holds: bool) -> bool {
+        self.0 = if holds { self.0 % Self::LENGTH + 1 } else { 0 };
+        self.0 == Self::LENGTH
+    }
 }
 
 /// Stands between the caller and a sound subject. A duplicate gets a clone.

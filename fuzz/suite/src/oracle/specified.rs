@@ -2,6 +2,8 @@
 //!
 //! A round trip passes when an encoder and its decoder drift together. Stored records would not.
 
+use std::collections::BTreeMap;
+
 use truecopy::{Kind, Value};
 use truecopy_harness::plan::Body;
 
@@ -157,8 +159,8 @@ impl Record {
 #[derive(Default)]
 struct Writer {
     record: Record,
-    /// Each label as it would be spelled out, which is what tells two labels apart.
-    spelled: Vec<Vec<u8>>,
+    /// Each label as it would be spelled out, which is what tells two labels apart, and its index.
+    spelled: BTreeMap<Vec<u8>, u64>,
     /// The state of each ordinary type's handler: the number of children of its last node.
     last_count: [u64; ORDINARY.len()],
 }
@@ -222,8 +224,8 @@ impl Writer {
         let mut shape = [vec![family(kind_of(&row.body)).0], number].concat();
         shape.extend(members.iter().flat_map(|name| prefixed(name.as_bytes())));
         let spelled = [vec![0], prefixed(row.name.as_bytes()), shape.clone()].concat();
-        if let Some(index) = self.spelled.iter().position(|earlier| *earlier == spelled) {
-            return index as u64;
+        if let Some(&index) = self.spelled.get(&spelled) {
+            return index;
         }
         let identity = |known: Type| {
             [varint(known.id().into()), crc32fast::hash(row.name.as_bytes()).to_le_bytes().to_vec()].concat()
@@ -234,8 +236,9 @@ impl Writer {
             Some(handled) => [vec![2], identity(handled)].concat(),
         });
         self.record.names += row.name.len() + members.iter().map(String::len).sum::<usize>();
-        self.spelled.push(spelled);
-        self.spelled.len() as u64 - 1
+        let index = self.spelled.len() as u64;
+        self.spelled.insert(spelled, index);
+        index
     }
 
     /// The count of carried nodes, and the body that the harness's handler makes.

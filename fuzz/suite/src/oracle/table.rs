@@ -1,8 +1,7 @@
 //! A plan with its references resolved: the plainest model of a graph, sharing no code with the codec.
 
-use truecopy::{Kind, Value};
-
-use truecopy_harness::plan::{Body, Plan};
+use truecopy::{Graph, Kind, Result, Value};
+use truecopy_harness::plan::{Body, Plan, Style};
 
 /// What a container or the root holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +34,53 @@ impl Table {
 
     pub fn add(&mut self, plan: &Plan) -> Slot {
         self.add_from(self.rows.len(), plan)
+    }
+
+    /// Adds a row with no name, and gives its index.
+    pub fn push(&mut self, body: Body, children: Vec<Slot>) -> usize {
+        self.rows.push(Row { name: String::new(), body, children });
+        self.rows.len() - 1
+    }
+
+    /// A graph of every row. It does not recurse, so a table may be of any depth.
+    pub fn to_graph(&self, root: Slot, style: Style) -> Graph {
+        self.build(root, style).expect("a table makes only sound calls")
+    }
+
+    /// Rows are built last first. A child that does not exist yet is put in afterwards, and if edited, every child is.
+    fn build(&self, root: Slot, style: Style) -> Result<Graph> {
+        let (mut graph, mut nodes, mut held) = (Graph::new(), vec![Value::Null; self.rows.len()], Vec::new());
+        let value = |slot, nodes: &[Value]| match slot {
+            Slot::Scalar(scalar) => scalar,
+            Slot::Node(index) => nodes[index],
+        };
+        let is_pushed = |body: &Body| {
+            style == Style::Edited && matches!(body, Body::List | Body::Set | Body::Tuple | Body::Map)
+        };
+        for (index, Row { name, body, children }) in self.rows.iter().enumerate().rev() {
+            held.clear();
+            if !is_pushed(body) {
+                held.extend(children.iter().map(|&child| value(child, &nodes)));
+            }
+            nodes[index] = body.build(name, &held, &mut graph)?;
+        }
+        for (index, Row { body, children, .. }) in self.rows.iter().enumerate() {
+            for (offset, &slot) in children.iter().enumerate() {
+                let (node, child) = (nodes[index], value(slot, &nodes));
+                match (is_pushed(body), body) {
+                    (true, Body::Map) if offset % 2 == 0 => {}
+                    (true, Body::Map) => {
+                        graph.push_entry(node, value(children[offset - 1], &nodes), child)?
+                    }
+                    (true, _) => graph.push(node, child)?,
+                    _ if matches!(slot, Slot::Node(earlier) if earlier <= index) => {
+                        body.set_child(node, offset, child, &mut graph)?
+                    }
+                    _ => {}
+                }
+            }
+        }
+        graph.set_root(value(root, &nodes)).map(|()| graph)
     }
 
     /// The plan's references count from row `first`.

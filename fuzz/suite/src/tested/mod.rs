@@ -62,7 +62,12 @@ impl dyn Tested {
 
     /// As an audit takes it, on the default wire.
     pub fn into_subject(self: Box<Self>) -> Box<dyn Subject> {
-        Box::new(OnWire(self, Wire::default()))
+        Box::new(self.into_wire(Wire::default()))
+    }
+
+    /// As [`on`](Self::on), for good.
+    pub(crate) fn into_wire(self: Box<Self>, wire: Wire) -> impl Subject {
+        OnWire(self, wire)
     }
 
     /// Its own [part](crate::parts) of this type, or else the one that we ship.

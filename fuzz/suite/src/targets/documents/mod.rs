@@ -4,6 +4,7 @@ mod cbor_model;
 pub(super) mod decimal_model;
 pub(super) mod generate;
 mod json_model;
+mod large;
 mod model;
 mod reading;
 mod stand_in;
@@ -15,6 +16,7 @@ use truecopy_harness::{Property, Shape, Source, Verdict};
 
 use crate::parts::documents::{Documents, Format};
 use crate::tested::Maker;
+pub(crate) use large::Large;
 
 pub(crate) struct PlainDocuments(pub Maker);
 

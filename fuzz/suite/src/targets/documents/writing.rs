@@ -63,7 +63,7 @@ fn succeeds<T>(what: &str, outcome: truecopy::Result<T>) -> Checked<T> {
     checks::succeeds(Oracle::Losses, what, outcome)
 }
 
-fn refuses(flaw: Flaw, write: impl FnOnce(&mut Vec<u8>) -> truecopy::Result<Losses>) -> Checked {
+pub(super) fn refuses(flaw: Flaw, write: impl FnOnce(&mut Vec<u8>) -> truecopy::Result<Losses>) -> Checked {
     let mut out = Vec::new();
     match write(&mut out) {
         Err(error) if Flaw::of(error.kind()) == Some(flaw) && out.is_empty() => Ok(()),

@@ -3,6 +3,7 @@
 //! The other targets compare one graph with another, and so would miss an accessor or a builder that is
 //! wrong for both.
 
+mod large;
 mod model;
 mod reading;
 mod session;
@@ -12,6 +13,7 @@ use truecopy_harness::plan::{Body, Plan};
 use truecopy_harness::{Property, Shape, Source, Verdict};
 
 use crate::tested::Maker;
+pub(crate) use large::Large;
 pub(crate) use model::{Edit, Editor};
 use session::Session;
 
@@ -71,7 +73,7 @@ fn operand(source: &mut Source<'_>) -> Operand {
 
 fn edit(source: &mut Source<'_>) -> Edit<Operand> {
     let index = source.pick(&[0, 1, 0, 2, 1, 3, 4, 255]);
-    match source.below(15) {
+    match source.kind(&[2, 3, 5, 7, 8, 9, 11, 12, 13, 14, 15]) {
         0 | 1 => Edit::Push(operand(source)),
         2 => Edit::Insert(index, operand(source)),
         3 | 4 => Edit::PushEntry(operand(source), operand(source)),
@@ -84,13 +86,13 @@ fn edit(source: &mut Source<'_>) -> Edit<Operand> {
         13 => Edit::SetTypeName(source.word()),
         _ => match source.one_in(2).then(|| source.array()) {
             Some(Body::Array(element, bits)) => Edit::SetArray(element, bits),
-            _ => Edit::SetBytes(source.bytes(index.min(4).into()).to_vec()),
+            _ => Edit::SetBytes(source.bytes(index.min(4)).to_vec()),
         },
     }
 }
 
 fn step(source: &mut Source<'_>) -> Step {
-    match source.below(24) {
+    match source.kind(&[17, 18, 19, 20, 21, 22, 24]) {
         ..17 => Step::Edit { node: Operand::Known(source.below(6) as u8), edit: edit(source) },
         17 => Step::Edit { node: operand(source), edit: edit(source) },
         18 => Step::SetRoot(operand(source)),

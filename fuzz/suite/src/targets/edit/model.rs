@@ -11,12 +11,12 @@ use crate::oracle::table::{Row, Slot, kind_of, normalised};
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Edit<V> {
     Push(V),
-    Insert(u8, V),
+    Insert(usize, V),
     PushEntry(V, V),
-    Set(u8, V),
-    SetKey(u8, V),
+    Set(usize, V),
+    SetKey(usize, V),
     SetField(String, V),
-    Remove(u8),
+    Remove(usize),
     Clear,
     SetText(String),
     SetBytes(Vec<u8>),
@@ -76,12 +76,12 @@ impl Edit<Value> {
     pub fn apply(self, graph: &mut Graph, node: Value) -> truecopy::Result<()> {
         match self {
             Edit::Push(item) => graph.push(node, item),
-            Edit::Insert(index, item) => graph.insert(node, index.into(), item),
+            Edit::Insert(index, item) => graph.insert(node, index, item),
             Edit::PushEntry(key, value) => graph.push_entry(node, key, value),
-            Edit::Set(index, value) => graph.set(node, index.into(), value),
-            Edit::SetKey(index, key) => graph.set_key(node, index.into(), key),
+            Edit::Set(index, value) => graph.set(node, index, value),
+            Edit::SetKey(index, key) => graph.set_key(node, index, key),
             Edit::SetField(name, value) => graph.set_field(node, &name, value),
-            Edit::Remove(index) => graph.remove(node, index.into()),
+            Edit::Remove(index) => graph.remove(node, index),
             Edit::Clear => graph.clear(node),
             Edit::SetText(text) => graph.set_text(node, &text),
             Edit::SetBytes(bytes) => graph.set_bytes(node, &bytes),
@@ -99,7 +99,7 @@ impl Edit<Slot> {
         let is_container = body.takes(2) > 0 || matches!(body, Body::Record(_));
         let width = if *body == Body::Map { 2 } else { 1 };
         let len = children.len() / width;
-        let within = |index: u8, bound: usize| match usize::from(index) {
+        let within = |index: usize, bound: usize| match index {
             index if index < bound => Ok(index * width),
             index => Err(Refusal::OutOfRange { index, len }),
         };

@@ -1,9 +1,6 @@
 //! A graph and its model, changed in step.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, DefaultHasher};
-
-use truecopy::{Codec, Graph, Value};
+use truecopy::{Codec, Graph, Value, View};
 use truecopy_harness::plan::{Plan, Style};
 use truecopy_harness::{Oracle, checks};
 
@@ -31,9 +28,18 @@ fn sound<T>(what: &str, result: truecopy::Result<T>) -> Checked<T> {
 impl Session {
     pub fn new(subject: Box<dyn Tested>, plan: &Plan) -> Checked<Self> {
         let (table, root) = Table::of(plan);
+        Self::of(subject, plan.to_graph(), table, root)
+    }
+
+    /// `graph` is to hold what `root` is in `table`.
+    pub fn of(subject: Box<dyn Tested>, graph: Graph, table: Table, root: Slot) -> Checked<Self> {
         let foreign = sound("building", Graph::default().list([Value::Null]))?;
-        let mut session = Self { subject, graph: plan.to_graph(), table, root, known: Vec::new(), foreign };
+        let mut session = Self { subject, graph, table, root, known: Vec::new(), foreign };
         session.read_everything().map(|()| session)
+    }
+
+    pub fn root(&self) -> View<'_> {
+        self.graph.root()
     }
 
     pub fn take(&mut self, step: &Step) -> Checked {
@@ -86,7 +92,8 @@ impl Session {
         (Some(slot), value)
     }
 
-    fn edit(&mut self, node: &Operand, edit: &Edit<Operand>) -> Checked {
+    /// Unlike a step, it is not followed by a reading of the whole graph.
+    pub fn edit(&mut self, node: &Operand, edit: &Edit<Operand>) -> Checked {
         let (slot, node) = self.resolve(node);
         let edit = edit.map(|operand| self.resolve(operand));
         let mut refusals = Vec::new();
@@ -146,21 +153,20 @@ impl Session {
     fn read_everything(&mut self) -> Checked {
         let mut pending = vec![(self.root, self.graph.root().value())];
         pending.append(&mut self.known);
-        // With fixed keys, so that coverage repeats.
-        let mut rows: HashMap<Value, usize, BuildHasherDefault<DefaultHasher>> = HashMap::default();
-        let mut handles = vec![None; self.table.rows.len()];
+        let (mut rows, mut handles) = (Vec::new(), vec![None; self.table.rows.len()]);
         let mut next = 0;
         while let Some(&(slot, value)) = pending.get(next) {
             next += 1;
             let view = sound("reading", self.graph.view(value))?;
-            let index = match slot {
-                Slot::Scalar(scalar) if scalar == value => continue,
-                Slot::Node(index) if value.node_id().is_some() => index,
+            let (index, node) = match (slot, value.node_id()) {
+                (Slot::Scalar(scalar), _) if scalar == value => continue,
+                (Slot::Node(index), Some(node)) => (index, node.index()),
                 _ => {
                     return Err(finding!(Modelled, ValueChanged, "{view:.60} is not the model's {slot:?}"));
                 }
             };
-            match (rows.insert(value, index), handles[index].replace(value)) {
+            rows.resize(rows.len().max(node + 1), None);
+            match (rows[node].replace(index), handles[index].replace(value)) {
                 (None, None) => self.known.push((slot, value)),
                 earlier if earlier == (Some(index), Some(value)) => continue,
                 _ => {

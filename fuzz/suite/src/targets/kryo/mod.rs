@@ -1,6 +1,7 @@
 //! The Kryo format of both versions: Java's values against a second writer, any bytes, any graph, and descriptors.
 
 mod examples;
+mod large;
 mod trial;
 mod vectors;
 mod versions;
@@ -13,6 +14,7 @@ use truecopy_harness::{Property, Shape, Source, Verdict};
 use crate::java::{self, JavaValue, catalogue};
 use crate::oracle::hostile::Damage;
 use crate::tested::Maker;
+pub(crate) use large::Large;
 use versions::{VERSIONS, Versions};
 
 pub(crate) struct Kryo(pub Maker);

@@ -11,6 +11,7 @@ mod bounds;
 mod chains;
 mod documents;
 mod edges;
+mod large;
 mod reads;
 mod webs;
 
@@ -23,6 +24,7 @@ use truecopy_harness::{Failure, Finding, FindingKind, Oracle, Property, Shape, S
 use crate::oracle::Checked;
 use crate::tested::Maker;
 pub(crate) use documents::Document;
+pub(crate) use large::large;
 pub(crate) use webs::Web;
 
 pub(crate) struct SerdeBridge(pub Maker);

@@ -1,5 +1,6 @@
 //! An owner edits state and takes snapshots while background threads write the earlier ones.
 
+mod large;
 mod model;
 
 use std::collections::VecDeque;
@@ -14,6 +15,7 @@ use crate::oracle::Checked;
 use crate::oracle::hostile::Damage;
 use crate::tested::store::{Edit, Pending, Place, Store};
 use crate::tested::{Maker, Tested, describe_registry, with_registry};
+pub(crate) use large::Large;
 use model::Model;
 
 pub(crate) struct Snapshot(pub Maker);
@@ -72,7 +74,7 @@ fn place(source: &mut Source<'_>) -> Place {
 }
 
 fn step(source: &mut Source<'_>) -> Step {
-    Step::Edit(match source.below(16) {
+    Step::Edit(match source.kind(&[4, 8, 10, 12, 14, 15, 16]) {
         0..4 => Edit::Put(place(source), source.byte()),
         4..8 => return Step::Snapshot,
         8..10 => Edit::Change(place(source), source.byte()),

@@ -2,11 +2,12 @@
 //! the documented error at the right byte.
 
 mod flaws;
+mod large;
 mod snapshots;
 mod tables;
 
 use serde::{Deserialize, Serialize};
-use truecopy::{Carrier, Envelope, PayloadFormat};
+use truecopy::{Carrier, Envelope, PayloadFormat, View};
 use truecopy_harness::plan::Plan;
 use truecopy_harness::{Oracle, Property, Shape, Source, Verdict, checks};
 
@@ -15,6 +16,7 @@ use crate::oracle::refusal::{Refusal, refusal};
 use crate::oracle::specified::Record;
 use crate::oracle::table::Table;
 use crate::tested::{Maker, Tested, Wire, describe_registry, with_registry};
+pub(crate) use large::Large;
 
 pub(crate) struct Specification(pub Maker);
 
@@ -70,24 +72,13 @@ impl Property for Specification {
 
     fn check(&self, case: &Case) -> Verdict {
         let (subject, graph) = (&mut *with_registry(self.0, case.registered)?, case.value.to_graph());
-        let (value, bare) = (graph.root(), Wire::default());
+        let value = graph.root();
         let record = || {
             let (table, root) = Table::of(&case.value);
             Record::of(&table, root, case.registered)
         };
         match case.trial {
-            Trial::Sound => {
-                let (specified, written) =
-                    (record().bytes(), checks::encode(Oracle::RoundTrip, &mut subject.on(bare), value)?);
-                checks::same_bytes(
-                    Oracle::Specified,
-                    "by the subject and not as specified",
-                    value,
-                    &specified,
-                    &written,
-                )?;
-                checks::reads(Oracle::Specified, &mut subject.on(bare), &mut &specified[..], value).map(drop)
-            }
+            Trial::Sound => is_as_specified(subject, value, &record()),
             Trial::Flawed { flaw, enveloped } => flaw
                 .spoil(record(), case.registered)
                 .map_or(Ok(()), |(bytes, refusal)| refuses_record(subject, &bytes, refusal, enveloped)),
@@ -115,6 +106,19 @@ impl Property for Specification {
             format!("trial: {:?}", case.trial),
         ]
     }
+}
+
+fn is_as_specified(subject: &mut dyn Tested, value: View<'_>, record: &Record) -> Checked {
+    let (subject, specified) = (&mut subject.on(Wire::default()), record.bytes());
+    let written = checks::encode(Oracle::RoundTrip, subject, value)?;
+    checks::same_bytes(
+        Oracle::Specified,
+        "by the subject and not as specified",
+        value,
+        &specified,
+        &written,
+    )?;
+    checks::reads(Oracle::Specified, subject, &mut &specified[..], value).map(drop)
 }
 
 fn refuses_record(subject: &mut dyn Tested, record: &[u8], due: Refusal, enveloped: bool) -> Checked {

@@ -1,5 +1,7 @@
 //! One dynamic field of an ordinary struct, through the field adapter and somebody else's format.
 
+mod large;
+
 use std::sync::LazyLock;
 
 use serde::de::DeserializeOwned;
@@ -10,6 +12,7 @@ use truecopy_harness::{Oracle, Outcome, Property, Shape, Source, Verdict, checks
 
 use crate::oracle::{Checked, finding};
 use crate::tested::{Maker, Wire};
+pub(crate) use large::Large;
 
 pub(crate) struct Journal(pub Maker);
 
@@ -32,6 +35,9 @@ pub(crate) enum Host {
     FlattenedJson,
     UntaggedCbor,
 }
+
+const HOSTS: &[Host] =
+    &[Host::Json, Host::Cbor, Host::Bincode, Host::Postcard, Host::FlattenedJson, Host::UntaggedCbor];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Entry {
@@ -108,8 +114,7 @@ impl Property for Journal {
     type Case = Case;
 
     fn generate(&self, source: &mut Source<'_>) -> Case {
-        use Host::*;
-        let host = source.pick(&[Json, Cbor, Bincode, Postcard, FlattenedJson, UntaggedCbor]);
+        let host = source.pick(HOSTS);
         let value = match source.byte() {
             choice @ ..64 => source.scalar(choice),
             _ => source.small_graph(),
@@ -118,36 +123,39 @@ impl Property for Journal {
     }
 
     fn check(&self, case: &Case) -> Verdict {
-        let mut subject = self.0();
-        let Journalling { write, read } = subject.part();
-        let entry = Entry { path: case.path.clone(), value: case.value.to_graph() };
-        let value = entry.value.root();
-        let line = checks::succeeds(Oracle::RoundTrip, "journalling", write(&entry, case.host))?;
-        let replayed = checks::succeeds(Oracle::RoundTrip, "replaying", read(&line, case.host))?;
-        checks::same(Oracle::RoundTrip, value, replayed.value.root())?;
-        if replayed.path != entry.path || replayed.value != entry.value {
-            return Err(finding!(RoundTrip, ValueChanged, "the entries are not equal"));
-        }
-        if case.host == Host::Json {
-            let field = match value.value() {
-                Value::Null => b"null".to_vec(),
-                _ => checks::encode(
-                    Oracle::RoundTrip,
-                    &mut subject.on(Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json)),
-                    value,
-                )?,
-            };
-            let path = serde_json::Value::from(&*entry.path);
-            let expected = [format!(r#"{{"path":{path},"value":"#).as_bytes(), &field, b"}"].concat();
-            checks::same_bytes(Oracle::Canonical, "by the field adapter", value, &expected, &line)?;
-        }
-        through_a_shared_codec(&entry.value)?;
+        replays(self.0, case.host, &Entry { path: case.path.clone(), value: case.value.to_graph() })?;
         Ok(Shape::of([&case.value]))
     }
 
     fn describe(&self, case: &Case) -> Vec<String> {
         vec![format!("value: {}", case.value), format!("journal: {:?}", case.host)]
     }
+}
+
+fn replays(make: Maker, host: Host, entry: &Entry) -> Checked {
+    let mut subject = make();
+    let Journalling { write, read } = subject.part();
+    let value = entry.value.root();
+    let line = checks::succeeds(Oracle::RoundTrip, "journalling", write(entry, host))?;
+    let replayed = checks::succeeds(Oracle::RoundTrip, "replaying", read(&line, host))?;
+    checks::same(Oracle::RoundTrip, value, replayed.value.root())?;
+    if replayed.path != entry.path || replayed.value != entry.value {
+        return Err(finding!(RoundTrip, ValueChanged, "the entries are not equal"));
+    }
+    if host == Host::Json {
+        let field = match value.value() {
+            Value::Null => b"null".to_vec(),
+            _ => checks::encode(
+                Oracle::RoundTrip,
+                &mut subject.on(Wire::enveloped(PayloadFormat::Truecopy, Carrier::Json)),
+                value,
+            )?,
+        };
+        let path = serde_json::Value::from(&*entry.path);
+        let expected = [format!(r#"{{"path":{path},"value":"#).as_bytes(), &field, b"}"].concat();
+        checks::same_bytes(Oracle::Canonical, "by the field adapter", value, &expected, &line)?;
+    }
+    through_a_shared_codec(&entry.value)
 }
 
 /// The adapter keeps one codec for all threads, and so would a journal that did without the adapter.

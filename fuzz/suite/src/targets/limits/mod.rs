@@ -1,5 +1,7 @@
 //! Limits hold to the byte and to the value, and writers and readers agree on them.
 
+mod large;
+
 use serde::{Deserialize, Serialize};
 use truecopy::{Codec, ErrorKind, Graph, Limits, SharedCodec};
 use truecopy_harness::plan::Plan;
@@ -8,6 +10,7 @@ use truecopy_harness::{Finding, FindingKind, Oracle, Property, Shape, Source, Ve
 use crate::oracle::table::Table;
 use crate::oracle::{Checked, finding};
 use crate::tested::{Maker, Wire};
+pub(crate) use large::Large;
 
 pub(crate) struct Bounds(pub Maker);
 
@@ -59,25 +62,42 @@ impl Property for Bounds {
     }
 
     fn check(&self, case: &Case) -> Verdict {
-        let (mut subject, graph, wire) = (self.0(), case.value.to_graph(), case.wire);
-        let message = checks::encode(Oracle::RoundTrip, &mut subject.on(wire), graph.root())?;
         let (table, root) = Table::of(&case.value);
-        let needed = match case.limit {
+        case.check(self.0, &case.value.to_graph(), table.positions(root, |row| row.children.clone()).len())?;
+        Ok(Shape::of([&case.value]))
+    }
+
+    fn describe(&self, case: &Case) -> Vec<String> {
+        vec![
+            format!("value: {}", case.value),
+            format!("wire: {}", case.wire),
+            format!("limit: {:?}, {} below what is needed", case.limit, case.short_by),
+            format!("read inside {} calls to a shared codec", case.nesting),
+        ]
+    }
+}
+
+impl Case {
+    /// Tries its limit on `graph`, which has so many `values`.
+    fn check(&self, make: Maker, graph: &Graph, values: usize) -> Checked {
+        let (mut subject, wire) = (make(), self.wire);
+        let message = checks::encode(Oracle::RoundTrip, &mut subject.on(wire), graph.root())?;
+        let needed = match self.limit {
             Limit::Bytes => message.len(),
-            Limit::Values => table.positions(root, |row| row.children.clone()).len(),
+            Limit::Values => values,
         };
-        let allowed = needed.saturating_sub(case.short_by.into());
-        let limits = match case.limit {
+        let allowed = needed.saturating_sub(self.short_by.into());
+        let limits = match self.limit {
             Limit::Bytes => Limits::default().with_max_bytes(allowed),
             Limit::Values => Limits::default().with_max_values(allowed),
         };
         let Limited { writer, reader } = subject.part();
-        let expectation = Expectation { limit: case.limit, limits, allowed, needed };
+        let expectation = Expectation { limit: self.limit, limits, allowed, needed };
 
-        if let Some(written) = expectation.judge("writing", write(writer(limits), &graph, wire))? {
+        if let Some(written) = expectation.judge("writing", write(writer(limits), graph, wire))? {
             checks::same_bytes(Oracle::Bounded, "at the limit", graph.root(), &message, &written)?;
         }
-        let nesting = usize::from(case.nesting);
+        let nesting = usize::from(self.nesting);
         let outcome = match nesting {
             0 => read(&mut reader(limits), &message, wire),
             _ => read_inside(&SharedCodec::new(reader(limits)), nesting, &message, wire),
@@ -92,16 +112,7 @@ impl Property for Bounds {
         } else if let Some(back) = expectation.judge("reading", outcome)? {
             checks::same(Oracle::Bounded, graph.root(), back.root())?;
         }
-        Ok(Shape::of([&case.value]))
-    }
-
-    fn describe(&self, case: &Case) -> Vec<String> {
-        vec![
-            format!("value: {}", case.value),
-            format!("wire: {}", case.wire),
-            format!("limit: {:?}, {} below what is needed", case.limit, case.short_by),
-            format!("read inside {} calls to a shared codec", case.nesting),
-        ]
+        Ok(())
     }
 }
 

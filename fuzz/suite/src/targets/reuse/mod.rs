@@ -1,26 +1,61 @@
 //! One codec through a sequence of calls, some of which fail. It must go on behaving like a new one.
 
+mod large;
+
 use serde::{Deserialize, Serialize};
 use truecopy::{Graph, PayloadFormat};
 use truecopy_harness::plan::{Body, Plan, Style};
 use truecopy_harness::streams::{Breakage, Flaky, Splits};
-use truecopy_harness::{Oracle, Property, Shape, Source, Verdict, checks};
+use truecopy_harness::{Oracle, Property, Shape, Source, Subject, Verdict, checks};
 
 use crate::oracle::Checked;
+use crate::scale::history::History;
 use crate::tested::types::{ORDINARY, Reentry, Spring, Type};
-use crate::tested::{Maker, Tested, Wire, describe_registry};
+use crate::tested::{Maker, Tested, Wire, describe_registry, with_registry};
+pub(crate) use large::Large;
 
 pub(crate) struct Reuse(pub Maker);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Case {
+    #[serde(flatten)]
+    setting: Setting,
+    /// In the place of the steps: many more calls, of fewer sorts and on several values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    history: Option<History>,
+    steps: Vec<Step>,
+    /// Every step works on this value, so that what one leaves behind is what the next would use.
+    value: Plan,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Setting {
     /// Whether the codec is a handle to a thread-safe instance, which handlers then truly re-enter.
     shared: bool,
     registered: bool,
     wire: Wire,
-    steps: Vec<Step>,
-    /// Every step works on this value, so that what one leaves behind is what the next would use.
-    value: Plan,
+}
+
+impl Setting {
+    /// `choice` may be any number.
+    fn generate(choice: u8, source: &mut Source<'_>) -> Self {
+        let (shared, registered) = (choice % 3 == 2, source.one_in(3));
+        Self {
+            shared,
+            registered,
+            wire: if source.one_in(4) { Wire::generate(source) } else { Wire::default() },
+        }
+    }
+
+    fn codec(self, make: Maker) -> Checked<impl Subject> {
+        let own = with_registry(make, self.registered)?;
+        Ok(if self.shared { own.shared_handle() } else { own }.into_wire(self.wire))
+    }
+
+    fn describe(self) -> Vec<String> {
+        let through = if self.shared { "a shared codec" } else { "one codec" };
+        vec![format!("wire: {}, through {through}", self.wire), describe_registry(self.registered)]
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -47,7 +82,7 @@ fn step(source: &mut Source<'_>) -> Step {
     let breakage = |source: &mut Source<'_>| {
         source.pick(&[Breakage::Fails, Breakage::Ends, Breakage::Fails, Breakage::Panics])
     };
-    match source.below(12) {
+    match source.kind(&[2, 3, 4, 6, 7, 9, 11, 12]) {
         0 | 1 => Step::RoundTrip(source.splits()),
         2 => Step::Copy,
         3 => Step::Nested,
@@ -63,14 +98,25 @@ impl Property for Reuse {
     type Case = Case;
 
     fn generate(&self, source: &mut Source<'_>) -> Case {
-        let (shared, registered) = (source.one_in(3), source.one_in(3));
-        let wire = if source.one_in(4) { Wire::generate(source) } else { Wire::default() };
-        Case { shared, registered, wire, steps: source.several(1, 4, step), value: source.small_graph() }
+        let choice = source.byte();
+        let setting = Setting::generate(choice, source);
+        if choice >= 0x80 {
+            return Case {
+                setting,
+                history: Some(History::generate(source)),
+                steps: Vec::new(),
+                value: Plan::Null,
+            };
+        }
+        Case { setting, history: None, steps: source.several(1, 4, step), value: source.small_graph() }
     }
 
     fn check(&self, case: &Case) -> Verdict {
+        if let Some(history) = &case.history {
+            return history.check(case.setting.codec(self.0)?, || case.setting.codec(self.0));
+        }
         let own = self.0();
-        let used = if case.shared { own.shared_handle() } else { own };
+        let used = if case.setting.shared { own.shared_handle() } else { own };
         let mut session = Session {
             case,
             make: self.0,
@@ -80,7 +126,7 @@ impl Property for Reuse {
             expected: None,
             reentry: None,
         };
-        if case.registered {
+        if case.setting.registered {
             ORDINARY.iter().try_for_each(|&each| session.register(each))?;
         }
         for (number, step) in (1..).zip(&case.steps) {
@@ -91,14 +137,12 @@ impl Property for Reuse {
     }
 
     fn describe(&self, case: &Case) -> Vec<String> {
-        let through = if case.shared { "a shared codec" } else { "one codec" };
-        let setting = [
-            format!("value: {}", case.value),
-            format!("wire: {}, through {through}", case.wire),
-            describe_registry(case.registered),
-        ];
-        setting
+        if let Some(history) = &case.history {
+            return [case.setting.describe(), history.describe()].concat();
+        }
+        [format!("value: {}", case.value)]
             .into_iter()
+            .chain(case.setting.describe())
             .chain((1..).zip(&case.steps).map(|(number, step)| format!("step {number}: {step:?}")))
             .collect()
     }
@@ -136,7 +180,7 @@ impl Session<'_> {
     /// The used codec is held to these very bytes, so checking that they decode alone covers its messages too.
     fn expected(&mut self) -> Checked<Vec<u8>> {
         if self.expected.is_none() {
-            let (value, wire) = (self.graph.root(), self.case.wire);
+            let (value, wire) = (self.graph.root(), self.case.setting.wire);
             let message = checks::encode(Oracle::RoundTrip, &mut self.fresh()?.on(wire), value)?;
             checks::reads(Oracle::RoundTrip, &mut self.fresh()?.on(wire), &mut &message[..], value)?;
             self.expected = Some(message);
@@ -145,7 +189,7 @@ impl Session<'_> {
     }
 
     fn perform(&mut self, step: &Step) -> Checked {
-        let wire = self.case.wire;
+        let wire = self.case.setting.wire;
         match *step {
             Step::RoundTrip(ref splits) => self.round_trip(splits),
             Step::Copy => {
@@ -188,7 +232,7 @@ impl Session<'_> {
     }
 
     fn round_trip(&mut self, splits: &Splits) -> Checked {
-        let (expected, value, wire) = (self.expected()?, self.graph.root(), self.case.wire);
+        let (expected, value, wire) = (self.expected()?, self.graph.root(), self.case.setting.wire);
         let message = checks::encode(Oracle::LikeNew, &mut self.used.on(wire), value)?;
         checks::same_bytes(Oracle::LikeNew, "by a used codec", value, &expected, &message)?;
         let mut reader = Flaky::new(&message[..]).split(splits);
@@ -210,7 +254,8 @@ impl Session<'_> {
         self.register(Type::Trap)?;
         let mut graph = self.beside(|graph| spring.build(graph));
         // Only the native format runs handlers.
-        let (wire, root) = (Wire { format: PayloadFormat::Truecopy, ..self.case.wire }, graph.root().value());
+        let (wire, root) =
+            (Wire { format: PayloadFormat::Truecopy, ..self.case.setting.wire }, graph.root().value());
         checks::fails("a handler failed", self.graph.root(), || {
             if copy {
                 return self.used.copy(&mut graph, root).map(drop);

@@ -3,12 +3,16 @@
 //! With the ordinary types registered, a value that holds a `Tuple2` is copied by writing and reading
 //! it, and any other structurally. Each copy is held to the same source, so the two paths must agree.
 
+mod large;
+
 use serde::{Deserialize, Serialize};
 use truecopy::{Graph, Kind, Value};
 use truecopy_harness::plan::{Plan, Style};
-use truecopy_harness::{Oracle, Property, Shape, Source, Verdict, checks};
+use truecopy_harness::{Oracle, Property, Shape, Source, Subject, Verdict, checks};
 
+use crate::oracle::Checked;
 use crate::tested::{Maker, Wire, describe_registry, with_registry};
+pub(crate) use large::Large;
 
 pub(crate) struct DeepCopy(pub Maker);
 
@@ -32,13 +36,27 @@ enum Origin {
     Decoded,
 }
 
+impl Origin {
+    fn generate(source: &mut Source<'_>) -> Self {
+        source.pick(&[Origin::Built, Origin::Decoded, Origin::Built, Origin::Edited])
+    }
+
+    fn graph(self, subject: &mut dyn Subject, build: impl Fn(Style) -> Graph) -> Checked<Graph> {
+        match self {
+            Origin::Built => Ok(build(Style::Direct)),
+            Origin::Edited => Ok(build(Style::Edited)),
+            Origin::Decoded => checks::round_trip(Oracle::RoundTrip, subject, build(Style::Direct).root()),
+        }
+    }
+}
+
 impl Property for DeepCopy {
     type Case = Case;
 
     fn generate(&self, source: &mut Source<'_>) -> Case {
         Case {
             registered: source.one_in(2),
-            origin: source.pick(&[Origin::Built, Origin::Decoded, Origin::Built, Origin::Edited]),
+            origin: Origin::generate(source),
             copied: if source.one_in(4) { source.several(1, 2, Source::byte) } else { Vec::new() },
             edited: source.several(0, 2, Source::byte),
             value: source.graph(),
@@ -47,15 +65,8 @@ impl Property for DeepCopy {
 
     fn check(&self, case: &Case) -> Verdict {
         let subject = &mut *with_registry(self.0, case.registered)?;
-        let mut graph = match case.origin {
-            Origin::Built => case.value.to_graph(),
-            Origin::Edited => case.value.to_graph_in(Style::Edited),
-            Origin::Decoded => checks::round_trip(
-                Oracle::RoundTrip,
-                &mut subject.on(Wire::default()),
-                case.value.to_graph().root(),
-            )?,
-        };
+        let mut graph =
+            case.origin.graph(&mut subject.on(Wire::default()), |style| case.value.to_graph_in(style))?;
         graph.set_root(follow(&graph, &case.copied)).expect("the value is in this graph");
         let before = graph.clone();
         if let Some(copy) = checks::copies(Oracle::TrueCopy, &mut subject.on(Wire::default()), &mut graph)? {

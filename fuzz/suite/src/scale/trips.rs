@@ -1,0 +1,112 @@
+//! Round trips of large values. Four targets share the wires among them, since each has only seconds.
+
+use serde::{Deserialize, Serialize};
+use truecopy::{Carrier, PayloadFormat};
+use truecopy_harness::pipeline::{Rungs, Scalable};
+use truecopy_harness::plan::{Body, Plan};
+use truecopy_harness::{Oracle, Source, Subject, Verdict, checks};
+
+use super::{Bulk, Growth, history};
+use crate::oracle::hostile;
+use crate::tested::{Maker, Wire};
+
+pub(crate) struct Trips(Maker, PayloadFormat);
+
+pub(crate) fn native(make: Maker) -> Trips {
+    Trips(make, PayloadFormat::Truecopy)
+}
+
+pub(crate) fn bincode(make: Maker) -> Trips {
+    Trips(make, PayloadFormat::Bincode)
+}
+
+pub(crate) fn cbor(make: Maker) -> Trips {
+    Trips(make, PayloadFormat::Cbor)
+}
+
+pub(crate) fn json(make: Maker) -> Trips {
+    Trips(make, PayloadFormat::Json)
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Trip {
+    wire: Wire,
+    /// Whether every type name in the value has an id.
+    registered: bool,
+    value: Bulk,
+}
+
+impl Scalable for Trips {
+    type Pattern = Trip;
+
+    fn series(&self) -> Vec<(Trip, Rungs)> {
+        let trip = |wire, registered, (value, rungs)| (Trip { wire, registered, value }, rungs);
+        let bare = Wire::bare(self.1);
+        if self.1 != PayloadFormat::Truecopy {
+            // A table's lengths are spelled by its library, and a row costs many times what a native value does.
+            let thinned = |(value, rungs): (Bulk, _)| match value.growth {
+                Growth::Repeat => (value, Rungs::Few),
+                _ => (value, if rungs == Rungs::Dense { Rungs::Edges } else { rungs }),
+            };
+            return Bulk::series().into_iter().map(|series| trip(bare, false, thinned(series))).collect();
+        }
+        let named = Bulk::new(Growth::Rename, Plan::node("Type", Body::Tuple, Vec::new()));
+        let sealed = Carrier::ALL.iter().map(|&carrier| {
+            let text = Bulk::new(Growth::Widen, Plan::text("abc"));
+            trip(Wire::enveloped(self.1, carrier), false, (text, Rungs::Dense))
+        });
+        let plain = Bulk::series().into_iter().map(|series| trip(bare, false, series));
+        plain.chain(sealed).chain([trip(bare, true, (named, Rungs::Few))]).collect()
+    }
+
+    fn generate(&self, source: &mut Source<'_>) -> Trip {
+        let wire = Wire { format: self.1, ..Wire::generate(source) };
+        Trip { wire, registered: source.one_in(4), value: Bulk::generate(source) }
+    }
+
+    fn check(&self, trip: &Trip, count: usize) -> Verdict {
+        let (mut subject, grown) = (self.0(), trip.value.grow(count));
+        if trip.registered {
+            let names = grown.table.rows.iter().map(|row| &*row.name).filter(|name| !name.is_empty());
+            let mut names = Vec::from_iter(names);
+            names.sort_unstable();
+            names.dedup();
+            for (id, name) in (0..).zip(names) {
+                checks::succeeds(Oracle::RoundTrip, "registering", subject.register_type(id, name, None))?;
+            }
+        }
+        let (subject, graph) = (&mut subject.on(trip.wire), grown.to_graph());
+        let (value, small) = (graph.root(), history::sample().to_graph());
+        let small_message = checks::encode(Oracle::RoundTrip, subject, small.root())?;
+        let message = checks::encode(Oracle::RoundTrip, subject, value)?;
+        let back = hostile::within_budget(message.len(), 0, || subject.read_from(&mut &message[..]))?;
+        let back = checks::succeeds(Oracle::RoundTrip, "decoding", back)?;
+        checks::same(Oracle::RoundTrip, value, back.root())?;
+        if trip.wire.is_stream() {
+            for (oracle, how, alike) in
+                [(Oracle::Canonical, "after a round trip", &back), (Oracle::LikeNew, "a second time", &graph)]
+            {
+                checks::same_bytes(
+                    oracle,
+                    how,
+                    value,
+                    &message,
+                    &checks::encode(oracle, subject, alike.root())?,
+                )?;
+            }
+        }
+        let again = checks::encode(Oracle::LikeNew, subject, small.root())?;
+        checks::same_bytes(Oracle::LikeNew, "after a large value", small.root(), &small_message, &again)?;
+        checks::reads(Oracle::LikeNew, subject, &mut &again[..], small.root())?;
+        Ok(grown.shape)
+    }
+
+    fn describe(&self, trip: &Trip, count: usize) -> Vec<String> {
+        let registered = if trip.registered { "each one in the value" } else { "none" };
+        vec![
+            trip.value.describe(count),
+            format!("wire: {}", trip.wire),
+            format!("registered types: {registered}"),
+        ]
+    }
+}
