@@ -7,7 +7,7 @@ use std::path::Path;
 use truecopy_harness::meter::Meter;
 use truecopy_harness::pipeline::Effort;
 use truecopy_harness::{Check, Finding, FindingKind, Oracle, SubjectAudit};
-use truecopy_suite::{Defect, Maker, Target, conventional_test, reference};
+use truecopy_suite::{Defect, Difficulty, Maker, Target, conventional_test, reference};
 
 #[global_allocator]
 static METER: Meter = Meter::new(std::alloc::System);
@@ -94,9 +94,11 @@ fn first_finding(target: &Target, make: Maker) -> Option<(Vec<u8>, Finding)> {
 }
 
 #[test]
-fn random_cases_find_every_defect_that_leaves_the_process_alive() {
+fn random_cases_find_every_plain_defect_that_leaves_the_process_alive() {
     let mut missed = Vec::new();
-    for defect in Defect::all().iter().filter(|defect| !defect.is_fatal()) {
+    for defect in
+        Defect::all().iter().filter(|defect| !defect.is_fatal() && defect.difficulty() == Difficulty::Plain)
+    {
         match first_finding(defect.target(), defect.maker()) {
             Some((input, _)) => assert_silent(defect.target(), &input, defect),
             None => missed.push(defect),

@@ -83,6 +83,8 @@ impl Scalable for Trips {
         let back = checks::succeeds(Oracle::RoundTrip, "decoding", back)?;
         checks::same(Oracle::RoundTrip, value, back.root())?;
         if trip.wire.is_stream() {
+            let cut = subject.read_from(&mut &message[..message.len() - 1]);
+            checks::refuses(Oracle::Framing, "the last byte was cut off", cut)?;
             for (oracle, how, alike) in
                 [(Oracle::Canonical, "after a round trip", &back), (Oracle::LikeNew, "a second time", &graph)]
             {

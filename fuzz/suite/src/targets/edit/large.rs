@@ -1,9 +1,10 @@
 //! Large values that are built an item at a time, and then edited at the far end.
 
-use truecopy::compare;
+use serde::{Deserialize, Serialize};
+use truecopy::{Graph, compare};
 use truecopy_harness::pipeline::{Rungs, Scalable};
 use truecopy_harness::plan::{Body, Element, Plan, Style};
-use truecopy_harness::{Oracle, Source, Verdict, checks};
+use truecopy_harness::{Oracle, Shape, Source, Verdict, checks};
 
 use super::session::Session;
 use super::{Edit, Operand, Step};
@@ -13,10 +14,18 @@ use crate::tested::Maker;
 
 pub(crate) struct Large(pub Maker);
 
-impl Scalable for Large {
-    type Pattern = Bulk;
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Many {
+    Values(Bulk),
+    /// Each of which must refuse a handle of the first.
+    Graphs,
+}
 
-    fn series(&self) -> Vec<(Bulk, Rungs)> {
+impl Scalable for Large {
+    type Pattern = Many;
+
+    fn series(&self) -> Vec<(Many, Rungs)> {
         let leaf = |name, body| Plan::node(name, body, Vec::new());
         let series = [
             Bulk::new(Growth::Repeat, Plan::I64(0)),
@@ -29,14 +38,45 @@ impl Scalable for Large {
             Bulk::new(Growth::Widen, leaf("", Body::Array(Element::I32, vec![1, 2, 3]))),
             Bulk::new(Growth::WidenNames, leaf("Choice", Body::Variant(0, "Case".to_owned()))),
         ];
-        series.map(|bulk| (bulk, Rungs::Few)).into()
+        series.map(Many::Values).into_iter().chain([Many::Graphs]).map(|many| (many, Rungs::Few)).collect()
     }
 
-    fn generate(&self, source: &mut Source<'_>) -> Bulk {
-        Bulk::generate(source)
+    fn generate(&self, source: &mut Source<'_>) -> Many {
+        Many::Values(Bulk::generate(source))
     }
 
-    fn check(&self, bulk: &Bulk, count: usize) -> Verdict {
+    fn check(&self, many: &Many, count: usize) -> Verdict {
+        match many {
+            Many::Values(bulk) => self.edited(bulk, count),
+            Many::Graphs => {
+                let handle = Plan::text("first").to_graph().root().value();
+                let taker = (1..=count).find(|_| Graph::new().view(handle).is_ok());
+                ensure!(
+                    taker.is_none(),
+                    Modelled,
+                    Accepted,
+                    "later graph {taker:?} took a handle of the first"
+                );
+                Ok(Shape { values: 1, label: "graphs", ..Shape::default() })
+            }
+        }
+    }
+
+    fn describe(&self, many: &Many, count: usize) -> Vec<String> {
+        match many {
+            Many::Values(bulk) => {
+                vec![
+                    bulk.describe(count),
+                    "then each edit at the end of the root, and a compaction".to_owned(),
+                ]
+            }
+            Many::Graphs => vec![format!("a handle is shown to each of {count} later graphs")],
+        }
+    }
+}
+
+impl Large {
+    fn edited(&self, bulk: &Bulk, count: usize) -> Verdict {
         let Grown { table, root, shape } = bulk.grow(count);
         let graph = table.to_graph(root, Style::Edited);
         let (before, last) = (graph.clone(), graph.root().len().saturating_sub(1));
@@ -64,9 +104,5 @@ impl Scalable for Large {
             session.edit(&Operand::Known(0), &edit)?;
         }
         session.take(&Step::Compact { keep: vec![0] }).map(|()| shape)
-    }
-
-    fn describe(&self, bulk: &Bulk, count: usize) -> Vec<String> {
-        vec![bulk.describe(count), "then each edit at the end of the root, and a compaction".to_owned()]
     }
 }

@@ -33,6 +33,8 @@ pub(crate) struct Pattern {
 #[serde(rename_all = "snake_case")]
 enum Many {
     Values(Bulk),
+    /// A set of numbers whose last is there twice, which Java would merge.
+    Members,
     /// Described classes, each with two instances.
     Classes,
     /// One class, whose registration id is the count past those that Flink takes.
@@ -137,6 +139,7 @@ impl Scalable for Large {
         let in_the_newer = [
             (values(Growth::Repeat, &number, Holder::Map, false), Rungs::Few),
             (values(Growth::Repeat, &point, Holder::List, true), Rungs::Few),
+            (Many::Members, Rungs::Few),
             (Many::Classes, Rungs::Few),
             (Many::Calls(Action::Write), Rungs::Wrapping),
             (Many::Calls(Action::Read), Rungs::Few),
@@ -160,6 +163,12 @@ impl Scalable for Large {
         let shape = |label, values| Shape { label, values, ..Shape::default() };
         match &pattern.many {
             Many::Values(bulk) => pattern.values(trial(), bulk, count),
+            Many::Members => {
+                let members = (0..count).chain([count - 1]).map(|member| Plan::I64(member as i64));
+                let set = Plan::node("", Body::Set, members.collect()).to_graph();
+                checks::fails("a member was there twice", set.root(), || trial().encode(set.root()))?;
+                Ok(shape("items", count))
+            }
             Many::Classes => pattern.classes(self.0, count, None).map(|()| shape("classes", 2 * count)),
             Many::Ids => pattern.classes(self.0, 1, Some(FLINKS_IDS + count)).map(|()| shape("class ids", 2)),
             &Many::Calls(action) => {
@@ -171,6 +180,7 @@ impl Scalable for Large {
     fn describe(&self, pattern: &Pattern, count: usize) -> Vec<String> {
         let mut lines = match &pattern.many {
             Many::Values(bulk) => vec![bulk.describe(count)],
+            Many::Members => vec![format!("value: a set of {count} numbers, and the last of them again")],
             Many::Classes => vec![format!("value: two instances of each of {count} classes")],
             Many::Ids => vec![format!("value: two instances of a class with the job's id number {count}")],
             &Many::Calls(action) => History::lingering(action, history::sample()).describe_stretched(count),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use truecopy::ErrorKind::TooDeep;
+use truecopy::ErrorKind::{NestedTooDeep, TooManyValues};
 use truecopy::sharing::{Shared, WeakRef};
 use truecopy::{Limits, from_graph_with, to_graph_with};
 use truecopy_harness::pipeline::{Rungs, Scalable};
@@ -97,7 +97,10 @@ fn pointers(count: usize) -> Checked {
 }
 
 fn holders(count: usize) -> Checked {
-    let back = round_trip(&vec![Shared(Rc::new(7_u8)); count], Limits::default())?;
+    let pointers = vec![Shared(Rc::new(7_u8)); count];
+    let too_few = Limits::default().with_max_values(count);
+    refused_as!(false, "writing too many values", to_graph_with(&pointers, too_few), TooManyValues { .. })?;
+    let back = round_trip(&pointers, Limits::default())?;
     let is_one = back.len() == count && Rc::strong_count(&back[0]) == count;
     holds(is_one, FindingKind::SharingChanged, "an allocation was split")
 }
@@ -109,7 +112,12 @@ fn levels(count: usize) -> Checked {
     let back = round_trip(&chain, within(count + 2))?;
     let read = std::iter::successors(back.next.as_deref(), |link| link.next.as_deref()).count();
     holds(read == links, FindingKind::ValueChanged, format_args!("{links} links became {read}"))?;
-    refused_as!(false, "writing too many levels", to_graph_with(&chain, within(count - 1)), TooDeep { .. })
+    refused_as!(
+        false,
+        "writing too many levels",
+        to_graph_with(&chain, within(count - 1)),
+        NestedTooDeep { .. }
+    )
 }
 
 impl Scalable for Large {
