@@ -1,5 +1,5 @@
 //! Record buffers and readers that adapt to their load. As with [the tables](super::adaptive_tables), it takes two
-//! changes of load to show the fault.
+//! long phases to show the fault.
 
 use std::mem::{replace, take};
 

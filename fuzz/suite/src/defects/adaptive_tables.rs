@@ -28,7 +28,7 @@ defects! {
         "a table grows under large graphs and shrinks under small ones, but keeps the larger bound"
         => with_stand_in(Resized::default());
     "second-bailout-skips-reset", C6, reuse, guided:
-        "the reset is put off while values are trees, and is lost when that guess is given up for good"
+        "the writer's reset is put off while values are trees, and is lost when that guess is given up for good"
         => with_stand_in(Speculative::default());
 }
 
@@ -225,7 +225,10 @@ enum Tier {
 impl StandIn for Speculative {
     shares_nothing!();
 
-    fn begin_walk(&mut self, _: &mut Standard, _: Walk, _: usize) {
+    fn begin_walk(&mut self, shipped: &mut Standard, walk: Walk, nodes: usize) {
+        if walk == Walk::Copy {
+            return shipped.begin_walk(walk, nodes);
+        }
         let was_used = take(&mut self.was_used);
         match self.tier {
             Tier::Eager if self.streak.completes(!was_used) => self.tier = Tier::Lazy,
@@ -235,7 +238,10 @@ impl StandIn for Speculative {
         }
     }
 
-    fn meet(&mut self, _: &mut Standard, _: Walk, node: u32, position: u32) -> Option<u32> {
+    fn meet(&mut self, shipped: &mut Standard, walk: Walk, node: u32, position: u32) -> Option<u32> {
+        if walk == Walk::Copy {
+            return shipped.meet(walk, node, position);
+        }
         if !std::mem::replace(&mut self.was_used, true) && self.tier == Tier::Lazy {
             self.table.clear();
         }

@@ -179,7 +179,11 @@ impl Bulk {
         };
         let mut again = if self.shared { copies.clone() } else { Vec::new() };
         if self.growth == Growth::Rename {
-            again.extend((0..count).map(|number| self.copy(table, number)));
+            // The name of this list is first used after all theirs, so a high label meets a long node.
+            let (late, seconds) =
+                (list(table, Vec::new()), (0..count).map(|number| self.copy(table, number)).collect());
+            table.rows[late] = Holder::NamedList.of(seconds, table);
+            again.push(Slot::Node(late));
         }
         table.rows[holder] = self.holder.of(copies, table);
         table.rows[sequel].children = again;
@@ -335,7 +339,7 @@ mod tests {
             (Bulk::new(Growth::Repeat, Plan::I64(9)).held_in(Holder::Map), r#"{"k0": 0i64, "k1": 1i64}"#),
             (
                 Bulk::new(Growth::Rename, point.clone()),
-                "[[P0{x: 0i32}, P1{x: 1i32}], [P0{x: 0i32}, P1{x: 1i32}]]",
+                "[[P0{x: 0i32}, P1{x: 1i32}], [java.util.LinkedList [P0{x: 0i32}, P1{x: 1i32}]]]",
             ),
             (Bulk::new(Growth::Nest, Plan::I64(9)).shared(), "&1 [0i64, &2 [1i64, [*1, *2]]]"),
             (Bulk::new(Growth::Hold, Plan::text("t")), r#"[&1 "t", *1]"#),

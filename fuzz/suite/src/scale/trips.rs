@@ -40,23 +40,29 @@ impl Scalable for Trips {
     type Pattern = Trip;
 
     fn series(&self) -> Vec<(Trip, Rungs)> {
-        let trip = |wire, registered, (value, rungs)| (Trip { wire, registered, value }, rungs);
-        let bare = Wire::bare(self.1);
-        if self.1 != PayloadFormat::Truecopy {
-            // A table's lengths are spelled by its library, and a row costs many times what a native value does.
-            let thinned = |(value, rungs): (Bulk, _)| match value.growth {
-                Growth::Repeat => (value, Rungs::Few),
-                _ => (value, if rungs == Rungs::Dense { Rungs::Edges } else { rungs }),
-            };
-            return Bulk::series().into_iter().map(|series| trip(bare, false, thinned(series))).collect();
+        let bare = |registered, value| Trip { wire: Wire::bare(self.1), registered, value };
+        // A table's lengths are spelled by its library, and a row costs many times what a native value does.
+        let thinned = |growth, rungs| match (growth, rungs) {
+            _ if self.1 == PayloadFormat::Truecopy => rungs,
+            (Growth::Repeat, _) => Rungs::Few,
+            (_, Rungs::Dense) => Rungs::Edges,
+            _ => rungs,
+        };
+        let plain = Bulk::series().into_iter().map(|(value, rungs)| (thinned(value.growth, rungs), value));
+        let mut series = Vec::from_iter(plain.map(|(rungs, value)| (bare(false, value), rungs)));
+        match self.1 {
+            PayloadFormat::Truecopy => {
+                let named = Bulk::new(Growth::Rename, Plan::node("Type", Body::Tuple, Vec::new()));
+                series.push((bare(true, named), Rungs::Few));
+            }
+            // The target `envelope` has this format, and so the carriers too.
+            PayloadFormat::Json => series.extend(Carrier::ALL.iter().map(|&carrier| {
+                let wire = Wire::enveloped(PayloadFormat::Truecopy, carrier);
+                (Trip { wire, ..bare(false, Bulk::new(Growth::Widen, Plan::text("abc"))) }, Rungs::Dense)
+            })),
+            _ => {}
         }
-        let named = Bulk::new(Growth::Rename, Plan::node("Type", Body::Tuple, Vec::new()));
-        let sealed = Carrier::ALL.iter().map(|&carrier| {
-            let text = Bulk::new(Growth::Widen, Plan::text("abc"));
-            trip(Wire::enveloped(self.1, carrier), false, (text, Rungs::Dense))
-        });
-        let plain = Bulk::series().into_iter().map(|series| trip(bare, false, series));
-        plain.chain(sealed).chain([trip(bare, true, (named, Rungs::Few))]).collect()
+        series
     }
 
     fn generate(&self, source: &mut Source<'_>) -> Trip {

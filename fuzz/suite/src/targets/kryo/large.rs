@@ -127,7 +127,7 @@ impl Scalable for Large {
             Many::Values(Bulk { growth, holder, shared, unit: unit.clone() })
         };
         let in_both = [
-            (values(Growth::Repeat, &null, Holder::List, false), Rungs::Few),
+            (values(Growth::Repeat, &null, Holder::List, false), Rungs::Edges),
             (values(Growth::Repeat, &text, Holder::Set, true), Rungs::Few),
             (values(Growth::Nest, &null, Holder::List, true), Rungs::Few),
             (values(Growth::Widen, &text, Holder::List, true), Rungs::Edges),
