@@ -53,6 +53,18 @@ fn a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
 }
 
 #[test]
+#[ignore = "builds the fuzz targets"]
+fn libfuzzer_climbs_a_ladder_and_is_guided_to_what_random_inputs_miss() {
+    let hunt = "hunt --defect short-reference-id --seed 1 --time 120 --timeout 60 --json --findings";
+    let folder = tempdir().unwrap();
+    let report = Run::of(command(checkout(), hunt).arg(folder.path())).exits(1).json();
+    // The root and its two lists come before the copies.
+    assert_eq!(only_finding(&report)["case"]["body"]["grown_to"], (1 << 16) - 2);
+    assert!(report["targets"][0]["large"]["largest"]["shared nodes"].as_u64() > Some(1024), "{report}");
+    truecopy(checkout(), "score lent-buffer-returns-full --trials 1 --time 120").exits(0);
+}
+
+#[test]
 #[ignore = "builds the fuzz targets, and needs Java and FLINK_HOME"]
 fn subjects_run_under_both_engines_and_what_they_lose_replays() {
     let format = truecopy(checkout(), "hunt --subject rmp-serde --time 2 --seed 1 --timeout 60 --json")

@@ -123,15 +123,15 @@ mod tests {
     #[test]
     fn any_threshold_is_found_exactly_and_one_beside_a_power_of_two_cheaply() {
         let search = |threshold| {
-            let mut cost = 0;
+            let mut tried = Vec::new();
             let found = least_failing(TOP, |count| {
-                cost += count;
+                tried.push(count);
                 count >= threshold
             });
             assert_eq!(found, threshold);
-            cost
+            tried
         };
-        (1..=TOP).step_by(7).for_each(|threshold| assert!(search(threshold) <= 34 * threshold));
-        assert!(search(65_537) < 4 * 65_537);
+        (1..=TOP).step_by(7).for_each(|threshold| assert!(search(threshold).len() <= 3 * 17));
+        assert!(search(65_537).iter().sum::<usize>() < 4 * 65_537);
     }
 }

@@ -15,7 +15,7 @@ defects! {
     "abandoned-map-returns", C6, reuse, guided:
         "a table turns dense under sharing and sparse again without, and goes back to the map as it left it"
         => with_stand_in(Representations::default());
-    "rebias-keeps-entries", C6, reuse, guided:
+    "rebias-keeps-entries", C6, reuse, guided, fatal:
         "a table that is reserved for the busier kind of walk passes to the other kind unemptied"
         => with_stand_in(Biased::default());
     "evicted-table-reused", C6, reuse, guided:

@@ -11,18 +11,18 @@ use std::fmt;
 use crate::Target;
 use crate::tested::Maker;
 
-/// Declares a file's defects, each as `"name", class, target: "the fault" => a codec that has it;`. The
-/// word `fatal` follows the target of one that can kill or hang the process, and `large` or `guided` that of one with
-/// such a [`Difficulty`].
+/// Declares a file's defects, each as `"name", class, target: "the fault" => a codec that has it;`. After
+/// the target comes `large` or `guided` for one with that [`Difficulty`], and then `fatal` for one that can kill or
+/// hang the process.
 macro_rules! defects {
-    ($($name:literal, $class:ident, $target:ident $(, $mark:ident)?: $about:literal => $make:expr;)*) => {
+    ($($name:literal, $class:ident, $target:ident $(, $mark:ident)*: $about:literal => $make:expr;)*) => {
         pub(super) const DEFECTS: &[super::Defect] = &[$(super::Defect {
             name: $name,
             class: stringify!($class),
             target: stringify!($target),
             about: $about,
             make: || $make,
-            mark: stringify!($($mark)?),
+            marks: &[$(stringify!($mark)),*],
         },)*];
     };
 }
@@ -78,7 +78,7 @@ pub struct Defect {
     target: &'static str,
     about: &'static str,
     make: Maker,
-    mark: &'static str,
+    marks: &'static [&'static str],
 }
 
 /// What it takes to find a defect.
@@ -146,14 +146,14 @@ impl Defect {
 
     /// Whether it can kill or hang the process, so that it has to be run in a child.
     pub fn is_fatal(&self) -> bool {
-        self.mark == "fatal"
+        self.marks.contains(&"fatal")
     }
 
     /// What it takes to find it.
     pub fn difficulty(&self) -> Difficulty {
-        match self.mark {
-            "large" => Difficulty::Large,
-            "guided" => Difficulty::Guided,
+        match self.marks {
+            ["large", ..] => Difficulty::Large,
+            ["guided", ..] => Difficulty::Guided,
             _ => Difficulty::Plain,
         }
     }
