@@ -2,6 +2,7 @@
 //!
 //! Each edit makes the JSON strictly smaller, so shrinking ends.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
@@ -11,6 +12,12 @@ use serde_json::Value;
 use crate::schedule::Schedule;
 
 const SCHEDULE: &str = "/schedule";
+
+thread_local! {
+    /// Set by a search that will accept no more. Its refusals look like passes, and a bulky case has enough candidates
+    /// to take minutes even if none is run.
+    pub(super) static IS_SPENT: Cell<bool> = const { Cell::new(false) };
+}
 
 /// One pass over `case`.
 pub(crate) fn simplify_stored<C: Serialize + DeserializeOwned>(
@@ -66,10 +73,17 @@ impl Editor<'_> {
 
     /// Shrinks the part at `pointer`, then everything inside it.
     fn reduce(&mut self, pointer: &mut String, retime: bool) -> bool {
+        if IS_SPENT.get() {
+            return false;
+        }
         let mut progress = false;
         while let Some(part) = self.best.pointer(pointer) {
             let candidates = simpler(part);
-            if !candidates.into_iter().any(|part| self.try_part(pointer, part, retime)) {
+            if !candidates
+                .into_iter()
+                .take_while(|_| !IS_SPENT.get())
+                .any(|part| self.try_part(pointer, part, retime))
+            {
                 break;
             }
             progress = true;

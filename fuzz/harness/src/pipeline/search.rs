@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Census, Property, Shape, Verdict};
+use super::{Census, Property, Shape, Verdict, edits};
 use crate::{Finding, FindingKind, Source, generate, panics, supervisor};
 
 /// A hang takes seconds, so it counts as this many deaths.
@@ -288,6 +288,7 @@ impl<'p, P: Property> Search<'p, P> {
             let mut simpler = None;
             property.simplify(&case, &finding, &mut |candidate| {
                 if candidates == 0 || self.found.deaths >= most_deaths || self.is_late() {
+                    edits::IS_SPENT.set(true);
                     return false;
                 }
                 candidates -= 1;
@@ -322,6 +323,7 @@ impl<'p, P: Property> Search<'p, P> {
                 }
                 false
             });
+            edits::IS_SPENT.set(false);
             let Some(simpler) = simpler else { break };
             (case, finding) = simpler;
         }
@@ -354,5 +356,48 @@ impl<'p, P: Property> Search<'p, P> {
     /// How it ended.
     pub fn finish(self) -> Found<P::Case> {
         self.found
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::Oracle;
+
+    /// No simpler case fails. It counts the candidates that are built.
+    struct Stubborn(Cell<usize>);
+
+    impl Property for Stubborn {
+        type Case = Vec<Vec<u8>>;
+
+        fn generate(&self, _: &mut Source<'_>) -> Self::Case {
+            vec![vec![9; 60]; 60]
+        }
+
+        fn check(&self, _: &Self::Case) -> Verdict {
+            Ok(Shape::default())
+        }
+
+        fn describe(&self, _: &Self::Case) -> Vec<String> {
+            Vec::new()
+        }
+
+        fn simplify(&self, case: &Self::Case, _: &Finding, still_fails: &mut dyn FnMut(Self::Case) -> bool) {
+            edits::simplify_stored(case, &mut |simpler| {
+                self.0.update(|built| built + 1);
+                still_fails(simpler)
+            });
+        }
+    }
+
+    #[test]
+    fn no_candidate_is_built_once_the_effort_is_spent() {
+        let (property, effort) = (Stubborn(Cell::new(0)), Effort { candidates: 10, ..Effort::USUAL });
+        let case = property.generate(&mut Source::new(&[]));
+        Search::new(&property, effort)
+            .shrink(case, Finding::new(Oracle::RoundTrip, FindingKind::Refused, ""));
+        assert_eq!(property.0.get(), 11);
     }
 }
