@@ -125,15 +125,15 @@ fn every_example_is_saved_and_fails_again_in_the_same_way() {
 
 #[test]
 fn several_formats_give_a_matrix_and_one_gives_its_tests() {
-    let matrix = truecopy(checkout(), "audit truecopy postcard --seed 2").exits(1).notes("2/2 truecopy").out;
+    let matrix = truecopy(checkout(), "audit postcard ciborium --seed 2").exits(1).notes("2/2 postcard").out;
     let row = |name: &str| {
         matrix
             .lines()
             .map(|line| line.split_whitespace().collect::<Vec<_>>())
             .find(|row| row.first() == Some(&name))
     };
-    assert_eq!(row("postcard").unwrap(), ["postcard", "truecopy"]);
-    assert_eq!(row("deep-nesting").unwrap(), ["deep-nesting", "aborted", "ok"]);
+    assert_eq!(row("ciborium").unwrap(), ["ciborium", "postcard"]);
+    assert_eq!(row("deep-nesting").unwrap(), ["deep-nesting", "ok", "aborted"]);
     truecopy(checkout(), "audit postcard --seed 2")
         .exits(1)
         .says("(seed 2)")

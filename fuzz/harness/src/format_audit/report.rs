@@ -257,7 +257,7 @@ impl fmt::Display for FormatReport {
         if self.probes_left_out > 0 {
             writeln!(
                 f,
-                "{} hostile inputs or other probes were not tried, because one before them aborted or hung.",
+                "{} hostile inputs or other probes were not tried, because one before them aborted, hung or nearly did.",
                 self.probes_left_out
             )?;
         }

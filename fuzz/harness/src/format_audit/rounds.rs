@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use super::case::Case;
 use super::growth::Growth;
@@ -23,6 +24,8 @@ const INPUT_LEN: usize = 160;
 const VICTIMS: usize = 150;
 /// After so many, no more hostile input is tried. Each costs seconds.
 const HOSTILE_HANGS: usize = 3;
+/// A few bytes that keep a reader busy for so long end their share too, since the next ones are much like them.
+const NEARLY_HUNG: Duration = Duration::from_millis(200);
 /// Any other round stops after so many aborts, each of which costs a process, or after one hang.
 const DEATHS_OF_A_ROUND: usize = 4;
 /// One sample in so many meets each stream that breaks, and one in so many is ignored.
@@ -134,7 +137,10 @@ impl FormatAudit {
                         if has_ended {
                             return search.pass_over();
                         }
-                        has_ended = deaths(search.run(FormatCase(Case::Damaged(damaged)))) > 0;
+                        let started = supervisor::thread_time();
+                        let finding = search.run(FormatCase(Case::Damaged(damaged)));
+                        has_ended = finding.is_none() && supervisor::thread_time() - started > NEARLY_HUNG
+                            || deaths(finding) > 0;
                     }
                 });
             }
