@@ -158,6 +158,7 @@ mod tests {
         assert!(is_excused(Harm::Unreadable, "untagged non-finite", "data did not match"));
         assert!(!is_excused(Harm::Changed, "untagged integer", "another number"));
         assert!(!is_excused(Harm::Unreadable, "untagged text control", "data did not match"));
+        assert!(!is_excused(Harm::Changed, "untagged sequence", "fewer items"));
         assert!(!is_excused(Harm::Panicked, "untagged", "index out of bounds"));
     }
 

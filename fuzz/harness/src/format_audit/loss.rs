@@ -153,7 +153,8 @@ impl Loss {
     }
 
     /// Every harm to a feature that the format does not support, short of a panic, an abort or a hang. A loss that
-    /// also needs a long or unusual value has another cause, and so has a number or a text that changes in its place.
+    /// also needs a long or unusual value has another cause, and so has a number, a text or a list that changes
+    /// in its place inside an attribute.
     pub const fn any(feature: Feature) -> Self {
         Self { harm: None, feature, needs: Words(""), symptom: Words("") }
     }

@@ -25,12 +25,13 @@ const BECAME_SOME: &str = "became Some";
 const ANOTHER_VARIANT: &str = "another variant";
 const LAST_DIGIT: &str = "last digit";
 const ANOTHER_NAN: &str = "another NaN";
-const FEWER_ITEMS: &str = "fewer items";
-const MORE_ITEMS: &str = "more items";
+const FEWER_ENTRIES: &str = "fewer entries";
+const MORE_ENTRIES: &str = "more entries";
 
-/// Whether a value that changed so has another shape, and not just another number or text in one place.
+/// Whether a value that changed so was taken for another shape, as can happen where serde has to guess. If not, a
+/// number, a text or a list changed in its place.
 pub(super) fn is_of_shape(symptom: &str) -> bool {
-    [BECAME_NONE, BECAME_SOME, ANOTHER_VARIANT, FEWER_ITEMS, MORE_ITEMS].contains(&symptom)
+    [BECAME_NONE, BECAME_SOME, ANOTHER_VARIANT, FEWER_ENTRIES, MORE_ENTRIES].contains(&symptom)
 }
 
 /// How this loss shows in the formats that are known for it.
@@ -90,8 +91,20 @@ pub(super) fn of_change(went_in: Typed<'_>, came_back: &Value) -> &'static str {
                 (form, _) if form.is_map() && before.len() > 2 && !keys(before).eq(keys(after)) => "",
                 (Form::Option, Ordering::Greater) => BECAME_NONE,
                 (Form::Option, Ordering::Less) => BECAME_SOME,
-                (_, Ordering::Greater) => FEWER_ITEMS,
-                (_, Ordering::Less) => MORE_ITEMS,
+                (form, Ordering::Greater) => {
+                    if form.is_map() {
+                        FEWER_ENTRIES
+                    } else {
+                        "fewer items"
+                    }
+                }
+                (form, Ordering::Less) => {
+                    if form.is_map() {
+                        MORE_ENTRIES
+                    } else {
+                        "more items"
+                    }
+                }
                 (form, _) if form.is_enum() && before[0].0 != after[0].0 => ANOTHER_VARIANT,
                 _ => {
                     let mut pairs = went_in.children().zip(came_back.children());
