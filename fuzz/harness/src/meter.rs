@@ -164,6 +164,13 @@ pub fn measure<T>(work: impl FnOnce() -> T) -> Option<(T, Usage)> {
     Some((result, Usage { allocations: after - allocations, peak_bytes: (peak - live) as u64 }))
 }
 
+/// Runs `work` uncounted. Starting a thread allocates here what is freed there, which would look like a leak.
+pub(crate) fn paused<T>(work: impl FnOnce() -> T) -> T {
+    let _scope = Scope::enter(isize::MAX);
+    COUNTERS.with(|counters| counters.on.set(false));
+    work()
+}
+
 /// Runs `work` under the cap on memory for one case, as a [`Runner`](crate::pipeline::Runner) does.
 pub fn capped<T>(work: impl FnOnce() -> T) -> T {
     let _scope = Scope::enter(CASE_CAP_BYTES);

@@ -17,7 +17,7 @@ use super::model::{Form, HOLDERS, LEAVES, Sample, Typed, Value, expecting};
 use super::trial::Trials;
 use super::{Feature, Harm, reduce};
 use crate::streams::{Breakage, Flaky};
-use crate::{Source, supervisor};
+use crate::{Source, meter, supervisor};
 
 /// Past the limits on depth that formats have, in case each call leaves one level behind.
 const MANY_FAILURES: u32 = 300;
@@ -121,7 +121,7 @@ impl Earlier {
 
 /// Runs `work` where nothing has been done before, as far as thread-locals go.
 pub(super) fn on_new_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    supervisor::on_stack(READING_STACK_BYTES, work).expect("a thread can be started")
+    meter::paused(|| supervisor::on_stack(READING_STACK_BYTES, work)).expect("a thread can be started")
 }
 
 /// The value of round trip number `number` of [`Earlier::Counting`].
