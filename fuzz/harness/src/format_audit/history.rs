@@ -16,6 +16,7 @@ use super::hostile::nesting::READING_STACK_BYTES;
 use super::model::{Form, HOLDERS, LEAVES, Sample, Typed, Value, expecting};
 use super::trial::Trials;
 use super::{Feature, Harm, reduce};
+use crate::pipeline::least_failing;
 use crate::streams::{Breakage, Flaky};
 use crate::{Source, meter, supervisor};
 
@@ -142,10 +143,9 @@ impl History {
 
     /// A stored one may stand for no real Rust, or take for ever.
     pub fn is_real(&self) -> bool {
-        let fits = |sample: &Sample| sample.clone().fitted().as_ref() == Some(sample);
         self.times <= if matches!(self.earlier, Earlier::Counting) { MANY_CALLS } else { MANY_FAILURES }
-            && fits(&self.sample)
-            && self.earlier.sample().is_none_or(fits)
+            && self.sample.fits()
+            && self.earlier.sample().is_none_or(Sample::fits)
     }
 
     /// `input` is that of `earlier`. It is one call to the supervisor, since the same calls may be harmless alone.
@@ -177,17 +177,16 @@ impl History {
         trials.read_back((), &self.sample, &bytes)
     }
 
-    /// Offers the fewest repeats that still fail, by bisection, and then plainer samples.
+    /// Offers the fewest repeats that still fail, and then plainer samples.
     pub fn simplify(&self, still_fails: &mut dyn FnMut(Self) -> bool) {
-        let (mut best, mut passing) = (self.clone(), 0);
         // Its test stops at the first that fails.
         if matches!(self.earlier, Earlier::Counting) {
             return;
         }
-        while passing + 1 < best.times {
-            let times = if passing == 0 { 1 } else { passing.midpoint(best.times) };
-            *if still_fails(Self { times, ..best.clone() }) { &mut best.times } else { &mut passing } = times;
-        }
+        let times = least_failing(self.times as usize, |times| {
+            still_fails(Self { times: times as u32, ..self.clone() })
+        });
+        let best = Self { times: times as u32, ..self.clone() };
         if best.times == 1 {
             reduce::simplify(best.sample.clone(), &mut |sample| {
                 still_fails(Self { sample: sample.clone(), ..best.clone() })

@@ -78,12 +78,9 @@ impl Reread {
 
     /// As [`attempt`](Self::attempt), but a refusal is a pass. So is a stored case that stands for no real Rust.
     pub fn attack(&self, trials: &Trials) -> Option<Failure> {
-        let fits = |ty: &Type, value: &Value| {
-            let sample = Sample { ty: ty.clone(), value: value.clone() };
-            sample.clone().fitted() == Some(sample)
-        };
-        let is_real = fits(&self.written.ty, &self.written.value)
-            && self.meaning.as_ref().map_or(self.read_as.is_sound(), |value| fits(&self.read_as, value));
+        let is_read_as = |value: &Value| Sample { ty: self.read_as.clone(), value: value.clone() }.fits();
+        let is_real =
+            self.written.fits() && self.meaning.as_ref().map_or(self.read_as.is_sound(), is_read_as);
         let failure = is_real.then(|| self.attempt(trials).err())??;
         let is_refusal = matches!(failure.harm(), Harm::Refused | Harm::Unreadable);
         self.is_to_blame(trials, failure).filter(|_| !is_refusal)

@@ -99,7 +99,7 @@ impl<S: Scalable> Property for Large<S> {
 ///
 /// It is exact if all counts from some threshold fail. Thresholds lie near powers of two, so it climbs through those,
 /// steps down from the first that fails in growing strides, and bisects what is left.
-fn least_failing(mut failing: usize, mut fails: impl FnMut(usize) -> bool) -> usize {
+pub(crate) fn least_failing(mut failing: usize, mut fails: impl FnMut(usize) -> bool) -> usize {
     let mut passing = 0;
     for count in (0..usize::BITS).map(|power| (1 << power) + usize::from(power > 0)) {
         if count >= failing {

@@ -19,6 +19,7 @@ pub use census::{Census, Shape, Spread};
 pub(crate) use edits::simplify_stored;
 pub use ladder::{Pace, Rungs};
 pub use large::Scalable;
+pub(crate) use large::least_failing;
 pub use runner::{CaseError, Replayed, Runner, Trial};
 pub(crate) use saved::{Archive, SavedAt, write_whole};
 pub use saved::{Case, SavedFinding, Stored};

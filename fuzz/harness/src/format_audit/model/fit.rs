@@ -10,6 +10,11 @@ pub(crate) const MOST_VALUES: usize = 10_000;
 const LONGEST_TUPLE: usize = 12;
 
 impl Sample {
+    /// Whether it is [fitted](Self::fitted) already.
+    pub fn fits(&self) -> bool {
+        self.clone().fitted().as_ref() == Some(self)
+    }
+
     /// With each map's keys sorted and distinct. `None` if no Rust type and value are like it.
     pub fn fitted(mut self) -> Option<Self> {
         let is_sound = self.ty.role == Role::Plain && self.ty.is_sound() && self.value.count() <= MOST_VALUES;
