@@ -1,5 +1,8 @@
 //! Finds what a serializer changes, refuses or crashes on.
 //!
+//! To check that a type of your own survives a format, or a release, call [`audit_type`], [`audit_upgrade`] or
+//! [`audit_stored`] with one of the [`formats`]. To check a serializer:
+//!
 //! | Your codec | Implement | As a report or a test | As a cargo-fuzz target |
 //! |---|---|---|---|
 //! | A serde format | [`SerdeFormat`] | [`audit()`] | [`fuzz_format`] |
@@ -14,7 +17,7 @@
 //! assert!(report.is_clean() && report.cases(Check::Cycles) > 0);
 //! ```
 //!
-//! For checks or cases of your own, implement [`Property`], as both audits and all of truecopy's fuzz targets do.
+//! For checks or cases of your own, implement [`Property`], as the audits and all of truecopy's fuzz targets do.
 //! The modules below are its parts.
 
 // So that a test's formats can be compiled in an outside crate too.
@@ -24,6 +27,7 @@ extern crate self as truecopy_harness;
 pub mod checks;
 mod finding;
 mod format_audit;
+pub mod formats;
 mod generate;
 mod graph_audit;
 pub mod meter;
@@ -35,6 +39,7 @@ pub mod streams;
 mod subject;
 pub mod supervisor;
 pub mod text;
+mod type_audit;
 
 pub use finding::{Filing, Finding, FindingKind, Oracle};
 pub use format_audit::{
@@ -51,3 +56,7 @@ pub use schedule::{Step, Timeline};
 pub use subject::{Abilities, Failure, Outcome, Subject, reference, scheduling_point};
 pub use supervisor::AuditError;
 pub use truecopy;
+pub use type_audit::{
+    TypeAudit, TypeCause, TypeFinding, TypePart, TypeReport, ValueError, audit_stored, audit_type,
+    audit_upgrade, value,
+};

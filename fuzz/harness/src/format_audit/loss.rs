@@ -82,7 +82,7 @@ vocabulary! {
 }
 
 impl Harm {
-    pub(super) fn of(finding: &Finding) -> Self {
+    pub(crate) fn of(finding: &Finding) -> Self {
         Self::named(&finding.filing().check).unwrap_or(match finding.kind() {
             FindingKind::Panic => Self::Panicked,
             FindingKind::Timeout => Self::Hung,

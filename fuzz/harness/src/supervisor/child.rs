@@ -105,9 +105,12 @@ pub fn guarded<T>(key: impl Hash, call: impl FnOnce() -> T) -> Result<T, Finding
 
 /// The first half of [`guarded`].
 pub(crate) fn announce(key: impl Hash) -> Result<(), Finding> {
-    GUARD
-        .get()
-        .map_or(Ok(()), |guard| guard.announce(BuildHasherDefault::<DefaultHasher>::new().hash_one(key)))
+    GUARD.get().map_or(Ok(()), |guard| guard.announce(key_of(key)))
+}
+
+/// The same in every run of the program.
+pub(crate) fn key_of(what: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(what)
 }
 
 impl Guard {

@@ -27,8 +27,8 @@ use serde::{Deserialize, Serialize};
 
 use child::Call;
 pub(crate) use child::{
-    announce, as_one_call, has_died, is_supervised, save_progress, saved_progress, time_of_earlier_children,
-    time_to_catch_up, with_room,
+    announce, as_one_call, has_died, is_supervised, key_of, save_progress, saved_progress,
+    time_of_earlier_children, time_to_catch_up, with_room,
 };
 pub use child::{guarded, on_stack, serve, task};
 pub use death::timed_out;
@@ -72,6 +72,8 @@ pub enum AuditError {
     Unstable(String),
     #[error("the subject's process does not follow the protocol: {0}")]
     Protocol(String),
+    #[error("cannot use the samples in {path}: {reason}")]
+    Samples { path: String, reason: String },
 }
 
 /// What one call to a subject may take.

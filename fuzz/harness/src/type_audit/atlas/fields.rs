@@ -1,0 +1,407 @@
+//! Learning the fields of a struct, a map or a tagged enum.
+//!
+//! Required fields are found by giving an empty map, and then whatever is said to be missing. Where a field's value
+//! decides what is missing next, as a tag's does, the search forks. Each map that is taken is one [`Record`].
+
+use std::{mem, slice};
+
+use super::leaves::hints;
+use super::route::{Entries, Frame, besides, extended, poison};
+use super::shapes::{NO_NAME, record_name};
+use super::site::Answer;
+use super::survey::Survey;
+use super::{Field, Form, Id, Record, Rest, Way};
+use crate::type_audit::TypeCause;
+use crate::type_audit::datum::{Ask, Complaint, Datum, Name};
+use crate::type_audit::edges::Kind;
+
+/// Forks multiply where several tagged enums are flattened into one struct.
+const MOST_RECORDS: usize = 4096;
+
+/// A map beside fields often takes only keys of a certain look.
+const KEYS: [&str; 3] = ["x-a", "/a", "200"];
+
+/// The key of an entry that no struct has a field for.
+const STRANGER: &str = "any other key";
+
+/// The required fields so far.
+#[derive(Default, Clone)]
+struct Draft {
+    entries: Entries,
+    fields: Vec<Field>,
+    /// What was said before the last of them was given, and is not about it.
+    earlier: Vec<Complaint>,
+}
+
+impl Draft {
+    fn with(&self, name: &str, value: Datum) -> Datum {
+        Datum::map(extended(&self.entries, key(name), value))
+    }
+
+    fn with_twice(&self, name: &str, value: &Datum) -> Datum {
+        Datum::map(extended(&extended(&self.entries, key(name), value.clone()), key(name), value.clone()))
+    }
+}
+
+fn key(name: &str) -> Datum {
+    Datum::Name(name.to_owned().into())
+}
+
+fn missing(complaints: &[Complaint]) -> impl Iterator<Item = &'static str> {
+    complaints.iter().filter_map(|it| if let Complaint::MissingField(name) = it { Some(*name) } else { None })
+}
+
+impl Survey<'_, '_> {
+    pub fn records(&mut self, id: Id) {
+        self.extend(id, Draft::default());
+    }
+
+    fn extend(&mut self, id: Id, draft: Draft) {
+        if self.atlas.places[id].ways.len() >= MOST_RECORDS {
+            return;
+        }
+        let (answer, ways) =
+            (self.ask(id, Datum::map(draft.entries.clone())), self.atlas.places[id].ways.len());
+        let news = besides(&answer.new, &draft.earlier);
+        let is_announced = matches!(self.sites[id].seen.ask, Some(Ask::Map | Ask::Struct(..)));
+        let has_tag = draft.fields.iter().any(|field| field.is_tag);
+        let is_stuck = missing(&news).next().is_none()
+            && (is_announced || has_tag || news.iter().any(Complaint::is_of_value) && self.reads_entries(id));
+        if answer.is_taken || is_stuck {
+            self.finish(id, &draft, &answer, answer.alternative());
+        }
+        if let (true, [Complaint::Type(found, wanted)]) = (is_stuck && has_tag, &*news)
+            && found == "map"
+        {
+            let message = format!("it holds {wanted}, which has no room for a tag");
+            self.flaw(self.name_of(id, &draft, None), TypeCause::Unwritable, message);
+        }
+        self.require_all(id, &draft, &answer, &draft.earlier);
+        if answer.is_taken && self.sites[id].untagged().is_some() {
+            self.pass_strict_variant(id, draft, &answer);
+        } else if has_tag && self.atlas.places[id].ways.len() == ways {
+            // A variant that cannot be made must still be known, and missed.
+            self.finish(id, &draft, &answer, None);
+        }
+    }
+
+    fn require_all(&mut self, id: Id, draft: &Draft, answer: &Answer, earlier: &[Complaint]) {
+        let mut wanted = Vec::new();
+        missing(&besides(&answer.new, earlier))
+            .for_each(|name| wanted.extend((!wanted.contains(&name)).then_some(name)));
+        wanted.into_iter().for_each(|name| self.require(id, draft, answer, name));
+    }
+
+    /// A variant that denies unknown fields hides those after it only until there is one.
+    fn pass_strict_variant(&mut self, id: Id, draft: Draft, taken: &Answer) {
+        let entries = extended(&draft.entries, Datum::text(STRANGER), Datum::None);
+        let answer = self.ask(id, Datum::map(entries.clone()));
+        if answer.new.iter().any(|it| matches!(it, Complaint::UnknownField(name, _) if name == STRANGER)) {
+            self.require_all(id, &draft, &answer, &[&*taken.new, &*draft.earlier].concat());
+            if answer.alternative() > taken.alternative() {
+                self.finish(id, &Draft { entries, ..draft }, &answer, answer.alternative());
+            }
+        }
+    }
+
+    fn reads_entries(&mut self, id: Id) -> bool {
+        let is_told = self.sites[id]
+            .alternatives()
+            .any(|it| it.wanted() == "a map" || record_name(it.wanted()).is_some());
+        is_told
+            || self.ask(id, Draft::default().with(NO_NAME, poison())).new.iter().any(Complaint::is_of_poison)
+    }
+
+    fn require(&mut self, id: Id, draft: &Draft, answer: &Answer, name: &'static str) {
+        let complaint = Complaint::MissingField(name);
+        let alternative = answer.new.iter().filter(|it| !it.is_unmatched()).position(|it| *it == complaint);
+        let title = format!("{}.{name}", self.name_of(id, draft, alternative));
+        let unfinished = Answer { new: answer.new.clone(), ..Answer::default() };
+        if draft.fields.iter().any(|field| field.name == name) {
+            // Otherwise it may come from another variant, or from a value that was given.
+            if answer.has_several() {
+                return;
+            }
+            self.flaw(
+                title,
+                TypeCause::DuplicateName,
+                "the first to read it takes it, and the other then lacks it".to_owned(),
+            );
+            return self.finish(id, draft, &unfinished, alternative);
+        }
+        let Some(place) = self.child(id, Frame::Value(draft.entries.clone(), key(name)), title, &answer.new)
+        else {
+            return self.finish(id, draft, &unfinished, alternative);
+        };
+        let is_tag = self.needed(id, place).is_some() && self.is_tag(id, draft, place);
+        let values = if is_tag {
+            self.tags(id, draft, place, alternative)
+        } else {
+            self.forks(id, draft, name, place, answer)
+        };
+        let with = |given: Option<Datum>| {
+            let mut longer = draft.clone();
+            longer.entries.extend(given.clone().map(|given| (key(name), given)));
+            longer.fields.push(Field { name: name.into(), place, is_required: true, given, is_tag });
+            Draft { earlier: answer.new.iter().filter(|&it| *it != complaint).cloned().collect(), ..longer }
+        };
+        if values.is_empty() {
+            self.finish(id, &with(None), &unfinished, alternative);
+        }
+        values.into_iter().for_each(|value| self.extend(id, with(Some(value))));
+    }
+
+    fn is_tag(&mut self, id: Id, draft: &Draft, place: Id) -> bool {
+        let is_adjacent =
+            self.sites[id].alternatives().any(|it| it.wanted().starts_with("adjacently tagged enum "));
+        let wants_variant =
+            |it: &Complaint| matches!(it, Complaint::Type(_, wanted) if wanted == "variant identifier");
+        is_adjacent && draft.fields.is_empty() && !self.unit_variants(place).is_empty()
+            || self.ask(place, Datum::Bool(true)).new.iter().any(wants_variant)
+    }
+
+    fn unit_variants(&self, place: Id) -> Vec<Datum> {
+        let samples = self.atlas.places[place].ways.iter().filter_map(|way| way.sample.as_ref());
+        samples.filter(|sample| sample.as_text().is_some()).cloned().collect()
+    }
+
+    fn tags(&mut self, id: Id, draft: &Draft, place: Id, alternative: Option<usize>) -> Vec<Datum> {
+        let listed = Vec::from_iter(self.unit_variants(place).iter().filter_map(Datum::as_text).map(key));
+        if !listed.is_empty() {
+            return listed;
+        }
+        // One of its variants takes every other name, so that none is ever listed.
+        let name = self.name_of(id, draft, alternative);
+        let named = self.clues.sources.item(&name).map(|item| item.tags).unwrap_or_default();
+        if named.is_empty() { vec![key(NO_NAME)] } else { named.iter().map(|tag| key(tag)).collect() }
+    }
+
+    /// One value of the field for each way in which the record goes on.
+    fn forks(&mut self, id: Id, draft: &Draft, name: &str, place: Id, answer: &Answer) -> Vec<Datum> {
+        let mut values = Vec::from_iter(self.atlas.least(place).cloned());
+        values.extend(self.unit_variants(place));
+        if answer.has_several() {
+            let (mut kinds, ways) =
+                (self.atlas.places[place].pool.clone(), self.atlas.places[place].ways.clone());
+            kinds.dedup_by_key(|leaf| mem::discriminant(leaf));
+            kinds.extend(ways.iter().filter_map(|way| way.sample.clone()));
+            // What an earlier variant of the value misses would be taken for this record's.
+            values.extend(
+                kinds
+                    .into_iter()
+                    .filter(|value| missing(&self.ask(place, value.clone()).new).next().is_none()),
+            );
+        }
+        if values.len() > 1 {
+            let mut sequels = Vec::new();
+            values.retain(|value| {
+                let entries = extended(&draft.entries, key(name), value.clone());
+                let answer = self.ask(id, Datum::map(entries.clone()));
+                let wanted = Vec::from_iter(missing(&answer.new));
+                let next = wanted
+                    .first()
+                    .map(|next| self.ask(id, Datum::map(extended(&entries, key(next), poison()))).new);
+                let next = Vec::from_iter(next.into_iter().flatten().filter(Complaint::is_of_poison));
+                let objections =
+                    Vec::from_iter(answer.new.iter().filter(|it| matches!(it, Complaint::Other(_))).cloned());
+                let sequel = (answer.alternative(), wanted, next, objections);
+                let is_new = !sequels.contains(&sequel);
+                sequels.push(sequel);
+                is_new
+            });
+        }
+        values
+    }
+
+    /// With the variant, once a tag has been given. A plain map has none.
+    fn name_of(&self, id: Id, draft: &Draft, alternative: Option<usize>) -> String {
+        let site = &self.sites[id];
+        let mut told = site.alternatives().map(|it| record_name(it.wanted()));
+        let wanted =
+            if site.untagged().is_some() { alternative.and_then(|at| told.nth(at)) } else { told.next() };
+        let mut name = match (site.seen.ask, wanted.flatten()) {
+            (Some(Ask::Struct(name, _)), _) if !name.is_empty() => name,
+            (Some(Ask::Struct(..)), _) => &self.atlas.places[id].name,
+            (_, Some(name)) => name,
+            _ if draft.fields.is_empty() => "",
+            _ => site.untagged().unwrap_or(&self.atlas.places[id].name),
+        }
+        .to_owned();
+        for tag in draft
+            .fields
+            .iter()
+            .filter(|field| field.is_tag)
+            .filter_map(|field| field.given.as_ref()?.as_text())
+        {
+            name += &format!("::{tag}");
+        }
+        name
+    }
+
+    fn finish(&mut self, id: Id, draft: &Draft, answer: &Answer, alternative: Option<usize>) {
+        let name = self.name_of(id, draft, alternative);
+        let (fields, is_plain) = (
+            draft.fields.clone(),
+            answer.new.iter().all(|it| matches!(it, Complaint::Other(_)))
+                && self.sites[id].untagged().is_none(),
+        );
+        let mut record = Record { name: name.into(), fields, is_plain, ..Record::default() };
+        record.is_payload = matches!(self.sites[id].route.frames.last(), Some(Frame::Payload(..)));
+        let context = &answer.new;
+        let names: Vec<Name> = match self.sites[id].seen.ask {
+            Some(Ask::Struct(_, listed)) => {
+                record.lists_fields = true;
+                listed.iter().map(|&name| name.into()).collect()
+            }
+            _ => self.unlisted_fields(id, draft, answer, &mut record),
+        };
+        for name in names.iter().filter(|&name| !draft.fields.iter().any(|field| field.name == *name)) {
+            let frame = Frame::Value(draft.entries.clone(), Datum::Name(name.clone()));
+            if let Some(place) = self.child(id, frame, format!("{}.{name}", record.name), context) {
+                record.fields.push(Field {
+                    name: name.clone(),
+                    place,
+                    is_required: false,
+                    given: None,
+                    is_tag: false,
+                });
+            }
+        }
+        if record.lists_fields {
+            record.fields.sort_by_key(|field| names.iter().position(|name| *name == field.name));
+        } else if answer.is_taken || record.fields.is_empty() {
+            record.rests = self.rests(id, draft, &record, context);
+        }
+        let sample = answer.is_taken.then(|| record.holding(draft.entries.clone()));
+        self.add_way(id, Form::Record(record), sample);
+    }
+
+    /// Optional fields are never said to be missing. Each name that might be one is tried: it is a field if the type
+    /// treats it otherwise than a name that is surely none.
+    fn unlisted_fields(&mut self, id: Id, draft: &Draft, answer: &Answer, record: &mut Record) -> Vec<Name> {
+        let written = self.clues.written.iter().filter(|(owner, _)| *owner == record.name);
+        let mut names = Vec::from_iter(written.map(|(_, field)| field.clone()));
+        names.extend(answer.new.iter().flat_map(hints).map(Name::from));
+        if record.name.is_empty() && names.is_empty() {
+            return names;
+        }
+        let item = self.clues.sources.item(&record.name);
+        let is_told =
+            self.sites[id].alternatives().any(|it| it.wanted().strip_prefix("struct ") == Some(&record.name));
+        // Only a struct that has a flattened field cannot be read from a list.
+        let refuses_lists = |answer: Answer| matches!(&*answer.new, [Complaint::Type(..)]);
+        record.is_flattened = is_told && refuses_lists(self.ask(id, Datum::List(Vec::new())));
+        let has_example =
+            self.clues.seeds.iter().any(|seed| matches!(seed, Datum::Map(name, _) if *name == record.name));
+        record.hides_fields =
+            item.is_none() && !has_example && (record.is_flattened || record.name.ends_with(NO_NAME));
+        if let Some(item) = item {
+            record.is_plain &= !item.is_converted;
+            (record.flattened, record.literals) = (item.flattened, item.literals);
+            record.literals.retain(|literal| !item.declared.contains(literal));
+            names.extend(item.declared.into_iter().chain(record.literals.clone()).map(Name::from));
+        }
+        let place = self.atlas.places[id].name.clone();
+        let inputs = |name: &str| [draft.with(name, poison()), draft.with_twice(name, &Datum::None)];
+        let unknown = inputs(NO_NAME).map(|input| self.overhear(id, input, &place));
+        for complaint in &unknown[0] {
+            if let Complaint::UnknownField(_, listed) = complaint {
+                names.extend(listed.iter().map(|&name| Name::from(name)));
+            }
+        }
+        let mut fields = Vec::new();
+        for name in names {
+            let title = format!("{}.{name}", record.name);
+            let is_field = |(input, unknown): (Datum, &Vec<Complaint>)| {
+                let unknown = unknown.iter().map(|it| it.to_string().replace(NO_NAME, &name));
+                self.overhear(id, input, &title).iter().map(Complaint::to_string).ne(unknown)
+            };
+            if !fields.contains(&name)
+                && record.field(&name).is_none()
+                && inputs(&name).into_iter().zip(&unknown).any(is_field)
+            {
+                fields.push(name);
+            }
+        }
+        fields
+    }
+
+    fn rests(&mut self, id: Id, draft: &Draft, record: &Record, context: &[Complaint]) -> Vec<Rest> {
+        let name =
+            if record.name.is_empty() { self.atlas.places[id].name.clone() } else { record.rest_title() };
+        let frame = Frame::Key(draft.entries.clone());
+        let is_read = self.site(id, frame.clone(), &name, context).is_some_and(|site| {
+            !site.is_silent() && !site.own.iter().any(|it| matches!(it, Complaint::UnknownField(..)))
+        });
+        let Some(key) = is_read.then(|| self.child(id, frame, name.clone(), context)).flatten() else {
+            return Vec::new();
+        };
+        let mut keys = Vec::from_iter(self.needed(id, key));
+        if !record.name.is_empty() {
+            keys.extend(
+                KEYS.map(Datum::text).into_iter().filter(|text| self.ask(key, text.clone()).is_taken),
+            );
+        }
+        let (mut rests, mut met) = (Vec::new(), Vec::new());
+        for given in keys {
+            let frame = Frame::Value(draft.entries.clone(), given.clone());
+            let Some(site) = self.site(id, frame.clone(), &name, context) else { continue };
+            if (record.name.is_empty() || !site.is_silent()) && !met.contains(&site.own) {
+                met.push(site.own);
+                rests.extend(self.child(id, frame, name.clone(), context).map(|value| Rest {
+                    key,
+                    value,
+                    given,
+                }));
+            }
+        }
+        if self.atlas.least(key).is_none() {
+            // So that the keys are seen not to be reached.
+            rests.push(Rest { key, value: key, given: Datum::Unit });
+        }
+        rests
+    }
+
+    /// Drops those that are only aliases, and finds a value for each that its struct checks.
+    pub fn check_optional_fields(&mut self, id: Id) {
+        for at in 0..self.atlas.places[id].ways.len() {
+            let Way { form: Form::Record(mut record), sample: Some(sample) } =
+                self.atlas.places[id].ways[at].clone()
+            else {
+                continue;
+            };
+            let draft = Draft { entries: sample.entries().to_vec(), ..Draft::default() };
+            let usual = self.overhear(id, sample.clone(), &record.name);
+            let name = record.name.clone();
+            record.fields.retain_mut(|field| {
+                let is_optional = !field.is_required && sample.position_of(&field.name).is_none();
+                let Some(least) = self.atlas.least(field.place).filter(|_| is_optional).cloned() else {
+                    return true;
+                };
+                // serde lists an alias as if it were a field. Given twice, it is called a duplicate by the field's own name.
+                let said = self.overhear(
+                    id,
+                    draft.with_twice(&field.name, &least),
+                    &format!("{name}.{}", field.name),
+                );
+                match besides(&said, &usual)
+                    .iter()
+                    .find(|it| matches!(it, Complaint::DuplicateField(_)) || it.is_of_value())
+                {
+                    Some(Complaint::DuplicateField(own)) => return *own == field.name,
+                    Some(refusal) => {
+                        let guesses = Kind::of(&least)
+                            .map(|kind| self.guesses(kind, slice::from_ref(refusal)))
+                            .unwrap_or_default();
+                        let mut values = [least].into_iter().chain(guesses);
+                        field.given = values
+                            .find(|value| self.ask(id, draft.with(&field.name, value.clone())).is_taken);
+                    }
+                    None => {}
+                }
+                true
+            });
+            self.atlas.places[id].ways[at].form = Form::Record(record);
+        }
+    }
+}
