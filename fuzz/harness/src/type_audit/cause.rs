@@ -25,6 +25,8 @@ vocabulary! {
         Flatten "flatten" "A struct with a flattened field needs a format that names fields and types.",
         UnknownLength "unknown-length" "The format needs a collection's length before its items.",
         NeedsTypes "needs-types" "The type asks what comes next, and the format does not write that down.",
+        OtherKind "other-kind" "It is written as one kind of value and read as another, and the format does not say which it wrote.",
+        MapOnly "map-only" "Its `Deserialize` reads only a map, and the format writes a struct as a list.",
         CompactForm "compact-form" "It has a second form for binary formats, which does not come back.",
         Unwritable "unwritable" "The type's own `Serialize` refuses the value.",
         Asymmetric "asymmetric" "The type's `Deserialize` does not undo its `Serialize`, in any format.",
@@ -79,6 +81,8 @@ impl TypeCause {
             Self::NeedsTypes => {
                 "Use an enum with no `tag` or `untagged`, write a dynamic value as text, or use a format that describes itself."
             }
+            Self::OtherKind => "Read the very type that is written. An `Option` is not the value that it holds.",
+            Self::MapOnly => "Give its visitor a `visit_seq`, or use a format that writes names.",
             Self::CompactForm => {
                 "Always write it as text, or move it out of any flattened field and any untagged or tagged enum."
             }

@@ -3,6 +3,7 @@
 use serde_path_to_error::Segment;
 
 use super::TypeCause;
+use super::atlas::{Record, Visit};
 use super::binding::Binding;
 use super::compare::{self, Change, Difference};
 use super::datum::{Complaint, Datum, Path, Watch, below};
@@ -148,13 +149,17 @@ impl Diagnosis<'_, '_> {
         let habits = self.layout.habits;
         let is_blind = habits.blind_errors.iter().any(|known| known == error);
         // A type that cannot be read at all need not have reached what is inside it.
-        let is_before = |slips: &Vec<Blame>| !is_blind || !slips[0].path.starts_with(&path);
+        let is_map_only = habits.is_positional && self.refuses_lists(&path);
+        let is_before = |slips: &Vec<Blame>| !(is_blind || is_map_only) || !slips[0].path.starts_with(&path);
         if let Some(slips) = self.slips(&path).filter(is_before) {
             return slips;
+        } else if is_map_only {
+            let at = self.record_at(&path).map(|record| record.name.to_string());
+            return vec![Blame { at, ..blame(path, TypeCause::MapOnly) }];
         } else if is_blind {
             // Such a format fails at the tag of an adjacently tagged enum.
             let is_tag = matches!(self.sent.at(&path), Some(Datum::Variant(_)))
-                && self.tagged(&path[..path.len().saturating_sub(1)]);
+                && self.record_at(&path[..path.len().saturating_sub(1)]).is_some_and(Record::has_tag);
             let path = path[..path.len() - usize::from(is_tag)].to_vec();
             return vec![self.flattened(&path).unwrap_or(blame(path, TypeCause::NeedsTypes))];
         }
@@ -179,13 +184,16 @@ impl Diagnosis<'_, '_> {
         vec![self.awkward(&path).unwrap_or(blame(path, unknown))]
     }
 
-    fn tagged(&self, path: &[usize]) -> bool {
-        let visits = self.layout.atlas.walk(self.sent);
-        visits
-            .iter()
-            .filter(|visit| visit.path == path)
-            .filter_map(|visit| visit.record())
-            .any(|record| record.has_tag())
+    fn record_at(&self, path: &[usize]) -> Option<&Record> {
+        self.layout.atlas.walk(self.sent).iter().filter(|visit| visit.path == path).find_map(Visit::record)
+    }
+
+    /// Whether the part at `path` is a struct that cannot be read from a list of its fields.
+    fn refuses_lists(&self, path: &[usize]) -> bool {
+        let (input, watch) = (self.sent.with(path, Datum::List(Vec::new())), Watch::default());
+        self.record_at(path).is_some_and(|record| record.lists_fields)
+            && matches!(self.reader.build(&input, &watch), Ok(Err(Complaint::Type(..))))
+            && watch.place_in(&input) == path
     }
 
     /// The reader refuses the part at `path` even from a format that loses nothing.

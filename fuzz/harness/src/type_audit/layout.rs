@@ -47,7 +47,7 @@ impl Layout<'_> {
                 }
                 _ => {}
             }
-            slips.extend(self.old_variants.filter(|_| self.habits.is_blind()).and_then(|_| self.kind(visit)));
+            slips.extend(self.habits.is_blind().then(|| self.kind(visit)).flatten());
         }
         slips.sort_by(|one, other| one.path.cmp(&other.path));
         let accounts = |slip: &Slip| {
@@ -156,6 +156,8 @@ impl Layout<'_> {
         let cause = match (visit.datum, read) {
             (Datum::Skipped(_), _) => return None,
             (Datum::None | Datum::Some(_), _) if is_option => return None,
+            // It asks what comes next, which is the cause.
+            _ if place.asks_for_any => return None,
             (Datum::None | Datum::Some(_), _) => TypeCause::Retyped,
             _ if is_option => TypeCause::Retyped,
             (Datum::Int(number), Some(Kind::Int(width))) if self.habits.writes_alike(*number, width) => {
@@ -172,7 +174,10 @@ impl Layout<'_> {
             }
             _ => return None,
         };
-        let remark = "the format has other bytes for the new type".to_owned();
+        let (cause, remark) = match self.old_variants {
+            Some(_) => (cause, "the format has other bytes for the new type".to_owned()),
+            None => (TypeCause::OtherKind, String::new()),
+        };
         Some(Slip {
             path: visit.path.clone(),
             scope: visit.path.len(),

@@ -53,6 +53,17 @@ pub(super) fn about(finding: &Finding) -> Option<(String, TypeCause)> {
     finding.filing().at.clone().map(|at| (at, cause_of(finding)))
 }
 
+impl Input {
+    pub fn spelled(&self) -> Vec<String> {
+        match self {
+            Self::Made(input) => vec![input.to_string()],
+            Self::Pair(one, other) => vec![one.to_string(), other.to_string()],
+            Self::Stored(sample) => vec![sample.meant.to_string()],
+            Self::Example(_) | Self::Flaw => Vec::new(),
+        }
+    }
+}
+
 impl From<Input> for Case {
     fn from(input: Input) -> Self {
         Self { input, about: None }

@@ -7,7 +7,9 @@ use super::edges::Kind;
 /// A candidate must be lighter than the input that it is for, so that shrinking ends.
 fn weight(datum: &Datum) -> (usize, String) {
     let text = datum.to_string();
-    (text.len(), text)
+    // A type may take a NaN for something plainer, which is then the value to show.
+    let oddness = if datum.find(&|part| part.as_float().is_some_and(f64::is_nan)).is_some() { 10 } else { 0 };
+    (text.len() + oddness, text)
 }
 
 /// `input` with the simplest value at `path`, or else at the nearest place above that has another.
@@ -67,7 +69,7 @@ fn candidates(atlas: &Atlas, visit: &Visit<'_, '_>, later: &[Visit<'_, '_>]) -> 
                 .pool
                 .iter()
                 .filter(|known| Kind::of(known).is_some() && Kind::of(known) == Kind::of(leaf));
-            candidates.extend(alike.cloned());
+            candidates.extend(alike.chain(place.ways.first().and_then(|way| way.sample.as_ref())).cloned());
             match leaf {
                 Datum::Text(text) => {
                     let middle = text.floor_char_boundary(text.len() / 2);

@@ -39,6 +39,7 @@ pub struct TypeReport {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeFinding {
     finding: Finding,
+    values: Vec<String>,
     path: SavedAt,
 }
 
@@ -100,7 +101,8 @@ impl TypeReport {
         });
         let findings = Vec::from_iter(found.groups.iter().map(|group| {
             let title = format!("{}-{}", Harm::of(&group.finding), cause_of(&group.finding));
-            TypeFinding { finding: group.finding.clone(), path: SavedAt(archive.save(group, &title)) }
+            let (values, path) = (group.case.input.spelled(), SavedAt(archive.save(group, &title)));
+TypeFinding { finding: group.finding.clone(), values, path }
         }));
         let parts = parts(atlas, &reach, &findings, declarations);
         let is_stale = |(pattern, cause): &&(String, TypeCause)| {
@@ -288,7 +290,7 @@ impl fmt::Display for TypeReport {
 
 impl TypeFinding {
     pub(super) fn unsaved(finding: Finding) -> Self {
-        Self { finding, path: SavedAt::default() }
+        Self { finding, values: Vec::new(), path: SavedAt::default() }
     }
 
     /// The field, as `Type.field`, or the variant, as `Enum::Variant`, by the names that serde is given.
@@ -314,6 +316,12 @@ impl TypeFinding {
     /// The part of the smallest value that is lost, what came back in its place, and the error.
     pub fn finding(&self) -> &Finding {
         &self.finding
+    }
+
+    /// The smallest value that shows it, spelled for [`value`](super::value), or two that are written alike. There is none
+    /// where deserializing cannot make one, as for a variant that another shadows.
+    pub fn values(&self) -> &[String] {
+        &self.values
     }
 
     /// A `#[test]` function that fails for as long as the loss occurs. A stored sample is its own test, and so is an

@@ -62,6 +62,11 @@ impl Spelling {
         let shown = |type_name: &str| {
             respelled(type_name, &|path| last_of(path, if are_namesakes { 2 } else { 1 }).to_owned())
         };
+        if successor == Some(writer) {
+            // Two versions of one crate, which the test knows by names of its own.
+            let (title, format) = (format!("{0} to another {0} in {1}", bare(writer), bare(format)), respelled(format, &in_code));
+            return Self { title, writer: "Old".to_owned(), successor: Some("New".to_owned()), format };
+        }
         let types = Vec::from_iter([Some(writer), successor].into_iter().flatten().map(shown)).join(" to ");
         Self {
             title: format!("{types} in {}", bare(format)),

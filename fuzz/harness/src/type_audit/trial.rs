@@ -349,7 +349,7 @@ impl<'t> Trial<'_, 't> {
             .unwrap_or_else(|| self.root().to_owned());
         let message = Vec::from_iter([error, &remark].into_iter().filter(|part| !part.is_empty())).join("; ");
         // A field that only the reader has is shown by its struct.
-        let is_its_own = sent.place(&path).is_none_or(|place| place == at)
+        let is_its_own = self.knowledge.atlas.place_in(sent, &path).is_none_or(|place| place == at)
             || !matches!(cause, TypeCause::NewField | TypeCause::SkippedField);
         let shown =
             sent.at(&path).filter(|_| is_its_own).or_else(|| sent.at(path.split_last()?.1)).unwrap_or(sent);

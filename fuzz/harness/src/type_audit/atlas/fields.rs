@@ -3,6 +3,7 @@
 //! Required fields are found by giving an empty map, and then whatever is said to be missing. Where a field's value
 //! decides what is missing next, as a tag's does, the search forks. Each map that is taken is one [`Record`].
 
+use std::collections::BTreeSet;
 use std::{mem, slice};
 
 use super::leaves::hints;
@@ -10,7 +11,7 @@ use super::route::{Entries, Frame, besides, extended, poison};
 use super::shapes::{NO_NAME, record_name};
 use super::site::Answer;
 use super::survey::Survey;
-use super::{Field, Form, Id, Record, Rest, Way};
+use super::{Field, Form, Id, Place, Record, Rest, Way};
 use crate::type_audit::TypeCause;
 use crate::type_audit::datum::{Ask, Complaint, Datum, Name};
 use crate::type_audit::edges::Kind;
@@ -31,9 +32,18 @@ struct Draft {
     fields: Vec<Field>,
     /// What was said before the last of them was given, and is not about it.
     earlier: Vec<Complaint>,
+    /// The variant of an untagged enum that asked for the last of them.
+    alternative: Option<usize>,
 }
 
 impl Draft {
+    fn requiring(&self, field: Field, earlier: Vec<Complaint>, alternative: Option<usize>) -> Self {
+        let mut longer = Self { earlier, alternative, ..self.clone() };
+        longer.entries.extend(field.given.clone().map(|given| (Datum::Name(field.name.clone()), given)));
+        longer.fields.push(field);
+        longer
+    }
+
     fn with(&self, name: &str, value: Datum) -> Datum {
         Datum::map(extended(&self.entries, key(name), value))
     }
@@ -65,10 +75,12 @@ impl Survey<'_, '_> {
         let news = besides(&answer.new, &draft.earlier);
         let is_announced = matches!(self.sites[id].seen.ask, Some(Ask::Map | Ask::Struct(..)));
         let has_tag = draft.fields.iter().any(|field| field.is_tag);
+        let has_chosen = !answer.is_taken && self.choose_flattened(id, &draft, &answer, &news);
         let is_stuck = missing(&news).next().is_none()
+            && !has_chosen
             && (is_announced || has_tag || news.iter().any(Complaint::is_of_value) && self.reads_entries(id));
         if answer.is_taken || is_stuck {
-            self.finish(id, &draft, &answer, answer.alternative());
+            self.finish(id, &draft, &answer, answer.alternative().or(draft.alternative));
         }
         if let (true, [Complaint::Type(found, wanted)]) = (is_stuck && has_tag, &*news)
             && found == "map"
@@ -81,8 +93,39 @@ impl Survey<'_, '_> {
             self.pass_strict_variant(id, draft, &answer);
         } else if has_tag && self.atlas.places[id].ways.len() == ways {
             // A variant that cannot be made must still be known, and missed.
-            self.finish(id, &draft, &answer, None);
+            self.finish(id, &draft, &answer, draft.alternative);
         }
+    }
+
+    /// An enum that is flattened is one entry, under the name of a variant. serde lists none, so those come from the source
+    /// and the examples. Gives whether any was read.
+    fn choose_flattened(&mut self, id: Id, draft: &Draft, answer: &Answer, news: &[Complaint]) -> bool {
+        let Some((complaint, of)) = news.iter().find_map(|it| Some((it, it.lacking_enum()?))) else { return false };
+        let alternative = answer.asker(complaint);
+        let owner = self.name_of(id, draft, alternative);
+        let mut names = BTreeSet::from_iter(self.clues.sources.item(of).into_iter().flat_map(|item| item.tags));
+        let keys = self.clues.seeds.iter().flat_map(Datum::entries);
+        names.extend(keys.filter_map(|(key, _)| Some(key.as_text()?.to_owned())));
+        let earlier = Vec::from_iter(answer.new.iter().filter(|&it| it != complaint).cloned());
+        let mut has_chosen = false;
+        for name in names {
+            if self.ask(id, draft.with(&name, poison())).new.contains(complaint) {
+                continue;
+            }
+            // As text, so that it is not given twice: the second would go to another flattened field.
+            let frame = Frame::Value(draft.entries.clone(), Datum::text(&name));
+            let Some(place) = self.child(id, frame, format!("{owner}.{name}"), &earlier) else { continue };
+            let (field, given) = (name.into(), self.needed(id, place));
+            let field = Field { name: field, place, is_required: true, given, is_tag: false };
+            let longer = draft.requiring(field, earlier.clone(), alternative);
+            if longer.entries.len() > draft.entries.len() {
+                self.extend(id, longer);
+            } else {
+                self.finish(id, &longer, &Answer { new: earlier.clone(), ..Answer::default() }, alternative);
+            }
+            has_chosen = true;
+        }
+        has_chosen
     }
 
     fn require_all(&mut self, id: Id, draft: &Draft, answer: &Answer, earlier: &[Complaint]) {
@@ -114,7 +157,7 @@ impl Survey<'_, '_> {
 
     fn require(&mut self, id: Id, draft: &Draft, answer: &Answer, name: &'static str) {
         let complaint = Complaint::MissingField(name);
-        let alternative = answer.new.iter().filter(|it| !it.is_unmatched()).position(|it| *it == complaint);
+        let alternative = answer.asker(&complaint);
         let title = format!("{}.{name}", self.name_of(id, draft, alternative));
         let unfinished = Answer { new: answer.new.clone(), ..Answer::default() };
         if draft.fields.iter().any(|field| field.name == name) {
@@ -140,10 +183,8 @@ impl Survey<'_, '_> {
             self.forks(id, draft, name, place, answer)
         };
         let with = |given: Option<Datum>| {
-            let mut longer = draft.clone();
-            longer.entries.extend(given.clone().map(|given| (key(name), given)));
-            longer.fields.push(Field { name: name.into(), place, is_required: true, given, is_tag });
-            Draft { earlier: answer.new.iter().filter(|&it| *it != complaint).cloned().collect(), ..longer }
+            let earlier = answer.new.iter().filter(|&it| *it != complaint).cloned().collect();
+            draft.requiring(Field { name: name.into(), place, is_required: true, given, is_tag }, earlier, alternative)
         };
         if values.is_empty() {
             self.finish(id, &with(None), &unfinished, alternative);
@@ -372,12 +413,17 @@ impl Survey<'_, '_> {
             };
             let draft = Draft { entries: sample.entries().to_vec(), ..Draft::default() };
             let usual = self.overhear(id, sample.clone(), &record.name);
-            let name = record.name.clone();
+            let (name, has_tag) = (record.name.clone(), record.has_tag());
             record.fields.retain_mut(|field| {
                 let is_optional = !field.is_required && sample.position_of(&field.name).is_none();
                 let Some(least) = self.atlas.least(field.place).filter(|_| is_optional).cloned() else {
                     return true;
                 };
+                // The content of an adjacently tagged variant that holds nothing.
+                let Place { ways, pool, .. } = &self.atlas.places[field.place];
+                if has_tag && ways.is_empty() && pool.iter().all(|it| matches!(it, Datum::Unit | Datum::None)) {
+                    return false;
+                }
                 // serde lists an alias as if it were a field. Given twice, it is called a duplicate by the field's own name.
                 let said = self.overhear(
                     id,

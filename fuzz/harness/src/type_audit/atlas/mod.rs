@@ -66,6 +66,8 @@ pub(super) struct Place {
     pub aliases: Vec<(Name, u32)>,
     /// Whether it is read from one of serde's buffers, and not from the format.
     pub is_buffered: bool,
+    /// Whether it leaves it to the format to say what it is given.
+    pub asks_for_any: bool,
     /// Whether it is made of the standard library's types, which keep what they are given.
     pub is_standard: bool,
     /// Whether some input killed or hung it.
@@ -306,21 +308,22 @@ impl Atlas {
         })
     }
 
-    /// As [`Datum::place`], and knowing which field holds the entries that have no name.
+    /// As [`Datum::place`], by the names that [`parts`](Self::parts) has. A value does not show its variant if that has a
+    /// tag or none, nor which field holds the entries that have no name.
     pub fn place_in(&self, datum: &Datum, path: &[usize]) -> Option<String> {
         let visits = self.walk(datum);
-        let is_in_rest = |visit: &&Visit<'_, '_>| {
-            let entry =
-                path.strip_prefix(&*visit.path).and_then(|rest| visit.datum.entries().get(rest.first()? / 2));
-            entry.is_some_and(|(key, _)| !matches!(key, Datum::Name(_)))
-                && visit.record().is_some_and(|it| !it.name.is_empty())
+        let named = |visit: &Visit<'_, '_>| {
+            let (record, rest) = (visit.record().filter(|it| !it.name.is_empty())?, path.strip_prefix(&*visit.path)?);
+            let (key, value) = visit.datum.entries().get(rest.first()? / 2)?;
+            let own = match (key, key.as_text().and_then(|name| record.field(name))) {
+                (_, Some(field)) if field.is_tag => record.name.to_string(),
+                (_, Some(field)) => record.title(field),
+                (Datum::Name(_), None) => visit.datum.place(&rest[..1])?,
+                (_, None) => record.rest_title(),
+            };
+            Some([key, value][rest[0] % 2].place(&rest[1..]).unwrap_or(own))
         };
-        match visits.iter().rfind(is_in_rest) {
-            Some(visit) => {
-                visit.datum.place(&path[visit.path.len()..]).or(visit.record().map(Record::rest_title))
-            }
-            None => datum.place(path),
-        }
+        visits.iter().rev().find_map(named).or_else(|| datum.place(path))
     }
 
     /// Every part of `datum` that has a place, in the order of writing.
@@ -337,7 +340,16 @@ impl Atlas {
     fn walk_below<'a, 'd>(&'a self, id: Id, datum: &'d Datum, path: Path, visits: &mut Vec<Visit<'a, 'd>>) {
         let way = self.places[id].way_of(datum);
         visits.push(Visit { path: path.clone(), datum, id, way });
-        let Some(way) = way else { return };
+        let Some(way) = way else {
+            // A `Serialize` that is written by hand may leave out the `Some`.
+            if let [Way { form: Form::Option(inner), .. }] = *self.places[id].ways
+                && inner != id
+                && !matches!(datum, Datum::None | Datum::Skipped(_))
+            {
+                self.walk_below(inner, datum, path, visits);
+            }
+            return;
+        };
         for (at, child) in datum.children().enumerate() {
             if let Some(place) = way.form.place_of(datum, at) {
                 self.walk_below(place, child, below(&path, &[at]), visits);

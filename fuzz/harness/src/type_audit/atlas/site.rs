@@ -74,6 +74,11 @@ impl Answer {
         self.new.iter().filter(|it| !matches!(it, Complaint::Other(_))).count() > 1
     }
 
+    /// Which variant of an untagged enum made `complaint`.
+    pub fn asker(&self, complaint: &Complaint) -> Option<usize> {
+        self.new.iter().filter(|it| !it.is_unmatched()).position(|it| it == complaint)
+    }
+
     /// Which variant of an untagged enum took the input: each one before it has complained once.
     pub fn alternative(&self) -> Option<usize> {
         self.is_taken.then(|| self.new.iter().filter(|it| !it.is_unmatched()).count())

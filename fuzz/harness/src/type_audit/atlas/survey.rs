@@ -10,7 +10,7 @@ use super::site::Site;
 use super::source::Sources;
 use super::{Atlas, Flaw, Form, Id, Place, ROOT, Way};
 use crate::type_audit::binding::Binding;
-use crate::type_audit::datum::{Complaint, Datum, Name, short_name};
+use crate::type_audit::datum::{Ask, Complaint, Datum, Name, short_name};
 use crate::type_audit::edges::Kind;
 use crate::type_audit::tidy::{Fill, Tidy};
 use crate::type_audit::{TypeCause, generate, grid};
@@ -161,7 +161,8 @@ impl<'s, 't> Survey<'s, 't> {
         self.atlas.places.push(Place {
             name,
             is_buffered: site.route.is_buffered(),
-            is_standard: is_standard(site.seen.type_name),
+            asks_for_any: site.seen.ask == Some(Ask::Any),
+ is_standard: is_standard(site.seen.type_name),
             refusal: is_too_far
                 .then(|| format!("it is past the limits of {DEEPEST} levels and {MOST_PLACES} places")),
             ..Place::default()

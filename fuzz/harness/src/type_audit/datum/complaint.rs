@@ -72,6 +72,12 @@ impl Complaint {
         matches!(self, Self::Unmatched(_))
     }
 
+    /// The flattened enum, if it says that no entry is a variant of it.
+    pub fn lacking_enum(&self) -> Option<&str> {
+        let Self::Other(message) = self else { return None };
+        message.strip_prefix("no variant of enum ")?.strip_suffix(" found in flattened data")
+    }
+
     /// Whether input of the right kind was refused.
     pub fn is_of_value(&self) -> bool {
         matches!(self, Self::Value(..) | Self::Length(..) | Self::UnknownVariant(..) | Self::Other(_))
