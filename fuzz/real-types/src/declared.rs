@@ -46,7 +46,10 @@ fn is_there(attributes: &[Attribute]) -> bool {
 
 fn body(name: String, title: String, fields: &Fields) -> Body {
     let field = |field: &syn::Field| {
-        (field.ident.as_ref().map(|name| name.to_string().replace("r#", "")), mentions(field.ty.to_token_stream()))
+        (
+            field.ident.as_ref().map(|name| name.to_string().replace("r#", "")),
+            mentions(field.ty.to_token_stream()),
+        )
     };
     Body { name, title, fields: fields.iter().filter(|it| is_there(&it.attrs)).map(field).collect() }
 }
@@ -55,9 +58,12 @@ impl Declared {
     /// Reads these folders of a dependency, which is named as `name@version`. Of two types with one name, the first counts.
     pub fn of(package: &str, folders: &[&str]) -> Self {
         let metadata = MetadataCommand::new().other_options(["--locked".to_owned()]).exec().unwrap();
-        let package = metadata.packages.iter().find(|it| format!("{}@{}", it.name, it.version) == package).unwrap();
+        let package =
+            metadata.packages.iter().find(|it| format!("{}@{}", it.name, it.version) == package).unwrap();
         let mut declared = Self(BTreeMap::new());
-        folders.iter().for_each(|folder| declared.read(package.manifest_path.with_file_name(folder).as_ref()));
+        folders
+            .iter()
+            .for_each(|folder| declared.read(package.manifest_path.with_file_name(folder).as_ref()));
         declared
     }
 
@@ -66,13 +72,19 @@ impl Declared {
             let paths = BTreeSet::from_iter(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
             paths.iter().for_each(|path| self.read(path));
         } else if path.extension().is_some_and(|it| it == "rs") {
-            syn::parse_file(&fs::read_to_string(path).unwrap()).unwrap().items.iter().for_each(|it| self.add(it));
+            syn::parse_file(&fs::read_to_string(path).unwrap())
+                .unwrap()
+                .items
+                .iter()
+                .for_each(|it| self.add(it));
         }
     }
 
     fn add(&mut self, item: &Item) {
         let (name, bodies) = match item {
-            Item::Struct(it) => (&it.ident, vec![body(it.ident.to_string(), it.ident.to_string(), &it.fields)]),
+            Item::Struct(it) => {
+                (&it.ident, vec![body(it.ident.to_string(), it.ident.to_string(), &it.fields)])
+            }
             Item::Enum(it) => {
                 let variant = |one: &syn::Variant| {
                     body(one.ident.to_string(), format!("{}::{}", it.ident, one.ident), &one.fields)
@@ -104,7 +116,8 @@ impl Declared {
     /// Every `Struct.field` and `Enum::Variant` that a value of `root` may have.
     pub fn parts(&self, root: &Mentions) -> BTreeSet<String> {
         let parts = |body: &Body| {
-            let fields = body.fields.iter().filter_map(|(name, _)| Some(format!("{}.{}", body.title, name.as_ref()?)));
+            let fields =
+                body.fields.iter().filter_map(|(name, _)| Some(format!("{}.{}", body.title, name.as_ref()?)));
             Vec::from_iter(fields.chain(body.title.contains("::").then(|| body.title.clone())))
         };
         self.bodies(root, |_| true).into_iter().flat_map(parts).collect()

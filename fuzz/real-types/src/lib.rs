@@ -54,8 +54,8 @@ pub fn check<T>(audit: TypeAudit<'_, T>, confirmed: impl Fn(&TypeFinding) -> boo
     let report = audit.run();
     let (seconds, text) = (start.elapsed().as_secs_f64(), report.to_string());
     println!("\n{text}\n= {}, {seconds:.1} s", text.lines().next().unwrap_or_default());
-    if std::env::var("PARTS").is_ok() { println!("{report:#}"); }
-    let doubtful = String::from_iter(report.findings().iter().filter(|it| !confirmed(it)).map(ToString::to_string));
+    let doubtful =
+        String::from_iter(report.findings().iter().filter(|it| !confirmed(it)).map(ToString::to_string));
     assert!(doubtful.is_empty(), "the real type does not bear these out:\n{doubtful}");
     report
 }

@@ -117,10 +117,14 @@ impl Diagnosis<'_, '_> {
 
     fn with_two_forms(&self, path: &[usize]) -> Option<Blame> {
         let compact = (!self.layout.habits.is_human_readable).then(self.compact)??;
-        let mut differences = compare::differences(self.sent, &compact, None).into_iter();
-        differences
-            .find(|it| it.path.starts_with(path) || path.starts_with(&it.path))
-            .map(|it| blame(it.path, TypeCause::CompactForm))
+        let mut forms = compare::differences(self.sent, &compact, None);
+        forms.retain(|it| it.path.starts_with(path) || path.starts_with(&it.path));
+        // A buffer reads as text does, whatever the format, and some types then take either form.
+        let is_lost = |it: &&Difference| {
+            let mixed = compact.at(&it.back).map(|part| self.sent.with(&it.path, part.clone()));
+            mixed.and_then(|mixed| self.reader.replay(&mixed)).as_ref() != Some(self.sent)
+        };
+        forms.iter().find(is_lost).or(forms.first()).map(|it| blame(it.path.clone(), TypeCause::CompactForm))
     }
 
     /// The struct at `path`, if it has a flattened field.
@@ -426,10 +430,10 @@ impl Diagnosis<'_, '_> {
             Change::Dropped
                 if matches!(path.last().and_then(|at| ours.child(at - 1)), Some(Datum::Name(_))) =>
             {
-                let mut fresh = new
-                    .entries()
-                    .iter()
-                    .filter(|(key, _)| key.as_text().is_some_and(|name| ours.position_of(name).is_none()));
+                let mut fresh =
+                    new.entries().iter().filter(|(_, value)| !matches!(value, Datum::Skipped(_))).filter(
+                        |(key, _)| key.as_text().is_some_and(|name| ours.position_of(name).is_none()),
+                    );
                 let remark = fresh.next().map(|(key, value)| format!("the new field `{key}` is {value:.80}"));
                 Blame { remark: remark.unwrap_or_default(), ..blame(path, TypeCause::Dropped) }
             }

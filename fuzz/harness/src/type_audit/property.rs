@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::atlas::{Atlas, Flaw};
 use super::binding::Value;
 use super::datum::Datum;
 use super::declarations::Declarations;
@@ -114,7 +115,7 @@ impl TypeChecks<'_, '_> {
 
     pub fn flaws(&self) -> Vec<Finding> {
         let flaws = self.trial.knowledge.atlas.flaws.iter();
-        let finding = |flaw: &super::atlas::Flaw| {
+        let finding = |flaw: &Flaw| {
             let harm = match flaw.cause {
                 TypeCause::Shadowed => Harm::Changed,
                 TypeCause::Unwritable => Harm::Refused,
@@ -225,7 +226,8 @@ impl Property for TypeChecks<'_, '_> {
         let (Input::Made(input), atlas) = (&case.input, &self.trial.knowledge.atlas) else {
             return Vec::new();
         };
-        let varied = atlas.walk(input).into_iter().filter(|visit| atlas.least(visit.id) != Some(visit.datum));
-        varied.filter_map(|visit| input.place(&visit.path)).collect()
+        let visits = atlas.walk(input);
+        let varied = visits.iter().filter(|visit| atlas.least(visit.id) != Some(visit.datum));
+        varied.filter_map(|visit| Atlas::place_among(&visits, &visit.path)).collect()
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use truecopy_harness::formats::{Bincode, Cbor, Json, MessagePack, NamedMessagePack, Postcard};
 use truecopy_harness::{TypeCause, audit_type};
 
-/// The first item of each side is the type that is audited.
+/// Each has a format, the field and the cause of its one finding, the faulty type and the sound one.
 macro_rules! pairs {
     ($($name:ident: $format:ident, $at:literal, $cause:ident, $faulty:ident, $sound:ident { $($item:item)* })*) => {$(
         mod $name {
@@ -56,6 +56,35 @@ fn backwards<S: Serializer>(items: &[u8], to: S) -> Result<S::Ok, S::Error> {
 
 fn lazily<S: Serializer>(items: &[u8], to: S) -> Result<S::Ok, S::Error> {
     to.collect_seq(items.iter().filter(|_| true))
+}
+
+fn or_zero<'de, D: Deserializer<'de>>(from: D) -> Result<u8, D::Error> {
+    Option::deserialize(from).map(Option::unwrap_or_default)
+}
+
+#[derive(Serialize)]
+struct ByHand {
+    id: u8,
+}
+
+impl<'de> Deserialize<'de> for ByHand {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> serde::de::Visitor<'de> for Visitor {
+            type Value = ByHand;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("an id")
+            }
+
+            fn visit_map<A: serde::de::MapAccess<'de>>(self, mut map: A) -> Result<ByHand, A::Error> {
+                Ok(ByHand { id: map.next_entry::<String, u8>()?.unwrap_or_default().1 })
+            }
+        }
+
+        from.deserialize_struct("ByHand", &["id"], Visitor)
+    }
 }
 
 mod as_text {
@@ -161,7 +190,7 @@ pairs! {
         struct Faulty { id: u32, ratio: f32 }
         struct Sound { id: u32, #[serde(deserialize_with = "finite")] ratio: f32 }
     }
-    nan_in_a_tagged_variant: Json, "Faulty.ratio", NonFinite, Faulty, Sound {
+    nan_in_a_tagged_variant: Json, "Faulty::Busy.ratio", NonFinite, Faulty, Sound {
         #[serde(tag = "type")] enum Faulty { Idle, Busy { id: u32, ratio: Option<f32> } }
         #[serde(tag = "type")] enum Sound { Idle, Busy { id: u32, ratio: Option<u32> } }
     }
@@ -169,7 +198,7 @@ pairs! {
         struct Faulty { cells: HashMap<(u8, u8), bool> }
         struct Sound { #[serde(with = "as_pairs")] cells: HashMap<(u8, u8), bool> }
     }
-    number_key_in_a_buffer: Json, "Faulty.counts", KeyNotText, Faulty, Sound {
+    number_key_in_a_buffer: Json, "Faulty::Stock.counts", KeyNotText, Faulty, Sound {
         #[serde(tag = "type")] enum Faulty { Stock { counts: HashMap<u32, u8> } }
         enum Sound { Stock { counts: HashMap<u32, u8> } }
     }
@@ -199,6 +228,11 @@ pairs! {
         #[serde(deny_unknown_fields)] struct Strict { result: Option<u8> }
         struct Error { code: i32 }
     }
+    shadowed_around_another_untagged_enum: Json, "Faulty::Long", Shadowed, Faulty, Sound {
+        #[serde(untagged)] enum Faulty { Short { full: Option<Full> }, Long { full: Option<Full>, id: u8 } }
+        #[serde(untagged)] enum Sound { Long { full: Option<Full>, id: u8 }, Short { full: Option<Full> } }
+        #[serde(untagged)] enum Full { Flag(bool), Delta { delta: bool } }
+    }
     untagged_in_postcard: Postcard, "Faulty.id", NeedsTypes, Faulty, Sound {
         struct Faulty { id: Option<Id> }
         #[serde(untagged)] enum Id { Number(u64), Text(String) }
@@ -223,7 +257,7 @@ pairs! {
         struct Faulty { #[serde(serialize_with = "lazily")] items: Vec<u8> }
         struct Sound { items: Vec<u8> }
     }
-    address_in_a_buffer: Cbor, "Faulty.address", CompactForm, Faulty, Sound {
+    address_in_a_buffer: Cbor, "Faulty::Peer.address", CompactForm, Faulty, Sound {
         #[serde(tag = "type")] enum Faulty { Peer { address: std::net::Ipv4Addr } }
         #[serde(tag = "type")] enum Sound { Peer { #[serde(with = "as_text")] address: std::net::Ipv4Addr } }
     }
@@ -242,6 +276,21 @@ pairs! {
     written_as_text_only: Json, "Faulty.id", Asymmetric, Faulty, Sound {
         struct Faulty { #[serde(serialize_with = "as_text::serialize")] id: u64 }
         struct Sound { #[serde(with = "as_text")] id: u64 }
+    }
+    read_as_an_option: Postcard, "Faulty.level", OtherKind, Faulty, Sound {
+        struct Faulty { #[serde(deserialize_with = "or_zero")] level: u8, name: String, tags: Vec<u8> }
+        struct Sound { #[serde(default)] level: u8, name: String, tags: Vec<u8> }
+    }
+    read_only_from_a_map: MessagePack, "ByHand", MapOnly, Faulty, Sound {
+        struct Faulty { owner: ByHand }
+        struct Sound { owner: Derived }
+        struct Derived { id: u8 }
+    }
+    nan_in_a_flattened_enum: Json, "Faulty.circle", NonFinite, Faulty, Sound {
+        struct Faulty { id: u8, #[serde(flatten)] shape: Shape<f32>, #[serde(flatten)] rest: Rest }
+        struct Sound { id: u8, #[serde(flatten)] shape: Shape<u32>, #[serde(flatten)] rest: Rest }
+        #[serde(rename_all = "lowercase")] enum Shape<T> { Square(u8), Circle(T) }
+        struct Rest { note: Option<String> }
     }
     written_backwards: Bincode, "Faulty.stack", Asymmetric, Faulty, Sound {
         struct Faulty { #[serde(serialize_with = "backwards")] stack: Vec<u8> }

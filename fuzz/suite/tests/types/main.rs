@@ -7,8 +7,12 @@ macro_rules! serde {
     ($($item:item)*) => { $(#[derive(serde::Serialize, serde::Deserialize)] $item)* };
 }
 
+mod crashes;
 mod faults;
+mod reach;
+mod stored;
 mod upgrades;
+mod values;
 
 use truecopy_harness::{TypeCause, TypeReport};
 
@@ -18,5 +22,4 @@ fn assert_only(report: &TypeReport, at: &str, cause: TypeCause) {
     let found = Vec::from_iter(report.findings().iter().map(|it| (it.at(), it.cause())));
     assert_eq!(found, [(at, cause)], "{report}");
     assert!(!report.is_clean());
-    println!("{report}");
 }

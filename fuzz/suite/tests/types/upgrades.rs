@@ -152,13 +152,13 @@ pairs! {
         #[serde(tag = "type")] enum Faulty { Start { at: u32 }, #[serde(other)] Unknown }
         #[serde(tag = "type")] enum Sound { Start { at: u32 }, #[serde(alias = "Stop")] End, #[serde(other)] Unknown }
     }
-    narrower_in_a_buffer: Json, "Old.at", Narrowed {
+    narrower_in_a_buffer: Json, "Old::Start.at", Narrowed {
         #[serde(tag = "type")] enum Old { Start { by: String, at: u32 } }
         #[serde(tag = "type")] enum Faulty { Start { by: String, at: u16 } }
         #[serde(tag = "type")] enum Sound { Start { #[serde(flatten)] who: Who, at: u64 } }
         struct Who { by: String }
     }
-    untagged_variant_in_front: Json, "Old.name", Dropped {
+    untagged_variant_in_front: Json, "Old::Full.name", Dropped {
         #[serde(untagged)] enum Old { Full { id: u32, name: String } }
         #[serde(untagged)] enum Faulty { Short { id: u32 }, Full { id: u32, name: String } }
         #[serde(untagged)] enum Sound { Full { id: u32, name: String }, Short { id: u32 } }

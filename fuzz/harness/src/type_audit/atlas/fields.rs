@@ -32,18 +32,13 @@ struct Draft {
     fields: Vec<Field>,
     /// What was said before the last of them was given, and is not about it.
     earlier: Vec<Complaint>,
+    /// What their values say though they are taken, as an untagged enum does of the variants that it passes.
+    inner: Vec<Complaint>,
     /// The variant of an untagged enum that asked for the last of them.
     alternative: Option<usize>,
 }
 
 impl Draft {
-    fn requiring(&self, field: Field, earlier: Vec<Complaint>, alternative: Option<usize>) -> Self {
-        let mut longer = Self { earlier, alternative, ..self.clone() };
-        longer.entries.extend(field.given.clone().map(|given| (Datum::Name(field.name.clone()), given)));
-        longer.fields.push(field);
-        longer
-    }
-
     fn with(&self, name: &str, value: Datum) -> Datum {
         Datum::map(extended(&self.entries, key(name), value))
     }
@@ -70,8 +65,9 @@ impl Survey<'_, '_> {
         if self.atlas.places[id].ways.len() >= MOST_RECORDS {
             return;
         }
-        let (answer, ways) =
-            (self.ask(id, Datum::map(draft.entries.clone())), self.atlas.places[id].ways.len());
+        let ways = self.atlas.places[id].ways.len();
+        let whole = self.ask(id, Datum::map(draft.entries.clone()));
+        let answer = Answer { new: besides(&whole.new, &draft.inner), ..whole };
         let news = besides(&answer.new, &draft.earlier);
         let is_announced = matches!(self.sites[id].seen.ask, Some(Ask::Map | Ask::Struct(..)));
         let has_tag = draft.fields.iter().any(|field| field.is_tag);
@@ -100,10 +96,13 @@ impl Survey<'_, '_> {
     /// An enum that is flattened is one entry, under the name of a variant. serde lists none, so those come from the source
     /// and the examples. Gives whether any was read.
     fn choose_flattened(&mut self, id: Id, draft: &Draft, answer: &Answer, news: &[Complaint]) -> bool {
-        let Some((complaint, of)) = news.iter().find_map(|it| Some((it, it.lacking_enum()?))) else { return false };
+        let Some((complaint, of)) = news.iter().find_map(|it| Some((it, it.lacking_enum()?))) else {
+            return false;
+        };
         let alternative = answer.asker(complaint);
         let owner = self.name_of(id, draft, alternative);
-        let mut names = BTreeSet::from_iter(self.clues.sources.item(of).into_iter().flat_map(|item| item.tags));
+        let mut names =
+            BTreeSet::from_iter(self.clues.sources.item(of).into_iter().flat_map(|item| item.tags));
         let keys = self.clues.seeds.iter().flat_map(Datum::entries);
         names.extend(keys.filter_map(|(key, _)| Some(key.as_text()?.to_owned())));
         let earlier = Vec::from_iter(answer.new.iter().filter(|&it| it != complaint).cloned());
@@ -114,10 +113,14 @@ impl Survey<'_, '_> {
             }
             // As text, so that it is not given twice: the second would go to another flattened field.
             let frame = Frame::Value(draft.entries.clone(), Datum::text(&name));
-            let Some(place) = self.child(id, frame, format!("{owner}.{name}"), &earlier) else { continue };
+            let Some(place) =
+                self.child(id, frame, format!("{owner}.{name}"), &[&*earlier, &*draft.inner].concat())
+            else {
+                continue;
+            };
             let (field, given) = (name.into(), self.needed(id, place));
             let field = Field { name: field, place, is_required: true, given, is_tag: false };
-            let longer = draft.requiring(field, earlier.clone(), alternative);
+            let longer = self.requiring(draft, field, earlier.clone(), alternative);
             if longer.entries.len() > draft.entries.len() {
                 self.extend(id, longer);
             } else {
@@ -126,6 +129,23 @@ impl Survey<'_, '_> {
             has_chosen = true;
         }
         has_chosen
+    }
+
+    fn requiring(
+        &mut self,
+        draft: &Draft,
+        field: Field,
+        earlier: Vec<Complaint>,
+        asker: Option<usize>,
+    ) -> Draft {
+        let mut longer = Draft { earlier, alternative: asker, ..draft.clone() };
+        if let Some(given) = &field.given {
+            let said = self.ask(field.place, given.clone()).new;
+            longer.inner.extend(said.into_iter().filter(|_| self.atlas.places[field.place].is_buffered));
+            longer.entries.push((Datum::Name(field.name.clone()), given.clone()));
+        }
+        longer.fields.push(field);
+        longer
     }
 
     fn require_all(&mut self, id: Id, draft: &Draft, answer: &Answer, earlier: &[Complaint]) {
@@ -172,8 +192,12 @@ impl Survey<'_, '_> {
             );
             return self.finish(id, draft, &unfinished, alternative);
         }
-        let Some(place) = self.child(id, Frame::Value(draft.entries.clone(), key(name)), title, &answer.new)
-        else {
+        let Some(place) = self.child(
+            id,
+            Frame::Value(draft.entries.clone(), key(name)),
+            title,
+            &[&*answer.new, &*draft.inner].concat(),
+        ) else {
             return self.finish(id, draft, &unfinished, alternative);
         };
         let is_tag = self.needed(id, place).is_some() && self.is_tag(id, draft, place);
@@ -182,14 +206,16 @@ impl Survey<'_, '_> {
         } else {
             self.forks(id, draft, name, place, answer)
         };
-        let with = |given: Option<Datum>| {
-            let earlier = answer.new.iter().filter(|&it| *it != complaint).cloned().collect();
-            draft.requiring(Field { name: name.into(), place, is_required: true, given, is_tag }, earlier, alternative)
-        };
+        let earlier = Vec::from_iter(answer.new.iter().filter(|&it| *it != complaint).cloned());
+        let field = |given| Field { name: name.into(), place, is_required: true, given, is_tag };
         if values.is_empty() {
-            self.finish(id, &with(None), &unfinished, alternative);
+            let longer = self.requiring(draft, field(None), earlier.clone(), alternative);
+            self.finish(id, &longer, &unfinished, alternative);
         }
-        values.into_iter().for_each(|value| self.extend(id, with(Some(value))));
+        for value in values {
+            let longer = self.requiring(draft, field(Some(value)), earlier.clone(), alternative);
+            self.extend(id, longer);
+        }
     }
 
     fn is_tag(&mut self, id: Id, draft: &Draft, place: Id) -> bool {
@@ -265,7 +291,7 @@ impl Survey<'_, '_> {
             (Some(Ask::Struct(..)), _) => &self.atlas.places[id].name,
             (_, Some(name)) => name,
             _ if draft.fields.is_empty() => "",
-            _ => site.untagged().unwrap_or(&self.atlas.places[id].name),
+            _ => site.untagged().or(site.own_type()).unwrap_or(&self.atlas.places[id].name),
         }
         .to_owned();
         for tag in draft
@@ -288,7 +314,7 @@ impl Survey<'_, '_> {
         );
         let mut record = Record { name: name.into(), fields, is_plain, ..Record::default() };
         record.is_payload = matches!(self.sites[id].route.frames.last(), Some(Frame::Payload(..)));
-        let context = &answer.new;
+        let context = &[&*answer.new, &*draft.inner].concat();
         let names: Vec<Name> = match self.sites[id].seen.ask {
             Some(Ask::Struct(_, listed)) => {
                 record.lists_fields = true;
@@ -334,8 +360,9 @@ impl Survey<'_, '_> {
         record.is_flattened = is_told && refuses_lists(self.ask(id, Datum::List(Vec::new())));
         let has_example =
             self.clues.seeds.iter().any(|seed| matches!(seed, Datum::Map(name, _) if *name == record.name));
+        let lists_none = record.is_flattened || self.sites[id].seen.ask == Some(Ask::Map);
         record.hides_fields =
-            item.is_none() && !has_example && (record.is_flattened || record.name.ends_with(NO_NAME));
+            item.is_none() && !has_example && (lists_none || record.name.ends_with(NO_NAME));
         if let Some(item) = item {
             record.is_plain &= !item.is_converted;
             (record.flattened, record.literals) = (item.flattened, item.literals);
@@ -352,6 +379,12 @@ impl Survey<'_, '_> {
         }
         let mut fields = Vec::new();
         for name in names {
+            // An earlier variant of an untagged enum needs it, and this one ignores it.
+            if missing(&answer.new).any(|other| other == name)
+                && self.ask(id, draft.with(&name, poison())).is_taken
+            {
+                continue;
+            }
             let title = format!("{}.{name}", record.name);
             let is_field = |(input, unknown): (Datum, &Vec<Complaint>)| {
                 let unknown = unknown.iter().map(|it| it.to_string().replace(NO_NAME, &name));
@@ -421,7 +454,8 @@ impl Survey<'_, '_> {
                 };
                 // The content of an adjacently tagged variant that holds nothing.
                 let Place { ways, pool, .. } = &self.atlas.places[field.place];
-                if has_tag && ways.is_empty() && pool.iter().all(|it| matches!(it, Datum::Unit | Datum::None)) {
+                if has_tag && ways.is_empty() && pool.iter().all(|it| matches!(it, Datum::Unit | Datum::None))
+                {
                     return false;
                 }
                 // serde lists an alias as if it were a field. Given twice, it is called a duplicate by the field's own name.

@@ -311,9 +311,14 @@ impl Atlas {
     /// As [`Datum::place`], by the names that [`parts`](Self::parts) has. A value does not show its variant if that has a
     /// tag or none, nor which field holds the entries that have no name.
     pub fn place_in(&self, datum: &Datum, path: &[usize]) -> Option<String> {
-        let visits = self.walk(datum);
+        Self::place_among(&self.walk(datum), path)
+    }
+
+    /// As [`place_in`](Self::place_in), for a value that has been walked.
+    pub fn place_among(visits: &[Visit<'_, '_>], path: &[usize]) -> Option<String> {
         let named = |visit: &Visit<'_, '_>| {
-            let (record, rest) = (visit.record().filter(|it| !it.name.is_empty())?, path.strip_prefix(&*visit.path)?);
+            let (record, rest) =
+                (visit.record().filter(|it| !it.name.is_empty())?, path.strip_prefix(&*visit.path)?);
             let (key, value) = visit.datum.entries().get(rest.first()? / 2)?;
             let own = match (key, key.as_text().and_then(|name| record.field(name))) {
                 (_, Some(field)) if field.is_tag => record.name.to_string(),
@@ -323,7 +328,7 @@ impl Atlas {
             };
             Some([key, value][rest[0] % 2].place(&rest[1..]).unwrap_or(own))
         };
-        visits.iter().rev().find_map(named).or_else(|| datum.place(path))
+        visits.iter().rev().find_map(named).or_else(|| visits.first()?.datum.place(path))
     }
 
     /// Every part of `datum` that has a place, in the order of writing.

@@ -20,14 +20,14 @@ fn variant_title(place: &Place, of: &str, name: &str) -> String {
 impl Atlas {
     /// The places that a value can have, nearest first. A tag is none: its variants are records.
     pub(super) fn reachable(&self) -> Vec<Id> {
-        let (mut order, mut met, mut next) = (vec![ROOT], BTreeSet::from([ROOT]), 0);
+        let forms = self.places.iter().flat_map(|place| &place.ways).map(|way| &way.form);
+        let fields =
+            forms.flat_map(|form| if let Form::Record(record) = form { &*record.fields } else { &[] });
+        let tags = fields.filter(|field| field.is_tag).map(|field| field.place);
+        let (mut order, mut met, mut next) = (vec![ROOT], BTreeSet::from_iter(tags.chain([ROOT])), 0);
         while let Some(&id) = order.get(next) {
-            for way in &self.places[id].ways {
-                let is_tag = |&place: &Id| matches!(&way.form, Form::Record(record) if record.fields.iter().any(|it| it.is_tag && it.place == place));
-                order.extend(
-                    way.form.places().into_iter().filter(|place| !is_tag(place) && met.insert(*place)),
-                );
-            }
+            let below = self.places[id].ways.iter().flat_map(|way| way.form.places());
+            order.extend(below.filter(|place| met.insert(*place)));
             next += 1;
         }
         order

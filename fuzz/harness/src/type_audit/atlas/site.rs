@@ -8,7 +8,7 @@ use super::route::{Frame, Reply, Route, besides, poison};
 use super::shapes::Family;
 use super::survey::Survey;
 use crate::Finding;
-use crate::type_audit::datum::{Ask, Complaint, Datum, Seen};
+use crate::type_audit::datum::{Ask, Complaint, Datum, Seen, short_name};
 
 /// After so many, no more input is tried on a place that has killed once.
 const MOST_DEATHS: usize = 4;
@@ -47,6 +47,11 @@ impl Site {
             .iter()
             .rev()
             .find_map(|it| if let Complaint::Unmatched(name) = it { Some(&**name) } else { None })
+    }
+
+    /// Its name in Rust, unless it is read by a function.
+    pub fn own_type(&self) -> Option<&str> {
+        Some(short_name(self.seen.type_name)).filter(|name| name.starts_with(char::is_uppercase))
     }
 
     /// What each variant says of poison. The variants of an untagged enum inside another count as its own.
@@ -143,6 +148,9 @@ impl Survey<'_, '_> {
         let mut route = self.sites[parent].route.then(frame);
         let mut reply = self.probe(&route, poison(), name);
         if !route.is_buffered() {
+            if route.frames.last() == Some(&Frame::Some) {
+                reply.seen.type_name = self.sites[parent].seen.type_name;
+            }
             let is_taken = reply.seen.is_taken.or(reply.has_crashed.then_some(false))?;
             if !is_taken || !matches!(reply.seen.ask, Some(Ask::Any | Ask::Identifier)) {
                 return Some(Site::watched(route, reply));

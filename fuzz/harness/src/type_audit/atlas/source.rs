@@ -132,6 +132,10 @@ impl Sources {
             }
         }
         while let Some(declaration) = open.pop() {
+            // It is read as another type, whose fields count as its own.
+            if item.is_converted && item.flattened.is_empty() {
+                item.flattened = declaration.flattened;
+            }
             item.is_converted |= declaration.is_converted;
             item.declared.extend(declaration.fields);
             item.literals.extend(declaration.literals);

@@ -162,7 +162,7 @@ impl<'s, 't> Survey<'s, 't> {
             name,
             is_buffered: site.route.is_buffered(),
             asks_for_any: site.seen.ask == Some(Ask::Any),
- is_standard: is_standard(site.seen.type_name),
+            is_standard: is_standard(site.seen.type_name),
             refusal: is_too_far
                 .then(|| format!("it is past the limits of {DEEPEST} levels and {MOST_PLACES} places")),
             ..Place::default()

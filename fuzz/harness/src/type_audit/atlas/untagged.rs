@@ -3,6 +3,7 @@
 //! A shadowed value cannot be made by deserializing, so no round trip would show it.
 
 use super::shapes::{Family, record_name};
+use super::site::Answer;
 use super::survey::Survey;
 use super::{Alternative, Form, Id};
 use crate::type_audit::datum::{Ask, Complaint, Datum, Width};
@@ -48,7 +49,7 @@ impl Survey<'_, '_> {
             if witnesses.iter().rev().skip(is_last_refused.into()).all(Option::is_some) {
                 break;
             }
-            let answer = self.ask(id, input.clone());
+            let Some(answer) = self.ask_of_variants(id, &input) else { continue };
             if let Some(witness) = answer.alternative().and_then(|at| witnesses.get_mut(at)) {
                 witness.get_or_insert(input);
             } else if answer.new.len() == told.len()
@@ -94,6 +95,24 @@ impl Survey<'_, '_> {
         let alternatives =
             titles.into_iter().zip(witnesses).map(|(title, witness)| Alternative { title, witness });
         self.atlas.places[id].alternatives = alternatives.collect();
+    }
+
+    /// What the variants at `id` say of `input`, less what the untagged enums inside it say. `None` if that cannot be told
+    /// apart, because one of those is this enum again.
+    fn ask_of_variants(&mut self, id: Id, input: &Datum) -> Option<Answer> {
+        let visits = self.atlas.walk_from(id, input).into_iter();
+        let inside = visits.filter(|visit| !visit.path.is_empty());
+        let enums = inside.filter(|visit| self.sites[visit.id].untagged().is_some());
+        let enums = Vec::from_iter(enums.map(|visit| (visit.id, visit.datum.clone())));
+        let mut answer = self.ask(id, input.clone());
+        for (inner, part) in enums {
+            let said = self.ask(inner, part).new;
+            if inner == id && !said.is_empty() {
+                return None;
+            }
+            answer.new.retain(|it| !said.contains(it));
+        }
+        Some(answer)
     }
 
     /// serde never says the name of a variant that holds one value, so that comes from the source.
