@@ -69,6 +69,17 @@ jobs:
       - run: cargo run --locked -- real-bugs --jobs 2 | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
         shell: bash
 
+  real-types:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: ci/real-types | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
+        shell: bash
+
   merge:
     needs: fuzz
     if: ${{ !cancelled() }}

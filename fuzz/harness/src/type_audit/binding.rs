@@ -3,7 +3,6 @@
 use std::any::type_name;
 use std::cell::RefCell;
 use std::error::Error;
-
 use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;

@@ -8,10 +8,8 @@ use std::{env, fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::datum::Datum;
-
 use crate::AuditError;
 use crate::pipeline::write_whole;
-
 use crate::text::{is_hidden, printable};
 
 const HEADER: &str = "truecopy-samples";
@@ -43,6 +41,7 @@ fn is_in_ci() -> bool {
 }
 
 fn parse(text: &str) -> Result<Vec<Sample>, String> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let lines = (1..).zip(text.lines().map(str::trim));
     let mut lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     match lines.next().and_then(|(_, line)| line.split_once(' ')) {

@@ -121,7 +121,8 @@ pairs! {
     skipped_deep_in_bincode: Bincode, "Line.tags", SkippedField, Faulty, Sound {
         struct Faulty { lines: BTreeMap<u8, Vec<Option<Line>>>, total: u64 }
         struct Line { #[serde(default, skip_serializing_if = "Vec::is_empty")] tags: Vec<u8>, count: u16 }
-        struct Sound { lines: BTreeMap<u8, Vec<Option<(Vec<u8>, u16)>>>, total: u64 }
+        struct Sound { lines: BTreeMap<u8, Vec<Option<Whole>>>, total: u64 }
+        struct Whole { tags: Vec<u8>, count: u16 }
     }
     skipped_before_the_end_of_an_array: MessagePack, "Faulty.a", SkippedField, Faulty, Sound {
         struct Faulty { #[serde(default, skip_serializing_if = "String::is_empty")] a: String, #[serde(default)] b: String }

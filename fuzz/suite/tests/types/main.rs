@@ -9,6 +9,7 @@ macro_rules! serde {
 
 mod crashes;
 mod faults;
+mod pasted;
 mod reach;
 mod stored;
 mod upgrades;

@@ -9,6 +9,7 @@ mod fields;
 mod identity;
 mod leaves;
 mod parts;
+mod records;
 mod route;
 mod shapes;
 mod site;

@@ -145,7 +145,7 @@ impl Atlas {
         let is_empty = matches!(value, Datum::None | Datum::List(_) | Datum::Set(_) | Datum::Map(..))
             && value.is_blank();
         let has_more = |form: &Form| !matches!(form, Form::Record(record) if !record.name.is_empty() || record.rests.is_empty());
-        !matches!(value, Datum::Skipped(_))
-            && !(is_empty && self.places[id].ways.iter().any(|way| has_more(&way.form)))
+        let is_wanting = is_empty && self.places[id].ways.iter().any(|way| has_more(&way.form));
+        !is_wanting && !matches!(value, Datum::Skipped(_))
     }
 }

@@ -29,6 +29,10 @@ fn overlap(earlier: Option<Family>, later: Option<Family>) -> bool {
     }
 }
 
+fn unmatched(complaints: &[Complaint]) -> usize {
+    complaints.iter().filter(|it| it.is_unmatched()).count()
+}
+
 impl Survey<'_, '_> {
     pub fn tell_variants_apart(&mut self, id: Id) {
         let site = self.sites[id].clone();
@@ -50,11 +54,12 @@ impl Survey<'_, '_> {
                 break;
             }
             let Some(answer) = self.ask_of_variants(id, &input) else { continue };
+            let own = Vec::from_iter(answer.new.iter().filter(|it| !it.is_unmatched()));
             if let Some(witness) = answer.alternative().and_then(|at| witnesses.get_mut(at)) {
                 witness.get_or_insert(input);
-            } else if answer.new.len() == told.len()
-                && !answer.new.iter().any(Complaint::is_unmatched)
-                && answer.new.last().is_some_and(Complaint::is_of_value)
+            } else if own.len() == told.len()
+                && unmatched(&answer.new) < unmatched(&site.own)
+                && own.last().is_some_and(|it| it.is_of_value())
             {
                 // The last variant is there only for the type to refuse what it holds in better words.
                 is_last_refused = true;
