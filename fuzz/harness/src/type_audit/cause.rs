@@ -14,7 +14,7 @@ vocabulary! {
         NeverWritten "never-written" "The field is read, and what it holds is not written.",
         NeverRead "never-read" "The field is written, and not read.",
         NameMismatch "name-mismatch" "It is written under one name and read under another.",
-        DuplicateName "duplicate-name" "Two fields, or a field and a tag, have one name.",
+        DuplicateName "duplicate-name" "Two fields, two variants, or a field and a tag have one name.",
         VariantIndex "variant-index" "The variant is written with one number and read with another.",
         Shadowed "shadowed" "An untagged enum reads it as another variant.",
         NestedOption "nested-option" "The format writes `None` and something inside `Some` alike.",
@@ -23,6 +23,8 @@ vocabulary! {
         KeyNotText "key-not-text" "The format's keys are text, and this one is not.",
         WideInteger "wide-integer" "An integer of 128 bits is where they are not supported.",
         Flatten "flatten" "A struct with a flattened field needs a format that names fields and types.",
+        FlattenedOption "flattened-option" "A flattened `None` is written as nothing, and nothing is read as `Some`.",
+        DeniedFlatten "denied-flatten" "`deny_unknown_fields` refuses what a flattened field has read.",
         UnknownLength "unknown-length" "The format needs a collection's length before its items.",
         NeedsTypes "needs-types" "The type asks what comes next, and the format does not write that down.",
         OtherKind "other-kind" "It is written as one kind of value and read as another, and the format does not say which it wrote.",
@@ -61,7 +63,7 @@ impl TypeCause {
             Self::DuplicateName => "Rename one of them, or do not flatten.",
             Self::VariantIndex => "Move the variants that are skipped to the end of the enum.",
             Self::Shadowed => {
-                "Put the stricter variant first, add `deny_unknown_fields` to the other, or give the enum a tag."
+                "Put the stricter variant first, or add `deny_unknown_fields` to the other. If both hold the same values, give the enum a tag."
             }
             Self::NestedOption => {
                 "Use an enum of your own, or leave `None` out and wrap what is read in `Some` (serde_with's `double_option`)."
@@ -77,11 +79,15 @@ impl TypeCause {
                 "Write it as text, or move it out of any flattened field and any untagged or tagged enum."
             }
             Self::Flatten => "Remove `flatten`, or use a format that describes itself, such as JSON or CBOR.",
+            Self::FlattenedOption => "Remove the `Option`, or give what it holds a field that is required.",
+            Self::DeniedFlatten => "Remove `deny_unknown_fields`, or `flatten`.",
             Self::UnknownLength => "Collect the items before writing them.",
             Self::NeedsTypes => {
-                "Use an enum with no `tag` or `untagged`, write a dynamic value as text, or use a format that describes itself."
+                "Remove `tag` and `untagged`, write a dynamic value as text, or use a format that describes itself."
             }
-            Self::OtherKind => "Read the very type that is written. An `Option` is not the value that it holds.",
+            Self::OtherKind => {
+                "Read the very type that is written. An `Option` is not the value that it holds."
+            }
             Self::MapOnly => "Give its visitor a `visit_seq`, or use a format that writes names.",
             Self::CompactForm => {
                 "Always write it as text, or move it out of any flattened field and any untagged or tagged enum."

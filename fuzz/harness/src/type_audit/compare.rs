@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use super::binding::Binding;
 use super::datum::{Complaint, Datum, POISON, Path, Watch, below};
+use super::edges::Kind;
+use super::habits::Habits;
 
 pub(super) struct Difference {
     /// In what was written.
@@ -29,7 +31,7 @@ pub(super) struct Successor<'s, 't> {
     pub binding: &'s Binding<'t>,
     /// The names of the old type's variants.
     pub old_variants: &'s BTreeSet<String>,
-    pub numbers_variants: bool,
+    pub habits: &'s Habits,
 }
 
 /// With a `successor`, a value is the same if it means the same, as 5 does in a wider integer or inside `Some`.
@@ -59,6 +61,15 @@ struct Side<'d> {
 impl<'d> Side<'d> {
     fn child(&self, at: usize) -> Self {
         Self { datum: self.datum.child(at).unwrap_or(self.datum), path: below(&self.path, &[at]) }
+    }
+
+    /// Those of a struct, and of each struct in it, with their names.
+    fn innermost_fields(&self) -> Vec<(&'d Datum, Self)> {
+        let field = |(at, (name, value)): (usize, &'d (Datum, Datum))| match value {
+            Datum::Map(owner, _) if !owner.is_empty() => self.child(2 * at + 1).innermost_fields(),
+            _ => vec![(name, self.child(2 * at + 1))],
+        };
+        self.datum.entries().iter().enumerate().flat_map(field).collect()
     }
 
     /// The items of a collection, the fields of a struct, or else the value itself.
@@ -131,6 +142,9 @@ impl<'d> Differ<'d, '_, '_> {
                 self.compare(sent.child(0), back)
             }
             (one, Datum::Some(_)) if is_upgrade && *one != Datum::None => self.compare(sent, back.child(0)),
+            (Datum::Map(..), Datum::Map(..)) if let Some(pairs) = self.regrouped(&sent, &back) => {
+                pairs.into_iter().for_each(|(one, other)| self.compare(one, other))
+            }
             (Datum::Map(one, _), Datum::Map(other, _))
                 if is_upgrade || one == other || one.is_empty() || other.is_empty() =>
             {
@@ -153,7 +167,7 @@ impl<'d> Differ<'d, '_, '_> {
             (Datum::Name(name), Datum::Text(text)) | (Datum::Text(text), Datum::Name(name))
                 if name == text => {}
             (one, other) if one.items().is_some() && other.items().is_some() => self.items(sent, back),
-            (one, other) if is_upgrade && means_the_same(one, other) => {}
+            (one, other) if is_upgrade && (means_the_same(one, other) || self.is_converted(one, &back)) => {}
             _ => {
                 // A format that goes by position does not tell a struct from a tuple, or either from its only field.
                 let (ours, theirs) = (sent.components(), back.components());
@@ -166,6 +180,38 @@ impl<'d> Differ<'d, '_, '_> {
                 }
             }
         }
+    }
+
+    /// In a blind format a struct is only its fields, which may therefore move into another struct or out of one. Gives
+    /// each with its successor, if they have, and none has changed places.
+    fn regrouped(&self, sent: &Side<'d>, back: &Side<'d>) -> Option<Vec<(Side<'d>, Side<'d>)>> {
+        self.successor
+            .filter(|it| it.habits.is_blind() && sent.datum.entries().len() != back.datum.entries().len())?;
+        let (ours, theirs) = (sent.innermost_fields(), back.innermost_fields());
+        let stays = |((name, _), (other, _)): (&(&Datum, _), &(&Datum, _))| {
+            name == other || theirs.iter().all(|(new, _)| new != name)
+        };
+        (ours.len() == theirs.len() && ours.iter().zip(&theirs).all(stays))
+            .then(|| ours.iter().zip(&theirs).map(|(one, other)| (one.1.clone(), other.1.clone())).collect())
+    }
+
+    /// Whether the successor itself makes what was read of `old`, as another kind of value, and tells it from the values
+    /// next to it. Then it was written to read the old form.
+    fn is_converted(&self, old: &Datum, back: &Side<'_>) -> bool {
+        let is_number = |it: &Datum| matches!(it, Datum::Int(_)) || it.as_float().is_some();
+        let neighbours = match old {
+            _ if is_number(old) && is_number(back.datum) || Kind::of(old) == Kind::of(back.datum) => {
+                return false;
+            }
+            Datum::Bool(value) => vec![Datum::Bool(!value)],
+            Datum::Int(it) => {
+                [1, u128::MAX].map(|step| Datum::Int(it.width.wrapping(it.bits().wrapping_add(step)))).into()
+            }
+            Datum::Text(text) => ["a", "b"].map(|more| Datum::Text(format!("{text}{more}"))).into(),
+            _ => return false,
+        };
+        self.is_unmoved_by(&back.path, old.clone())
+            && !neighbours.into_iter().any(|it| self.is_unmoved_by(&back.path, it))
     }
 
     fn items(&mut self, sent: Side<'d>, back: Side<'d>) {
@@ -304,7 +350,7 @@ impl<'d> Differ<'d, '_, '_> {
             successor.binding.build(&input, &Watch::default()),
             Ok(Err(Complaint::UnknownVariant(..)))
         );
-        successor.numbers_variants && is_gone && !successor.old_variants.contains(&*new.name)
+        successor.habits.numbers_variants && is_gone && !successor.old_variants.contains(&*new.name)
     }
 }
 

@@ -117,6 +117,9 @@ impl<'m, 'a> Maker<'m, 'a> {
                 {
                     Some(Datum::text(&record.literals[self.below(record.literals.len())]))
                 }
+                _ if !field.suspects.is_empty() && self.source.one_in(4) => {
+                    Some(field.suspects[self.below(field.suspects.len())].clone())
+                }
                 _ if field.is_required => Some(self.place(field.place)?),
                 _ => self
                     .has_optional()

@@ -179,6 +179,10 @@ impl<'e, 'a> Grid<'e, 'a> {
         for field in fields() {
             let Some((value, at)) = with(value, field) else { continue };
             let inner = spot.inner(field.place, &spot.whole.with(&spot.path, value).into(), 2 * at + 1);
+            for suspect in field.suspects.iter().filter(|_| self.has_leaves) {
+                let focus = Focus { record, field, path: inner.path.clone() };
+                (self.emit)(&inner.whole.with(&inner.path, suspect.clone()), Some(&focus));
+            }
             if field.given.is_some() && !field.is_required {
                 (self.emit)(&inner.whole, None);
             }

@@ -45,6 +45,7 @@ impl Layout<'_> {
                 (Datum::Variant(variant), _) if self.habits.numbers_variants => {
                     slips.extend(self.variant(visit, variant))
                 }
+                (Datum::Tuple(items), _) if self.habits.is_blind() => slips.extend(self.items(visit, items)),
                 _ => {}
             }
             slips.extend(self.habits.is_blind().then(|| self.kind(visit)).flatten());
@@ -86,8 +87,13 @@ impl Layout<'_> {
                 (_, Some(_), _) if is_unread && entries.len() == record.fields.len() => {
                     (at, _) = (at + 1, read.next())
                 }
-                (Some((name, _)), _, is_upgrade) if is_unread => {
-                    let cause = if is_upgrade { TypeCause::Moved } else { TypeCause::NeverRead };
+                (Some((name, value)), _, is_upgrade) if is_unread => {
+                    let cause = match value {
+                        _ if is_upgrade => TypeCause::Moved,
+                        // A struct's tag.
+                        Datum::Name(_) => TypeCause::NeedsTypes,
+                        _ => TypeCause::NeverRead,
+                    };
                     slip(at, name, cause, "it is not read, so what follows it is misread".to_owned());
                     break;
                 }
@@ -117,6 +123,22 @@ impl Layout<'_> {
             }
         }
         slips
+    }
+
+    /// A tuple struct does not say which of its fields it leaves out.
+    fn items(&self, visit: &Visit<'_, '_>, items: &[Datum]) -> Option<Slip> {
+        let Form::Tuple(parts) = &visit.way?.form else { return None };
+        let cause = if self.old_variants.is_some() { TypeCause::NewField } else { TypeCause::SkippedField };
+        let remark = format!("it has {} of the {} fields that are read", items.len(), parts.len());
+        let (path, scope) = (below(&visit.path, &[items.len()]), visit.path.len());
+        (items.len() < parts.len()).then_some(Slip {
+            path,
+            scope,
+            at: None,
+            cause,
+            remark,
+            is_trailing: false,
+        })
     }
 
     fn variant(&self, visit: &Visit<'_, '_>, variant: &Variant) -> Option<Slip> {

@@ -10,7 +10,7 @@ use super::datum::Datum;
 use super::declarations::Declarations;
 use super::reproducer::Spelling;
 use super::stored::Sample;
-use super::trial::{Outcome, Trial, cause_of, filed};
+use super::trial::{Knowledge, Outcome, Trial, cause_of, filed};
 use super::{TypeCause, generate, reduce};
 use crate::finding::SHOWN;
 use crate::supervisor::key_of;
@@ -114,10 +114,14 @@ impl TypeChecks<'_, '_> {
     }
 
     pub fn flaws(&self) -> Vec<Finding> {
-        let flaws = self.trial.knowledge.atlas.flaws.iter();
+        let Knowledge { habits, atlas, .. } = self.trial.knowledge;
+        let is_of_variant_names =
+            |flaw: &Flaw| flaw.cause == TypeCause::DuplicateName && !flaw.at.contains('.');
+        let flaws = atlas.flaws.iter().filter(|flaw| !(habits.numbers_variants && is_of_variant_names(flaw)));
         let finding = |flaw: &Flaw| {
             let harm = match flaw.cause {
-                TypeCause::Shadowed => Harm::Changed,
+                TypeCause::Shadowed | TypeCause::FlattenedOption => Harm::Changed,
+                _ if is_of_variant_names(flaw) => Harm::Changed,
                 TypeCause::Unwritable => Harm::Refused,
                 _ => Harm::Unreadable,
             };

@@ -48,6 +48,10 @@ fn without<T: Clone>(all: &[T], at: usize) -> Vec<T> {
 
 /// The boldest first. `later` are the visits after this one, those below it among them.
 fn candidates(atlas: &Atlas, visit: &Visit<'_, '_>, later: &[Visit<'_, '_>]) -> Vec<Datum> {
+    // A tag changes only with its record.
+    if matches!(visit.datum, Datum::Name(_)) {
+        return Vec::new();
+    }
     let place = &atlas.places[visit.id];
     let mut candidates = Vec::from_iter(place.least().cloned());
     candidates.extend(visit.way.and_then(|way| way.sample.clone()));

@@ -72,9 +72,13 @@ fn parts(
             _ => "no value that has it was taken".to_owned(),
         };
         let name = printable(&name);
-        // One that is itself at fault has had its verdict.
-        let why_untried =
-            Some(printable(&why)).filter(|_| !is_tried && findings.iter().all(|it| it.at() != name));
+        // One that is itself at fault has had its verdict, and so have the fields of a variant that is.
+        let is_at_fault = |finding: &TypeFinding| {
+            name.strip_prefix(finding.at()).is_some_and(|rest| {
+                rest.is_empty() || rest.starts_with('.') && finding.cause() == TypeCause::Shadowed
+            })
+        };
+        let why_untried = Some(printable(&why)).filter(|_| !is_tried && !findings.iter().any(is_at_fault));
         let (is_made, is_waived) =
             (is_tried || hindrance.is_some(), why_untried.is_some() && declarations.waives(&name));
         TypePart { name, is_variant: part.is_variant, is_made, why_untried, is_waived }
@@ -102,7 +106,7 @@ impl TypeReport {
         let findings = Vec::from_iter(found.groups.iter().map(|group| {
             let title = format!("{}-{}", Harm::of(&group.finding), cause_of(&group.finding));
             let (values, path) = (group.case.input.spelled(), SavedAt(archive.save(group, &title)));
-TypeFinding { finding: group.finding.clone(), values, path }
+            TypeFinding { finding: group.finding.clone(), values, path }
         }));
         let parts = parts(atlas, &reach, &findings, declarations);
         let is_stale = |(pattern, cause): &&(String, TypeCause)| {

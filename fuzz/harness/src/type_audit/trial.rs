@@ -195,10 +195,29 @@ impl<'t> Trial<'_, 't> {
         let mut differences = compare::differences(sent, &back, None);
         self.excuse_order(&mut differences, self.writer, sent);
         let mut outcome = self.judge(&diagnosis, &differences, &back);
+        outcome.lapses.extend(input.and_then(|input| self.shifted(input, sent)));
         let meaning =
             input.filter(|_| differences.is_empty()).map(|input| compare::with_skipped_values(&back, input));
         outcome.stored = Some((bytes, meaning.unwrap_or(back)));
         outcome
+    }
+
+    /// A tuple struct that leaves out a field before its last is written as if the next had moved up, which no comparison
+    /// of what is written can show.
+    fn shifted(&self, input: &Datum, sent: &Datum) -> Option<Lapse> {
+        let atlas = &self.knowledge.atlas;
+        sent.find(&|part| matches!(part, Datum::Tuple(_)))?;
+        let tuples = |whole| atlas.walk(whole).into_iter().filter(|it| matches!(it.datum, Datum::Tuple(_)));
+        let (given, written) = tuples(input).zip(tuples(sent)).find(|(given, written)| {
+            let [ours, theirs] = [given, written].map(|visit| visit.datum.items().unwrap_or_default());
+            let has_moved_up =
+                |(one, other): (&Datum, &Datum)| one.is_blank() && !other.is_blank() && ours.contains(other);
+            given.id == written.id && theirs.len() < ours.len() && ours.iter().zip(theirs).any(has_moved_up)
+        })?;
+        let at = atlas.place_in(sent, &written.path).unwrap_or_else(|| self.root().to_owned());
+        let [old, new] = [&given, &written].map(|visit| format!("{:.SHOWN$}", visit.datum));
+        let finding = filed(Harm::Changed, TypeCause::SkippedField, &at, "").showing(&old, Some(&new));
+        Some(Lapse { finding, path: written.path })
     }
 
     /// Reads what an older type wrote, and meant so.
@@ -222,8 +241,7 @@ impl<'t> Trial<'_, 't> {
             Ok(back) => back,
             Err(lapses) => return Outcome::default().failing(self.or_slips(&diagnosis(), lapses)),
         };
-        let successor =
-            Successor { binding: reader, old_variants, numbers_variants: habits.numbers_variants };
+        let successor = Successor { binding: reader, old_variants, habits };
         let mut differences = compare::differences(meaning, &back, Some(&successor));
         self.excuse_order(&mut differences, reader, &back);
         if differences.is_empty() {

@@ -1,5 +1,7 @@
 //! Each faulty type is named by its field and its cause, and its sound twin raises no alarm.
 
+#![allow(unreachable_patterns, reason = "one fault is a name that two variants have")]
+
 use std::collections::{BTreeMap, HashMap};
 use std::net::{IpAddr, SocketAddr};
 
@@ -38,6 +40,16 @@ fn is_small(value: &u32) -> bool {
 
 fn is_zero(value: &u32) -> bool {
     *value == 0
+}
+
+const USUAL_PORT: u16 = 8_080;
+
+fn usual_port() -> u16 {
+    USUAL_PORT
+}
+
+fn is_usual(port: &u16) -> bool {
+    *port == usual_port()
 }
 
 fn some<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Option<String>>, D::Error> {
@@ -136,6 +148,19 @@ pairs! {
         struct Faulty { #[serde(default = "yes", skip_serializing_if = "is_false")] is_on: bool }
         struct Sound { #[serde(default, skip_serializing_if = "is_false")] is_on: bool }
     }
+    skipped_at_one_number: Json, "Server.port", WrongDefault, Server, Sound {
+        struct Server { #[serde(default, skip_serializing_if = "is_usual")] port: u16 }
+        struct Sound { #[serde(default = "usual_port", skip_serializing_if = "is_usual")] port: u16 }
+    }
+    skipped_in_a_tuple: Json, "Faulty.span", SkippedField, Faulty, Sound {
+        struct Faulty { span: Span }
+        struct Span(#[serde(default, skip_serializing_if = "Option::is_none")] Option<u8>, #[serde(default, skip_serializing_if = "Option::is_none")] Option<u8>);
+        struct Sound(Option<u8>, #[serde(default, skip_serializing_if = "Option::is_none")] Option<u8>);
+    }
+    skipped_at_the_end_of_a_tuple: Postcard, "Faulty", SkippedField, Faulty, Sound {
+        struct Faulty(u8, #[serde(default, skip_serializing_if = "Option::is_none")] Option<u8>);
+        struct Sound(u8, Option<u8>);
+    }
     skipped_too_often: Json, "Faulty.count", NeverWritten, Faulty, Sound {
         struct Faulty { #[serde(default, skip_serializing_if = "is_small")] count: u32 }
         struct Sound { #[serde(default, skip_serializing_if = "is_zero")] count: u32 }
@@ -167,6 +192,10 @@ pairs! {
     two_names_of_a_variant: Json, "Faulty::done", NameMismatch, Faulty, Sound {
         enum Faulty { Open, #[serde(rename(serialize = "done"))] Closed }
         enum Sound { Open, #[serde(rename(serialize = "done"), alias = "done")] Closed }
+    }
+    one_name_for_two_variants: Json, "Faulty::mb", DuplicateName, Faulty, Sound {
+        #[serde(rename_all = "lowercase")] enum Faulty { Mb, MB }
+        enum Sound { Mb, MB }
     }
     nested_option: Json, "Faulty.note", NestedOption, Faulty, Sound {
         struct Faulty { id: u32, note: Option<Option<String>> }
@@ -233,6 +262,34 @@ pairs! {
         #[serde(untagged)] enum Faulty { Short { full: Option<Full> }, Long { full: Option<Full>, id: u8 } }
         #[serde(untagged)] enum Sound { Long { full: Option<Full>, id: u8 }, Short { full: Option<Full> } }
         #[serde(untagged)] enum Full { Flag(bool), Delta { delta: bool } }
+    }
+    shadowed_by_a_map: Json, "Faulty::Address", Shadowed, Faulty, Sound {
+        #[serde(untagged)] enum Faulty { Labels(BTreeMap<String, String>), Address { host: String, port: String } }
+        #[serde(untagged)] enum Sound { Labels(BTreeMap<String, String>), Address { host: String, port: u16 } }
+    }
+    shadowed_array: Json, "Colour::Rgba", Shadowed, Colour, Sound {
+        #[serde(untagged)] enum Colour { Any(Vec<u8>), Rgba([u8; 4]) }
+        #[serde(untagged)] enum Sound { Rgb([u8; 3]), Rgba([u8; 4]) }
+    }
+    shadowed_and_flattened: Json, "Outcome::Failure", Shadowed, Answer, SoundAnswer {
+        struct Answer { id: u8, #[serde(flatten)] outcome: Outcome }
+        #[serde(untagged)] enum Outcome { Success { result: Option<u8> }, Failure { error: String } }
+        struct SoundAnswer { id: u8, #[serde(flatten)] outcome: SoundOutcome }
+        #[serde(untagged)] enum SoundOutcome { Failure { error: String }, Success { result: Option<u8> } }
+    }
+    flattened_option: Json, "Listener.tls", FlattenedOption, Listener, SoundListener {
+        struct Listener { port: u16, #[serde(flatten)] tls: Option<Tls<Option<String>>> }
+        struct SoundListener { port: u16, #[serde(flatten)] tls: Option<Tls<String>> }
+        struct Tls<T> { certificate: T }
+    }
+    flattened_and_denied: Json, "Denying.type", DeniedFlatten, Denying, Accepting {
+        #[serde(deny_unknown_fields)] struct Denying { id: u8, #[serde(flatten)] kind: Kind }
+        struct Accepting { id: u8, #[serde(flatten)] kind: Kind }
+        #[serde(tag = "type")] enum Kind { Empty }
+    }
+    tagged_struct_in_postcard: Postcard, "Faulty.type", NeedsTypes, Faulty, Sound {
+        #[serde(tag = "type")] struct Faulty { id: u8 }
+        struct Sound { id: u8 }
     }
     untagged_in_postcard: Postcard, "Faulty.id", NeedsTypes, Faulty, Sound {
         struct Faulty { id: Option<Id> }

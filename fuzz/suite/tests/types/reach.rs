@@ -54,8 +54,31 @@ serde! {
     struct Cart { id: u8, voucher: Option<Voucher>, gift: Option<Gift> }
     struct Gift { voucher: Voucher, amount: Option<Option<u8>> }
 
+    #[serde(from = "Lenient")] struct Tidied { id: u8, #[serde(flatten)] rest: Option<BTreeMap<String, u8>> }
+
+    enum Never {}
+    struct Impossible { argument: std::ffi::OsString, outcome: Result<u8, Never>, error: Option<Never> }
+
     struct Dynamic { data: BTreeMap<String, serde_json::Value> }
     struct Tables { map: HashMap<String, std::collections::HashSet<u32>>, sorted: BTreeSet<u8> }
+}
+
+/// Its variant must not be taken for one of the other `Open`.
+mod namesake {
+    serde! { #[serde(tag = "type")] enum Open { Stranger } }
+}
+
+#[derive(serde::Deserialize)]
+struct Lenient {
+    id: u8,
+    #[serde(flatten)]
+    rest: Option<BTreeMap<String, u8>>,
+}
+
+impl From<Lenient> for Tidied {
+    fn from(Lenient { id, rest }: Lenient) -> Self {
+        Self { id, rest: rest.filter(|rest| !rest.is_empty()) }
+    }
 }
 
 fn reached(report: &TypeReport) -> Vec<&str> {
@@ -99,6 +122,18 @@ fn tagged_untagged_and_flattened_types() {
     ] {
         assert!(reached(&report).contains(&part), "{part}: {report:#}");
     }
+    assert!(!reached(&report).contains(&"Open::Stranger"));
+}
+
+#[test]
+fn a_type_is_not_blamed_for_the_one_that_it_is_read_through() {
+    audit_type::<Tidied, Json>().assert_no_new_losses();
+    audit_type::<Vec<Tidied>, Json>().assert_no_new_losses();
+}
+
+#[test]
+fn what_no_value_can_have_is_not_missed() {
+    audit_type::<Impossible, Json>().assert_no_new_losses();
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+use serde::{Deserialize, Deserializer};
 use truecopy_harness::formats::{Bincode, Cbor, Json, MessagePack, NamedMessagePack, Postcard};
 use truecopy_harness::{TypeCause, audit_upgrade};
 
@@ -32,6 +33,14 @@ fn is_ten(value: &u32) -> bool {
 
 fn is_zero(value: &u32) -> bool {
     *value == 0
+}
+
+fn is_set<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
+    u8::deserialize(from).map(|level| level > 0)
+}
+
+fn spelled<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<char>, D::Error> {
+    u8::deserialize(from).map(|level| level.to_string().chars().collect())
 }
 
 pairs! {
@@ -75,6 +84,31 @@ pairs! {
         struct Faulty { #[serde(rename(deserialize = "from"))] to: String, #[serde(skip_deserializing)] from: String }
         struct Sound { #[serde(default)] to: String, from: String }
     }
+    swapped_into_a_struct: Postcard, "Old.width", Moved {
+        struct Old { id: u8, width: u32, height: u32 }
+        struct Faulty { id: u8, size: Turned }
+        struct Turned { height: u32, width: u32 }
+        struct Sound { id: u8, size: Size }
+        struct Size { width: u32, height: u32 }
+    }
+    new_field_in_a_flattened_option: Json, "Stricter.key", NewField {
+        struct Old { #[serde(flatten)] tls: Option<Tls> }
+        struct Tls { certificate: u8 }
+        struct Stricter { #[serde(flatten)] tls: Option<Keyed<u8>> }
+        struct Keyed<T> { certificate: u8, key: T }
+        #[serde(transparent)] struct Faulty(Stricter);
+        struct Sound { #[serde(flatten)] tls: Option<Keyed<Option<u8>>> }
+    }
+    fields_for_a_unit_variant: Json, "Old::Idle", Retyped {
+        enum Old { Idle, Busy { by: u8 } }
+        enum Faulty { Idle { #[serde(default)] since: u8 }, Busy { by: u8 } }
+        enum Sound { Idle, Busy { by: u8, #[serde(default)] since: u8 } }
+    }
+    converted: Json, "Old.level", Retyped {
+        struct Old { level: u8 }
+        struct Faulty { #[serde(deserialize_with = "is_set")] level: bool }
+        struct Sound { #[serde(deserialize_with = "spelled")] level: Vec<char> }
+    }
     removed_from_the_middle: Postcard, "Old.legacy", Moved {
         struct Old { id: u32, legacy: u32, total: u32 }
         struct Faulty { id: u32, total: u32 }
@@ -84,6 +118,11 @@ pairs! {
         struct Old { id: u8, total: u64 }
         struct Faulty { id: u8, total: u32 }
         struct Sound { id: i16, total: u128 }
+    }
+    narrower_key: Json, "Old.counts", Narrowed {
+        struct Old { counts: BTreeMap<u32, u8> }
+        struct Faulty { counts: BTreeMap<u8, u8> }
+        struct Sound { counts: BTreeMap<String, u8> }
     }
     wider_byte: Postcard, "Old.level", Retyped {
         struct Old { level: u8, total: u16 }
@@ -169,6 +208,8 @@ serde! {
     struct Before { id: u32, legacy: String, total: u32 }
     struct After { id: u32, total: u32, #[serde(default)] note: Option<String> }
     struct Shortened { id: u32, legacy: String }
+    struct Signed { limit: Option<u8>, total: i32 }
+    struct Unsigned { limit: u8, total: u32 }
 }
 
 #[test]
@@ -192,4 +233,11 @@ fn swapping_the_types_checks_a_rollback() {
         "Before.total",
         TypeCause::NewField,
     );
+}
+
+#[test]
+fn a_loss_that_is_declared_hides_no_other() {
+    let report = audit_upgrade::<Signed, Unsigned, Json>().known("Signed.limit", TypeCause::Retyped).run();
+    let new = Vec::from_iter(report.findings().iter().filter(|it| !it.is_known()).map(|it| it.at()));
+    assert_eq!(new, ["Signed.total"], "{report}");
 }

@@ -7,14 +7,39 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 /// A struct, an enum, the body of a variant, or a hand-written `Deserialize`.
 #[derive(Default, Clone)]
 pub(super) struct Declaration {
-    /// Every name by which one of its fields may be read.
-    pub fields: Vec<String>,
-    pub flattened: Vec<String>,
+    /// As `type_name` has it, unless a macro names it.
+    pub module: String,
+    pub fields: Vec<Field>,
+    pub flattened: Vec<Flattened>,
     /// The types whose fields may be read as its own.
     pub holds: Vec<String>,
     pub variants: Vec<Variant>,
     pub literals: Vec<String>,
     pub is_converted: bool,
+    pub is_untagged: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Field {
+    /// Every name by which it may be read.
+    pub names: Vec<String>,
+    /// The function of its `skip_serializing_if`.
+    pub predicate: Option<String>,
+    pub is_read: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Flattened {
+    pub name: String,
+    /// Whether it is an `Option` that serde reads in its own way.
+    pub is_option: bool,
+}
+
+/// What a function or a constant mentions.
+#[derive(Default, Clone)]
+pub(super) struct Body {
+    pub words: Vec<String>,
+    pub literals: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -27,6 +52,7 @@ pub(super) struct Variant {
 #[derive(Default)]
 pub(super) struct Declarations {
     pub by_name: HashMap<String, Vec<Declaration>>,
+    pub bodies: HashMap<String, Vec<Body>>,
     /// The crates that each name may come from.
     pub imports: HashMap<String, Vec<String>>,
 }
@@ -69,6 +95,10 @@ fn inside(token: &TokenTree, delimiter: Delimiter) -> Option<Vec<TokenTree>> {
     (group.delimiter() == delimiter).then(|| tokens_of(group.stream()))
 }
 
+fn after(words: &[String], keywords: &[&str]) -> Option<String> {
+    words.windows(2).find(|pair| keywords.contains(&&*pair[0])).map(|pair| pair[1].clone())
+}
+
 fn type_names(tokens: &[TokenTree]) -> Vec<String> {
     flat(tokens).iter().filter_map(word).filter(|word| word.starts_with(char::is_uppercase)).collect()
 }
@@ -99,11 +129,33 @@ fn spelled(name: &str, rule: &str) -> String {
     }
 }
 
+impl Body {
+    fn of(tokens: &[TokenTree]) -> Self {
+        let tokens = flat(tokens);
+        let number = |(at, token): (usize, &TokenTree)| {
+            let TokenTree::Literal(literal) = token else { return None };
+            let digits = literal.to_string().replace('_', "");
+            let sign = if is_mark(tokens[..at].last(), '-') { "-" } else { "" };
+            digits
+                .split(['i', 'u', 'f'])
+                .next()
+                .filter(|it| it.parse::<f64>().is_ok())
+                .map(|it| format!("{sign}{it}"))
+        };
+        let literals = tokens.iter().filter_map(text).chain(tokens.iter().enumerate().filter_map(number));
+        Self { words: tokens.iter().filter_map(word).collect(), literals: literals.collect() }
+    }
+}
+
 impl Attributes {
-    /// Takes in `token`, if it is the brackets of an attribute that mentions serde.
+    /// Takes in `token`, if it is the brackets of an attribute that may mention serde.
     fn add(&mut self, before: Option<&TokenTree>, token: &TokenTree) {
         let Some(tokens) = inside(token, Delimiter::Bracket).filter(|_| is_mark(before, '#')) else { return };
-        if tokens.first().and_then(word).is_some_and(|first| first == "serde" || first == "cfg_attr") {
+        if tokens
+            .first()
+            .and_then(word)
+            .is_some_and(|first| ["serde", "cfg_attr", "derive"].contains(&&*first))
+        {
             let tokens = flat(&tokens);
             let value =
                 |at: usize| tokens.get(at + 2).filter(|_| is_mark(tokens.get(at + 1), '=')).and_then(text);
@@ -114,6 +166,10 @@ impl Attributes {
 
     fn values<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = String> {
         self.0.iter().filter(|(key, _)| keys.contains(&&**key)).map(|(_, value)| value.clone())
+    }
+
+    fn has(&self, keys: &[&str]) -> bool {
+        self.values(keys).next().is_some()
     }
 
     /// The rules for the names inside the item. `rename_all(deserialize = ..)` gives one too.
@@ -138,11 +194,18 @@ fn fields(tokens: &[TokenTree], rules: &[String]) -> Declaration {
         match word(token) {
             Some(name) if is_name => {
                 let attributes = std::mem::take(&mut attributes);
-                is_flattened = attributes.values(&["flatten"]).next().is_some();
+                is_flattened = attributes.has(&["flatten"]);
                 if is_flattened {
-                    declaration.flattened.push(name);
+                    let is_option = tokens.get(at + 2).and_then(word).is_some_and(|it| it == "Option")
+                        && !attributes.has(&["with", "deserialize_with", "skip_deserializing"]);
+                    declaration.flattened.push(Flattened { name, is_option });
                 } else {
-                    declaration.fields.extend(attributes.names(&name, rules));
+                    let path = attributes.values(&["skip_serializing_if"]).next();
+                    declaration.fields.push(Field {
+                        names: attributes.names(&name, rules),
+                        predicate: path.and_then(|path| path.rsplit("::").next().map(str::to_owned)),
+                        is_read: !attributes.has(&["skip", "skip_deserializing"]),
+                    });
                 }
             }
             Some(name) if is_flattened => declaration.holds.push(name),
@@ -162,7 +225,7 @@ fn variants(tokens: &[TokenTree], rules: &[String]) -> Vec<Variant> {
             Some(body) => fields(&body, &[rules, &attributes.rules()].concat()),
             None => Declaration { holds: type_names(&tokens[at + 1..]), ..Declaration::default() },
         };
-        let is_read = attributes.values(&["skip", "skip_deserializing"]).next().is_none();
+        let is_read = !attributes.has(&["skip", "skip_deserializing"]);
         is_read.then(|| Variant { written: attributes.names(&name, rules).remove(0), name, body })
     };
     tokens.split(|token| is_mark(Some(token), ',')).filter_map(variant).collect()
@@ -170,12 +233,12 @@ fn variants(tokens: &[TokenTree], rules: &[String]) -> Vec<Variant> {
 
 impl Declarations {
     /// A file that does not lex adds nothing.
-    pub fn read(&mut self, file: &str) {
-        self.items(&tokens_of(file.trim_start_matches('\u{feff}').parse().unwrap_or_default()));
+    pub fn read(&mut self, file: &str, module: &str) {
+        self.items(&tokens_of(file.trim_start_matches('\u{feff}').parse().unwrap_or_default()), module);
     }
 
     /// Gives the names that `tokens` declare, at any depth.
-    fn items(&mut self, tokens: &[TokenTree]) -> Vec<String> {
+    fn items(&mut self, tokens: &[TokenTree], module: &str) -> Vec<String> {
         let (mut declared, mut attributes, mut start) = (Vec::new(), Attributes::default(), 0);
         for (at, token) in tokens.iter().enumerate() {
             attributes.add(tokens[..at].last(), token);
@@ -187,13 +250,20 @@ impl Declarations {
             } else if body.is_some() && is_in_use() {
                 continue;
             } else if body.is_some() || is_mark(Some(token), ';') {
-                let inner = body.as_ref().map(|body| self.items(body)).unwrap_or_default();
-                let item = Self::item(&tokens[start..at], body, &attributes, &inner);
+                if let Some(name) = after(&head(), &["fn"]).or_else(|| after(&head(), &["const", "static"])) {
+                    self.bodies.entry(name).or_default().push(Body::of(&tokens[start..=at]));
+                }
+                let below = after(&head(), &["mod", "fn"])
+                    .map_or(module.to_owned(), |name| format!("{module}::{name}"));
+                let inner = body.as_ref().map(|body| self.items(body, &below)).unwrap_or_default();
+                let item = Self::item(&tokens[start..at], body, &attributes, &inner)
+                    .map(|(name, item)| (name, Declaration { module: module.to_owned(), ..item }));
                 declared.extend(inner.into_iter().chain(item.iter().map(|(name, _)| name.clone())));
                 item.into_iter().for_each(|(name, item)| self.by_name.entry(name).or_default().push(item));
             } else {
-                declared
-                    .extend(inside(token, Delimiter::Parenthesis).iter().flat_map(|group| self.items(group)));
+                declared.extend(
+                    inside(token, Delimiter::Parenthesis).iter().flat_map(|group| self.items(group, module)),
+                );
                 self.note_path(&tokens[..=at]);
                 continue;
             }
@@ -231,9 +301,7 @@ impl Declarations {
         inner: &[String],
     ) -> Option<(String, Declaration)> {
         let words = Vec::from_iter(head.iter().filter_map(word));
-        let after = |keyword: &str| {
-            words.iter().position(|word| word == keyword).and_then(|at| words.get(at + 1)).cloned()
-        };
+        let after = |keyword| after(&words, &[keyword]);
         let (name, mut declaration) = match (after("struct"), after("enum"), body) {
             (Some(name), _, Some(body)) => (name, fields(&body, &attributes.rules())),
             (Some(name), _, None) => {
@@ -255,6 +323,9 @@ impl Declarations {
             }
             _ => return None,
         };
+        // It stands in for the type that is written.
+        declaration.is_converted |= attributes.has(&["Deserialize"]) && !attributes.has(&["Serialize"]);
+        declaration.is_untagged = attributes.has(&["untagged"]);
         for from in attributes.values(&["from", "try_from"]) {
             declaration.holds.extend(type_names(&tokens_of(from.parse().unwrap_or_default())));
             declaration.is_converted = true;

@@ -18,7 +18,7 @@ use crate::type_audit::datum::{Ask, Complaint, Datum};
 const MOST_RECORDS: usize = 4096;
 
 /// The key of an entry that no struct has a field for.
-const STRANGER: &str = "any other key";
+pub(super) const STRANGER: &str = "any other key";
 
 /// The required fields so far.
 #[derive(Default, Clone)]
@@ -79,6 +79,17 @@ impl Survey<'_, '_> {
             let message = format!("it holds {wanted}, which has no room for a tag");
             self.flaw(self.name_of(id, &draft, None), TypeCause::Unwritable, message);
         }
+        if let [Complaint::Other(said)] = &*news
+            && let Some(field) =
+                draft.fields.iter().find(|it| *said == format!("unknown field `{}`", it.name))
+        {
+            let owner = self.name_of(id, &Draft::default(), None);
+            self.flaw(
+                format!("{owner}.{}", field.name),
+                TypeCause::DeniedFlatten,
+                "it is required, and then called unknown".to_owned(),
+            );
+        }
         self.require_all(id, &draft, &answer, &draft.earlier);
         if answer.is_taken && self.sites[id].untagged().is_some() {
             self.pass_strict_variant(id, draft, &answer);
@@ -96,8 +107,9 @@ impl Survey<'_, '_> {
         };
         let alternative = answer.asker(complaint);
         let owner = self.name_of(id, draft, alternative);
-        let mut names =
-            BTreeSet::from_iter(self.clues.sources.item(of).into_iter().flat_map(|item| item.tags));
+        let mut names = BTreeSet::from_iter(
+            self.clues.sources.item(of, self.sites[id].module).into_iter().flat_map(|item| item.tags),
+        );
         let keys = self.clues.seeds.iter().flat_map(Datum::entries);
         names.extend(keys.filter_map(|(key, _)| Some(key.as_text()?.to_owned())));
         let earlier = Vec::from_iter(answer.new.iter().filter(|&it| it != complaint).cloned());
@@ -114,7 +126,7 @@ impl Survey<'_, '_> {
                 continue;
             };
             let (field, given) = (name.into(), self.needed(id, place));
-            let field = Field { name: field, place, is_required: true, given, is_tag: false };
+            let field = Field { name: field, place, is_required: true, given, ..Field::default() };
             let longer = self.requiring(draft, field, earlier.clone(), alternative);
             if longer.entries.len() > draft.entries.len() {
                 self.extend(id, longer);
@@ -150,11 +162,14 @@ impl Survey<'_, '_> {
         wanted.into_iter().for_each(|name| self.require(id, draft, answer, name));
     }
 
-    /// A variant that denies unknown fields hides those after it only until there is one.
+    /// A variant that denies unknown fields, or is a map, hides those after it only until there is an entry that it refuses.
     fn pass_strict_variant(&mut self, id: Id, draft: Draft, taken: &Answer) {
         let entries = extended(&draft.entries, Datum::text(STRANGER), Datum::None);
-        let answer = self.ask(id, Datum::map(entries.clone()));
-        if answer.new.iter().any(|it| matches!(it, Complaint::UnknownField(name, _) if name == STRANGER)) {
+        let whole = self.ask(id, Datum::map(entries.clone()));
+        let answer = Answer { new: besides(&whole.new, &draft.inner), ..whole };
+        let is_denied =
+            answer.new.iter().any(|it| matches!(it, Complaint::UnknownField(name, _) if name == STRANGER));
+        if is_denied || answer.alternative() != taken.alternative() {
             self.require_all(id, &draft, &answer, &[&*taken.new, &*draft.earlier].concat());
             if answer.alternative() > taken.alternative() {
                 self.finish(id, &Draft { entries, ..draft }, &answer, answer.alternative());
@@ -177,7 +192,8 @@ impl Survey<'_, '_> {
         let unfinished = Answer { new: answer.new.clone(), ..Answer::default() };
         if draft.fields.iter().any(|field| field.name == name) {
             // Otherwise it may come from another variant, or from a value that was given.
-            if answer.has_several() {
+            let is_derived = self.sites[id].alternatives().any(|it| record_name(it.wanted()).is_some());
+            if answer.has_several() || !is_derived {
                 return;
             }
             self.flaw(
@@ -202,7 +218,14 @@ impl Survey<'_, '_> {
             self.forks(id, draft, name, place, answer)
         };
         let earlier = Vec::from_iter(answer.new.iter().filter(|&it| *it != complaint).cloned());
-        let field = |given| Field { name: name.into(), place, is_required: true, given, is_tag };
+        let field = |given| Field {
+            name: name.into(),
+            place,
+            is_required: true,
+            given,
+            is_tag,
+            suspects: Vec::new(),
+        };
         if values.is_empty() {
             let longer = self.requiring(draft, field(None), earlier.clone(), alternative);
             self.finish(id, &longer, &unfinished, alternative);
@@ -234,7 +257,8 @@ impl Survey<'_, '_> {
         }
         // One of its variants takes every other name, so that none is ever listed.
         let name = self.name_of(id, draft, alternative);
-        let named = self.clues.sources.item(&name).map(|item| item.tags).unwrap_or_default();
+        let named =
+            self.clues.sources.item(&name, self.sites[id].module).map(|item| item.tags).unwrap_or_default();
         if named.is_empty() { vec![key(NO_NAME)] } else { named.iter().map(|tag| key(tag)).collect() }
     }
 

@@ -6,6 +6,7 @@
 
 mod declaration;
 mod fields;
+mod flattened;
 mod identity;
 mod leaves;
 mod parts;
@@ -71,6 +72,8 @@ pub(super) struct Place {
     pub asks_for_any: bool,
     /// Whether it is made of the standard library's types, which keep what they are given.
     pub is_standard: bool,
+    /// Whether it is an enum with no variants.
+    pub is_void: bool,
     /// Whether some input killed or hung it.
     pub is_deadly: bool,
     /// The last reason that it gave for refusing input of the right kind.
@@ -124,7 +127,7 @@ pub(super) struct Record {
     pub literals: Vec<String>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Field {
     pub name: Name,
     pub place: Id,
@@ -132,6 +135,8 @@ pub(super) struct Field {
     /// The value by which the rest of the record was reached. An optional field has one if the record checks it.
     pub given: Option<Datum>,
     pub is_tag: bool,
+    /// Values that its `skip_serializing_if` may be looking for.
+    pub suspects: Vec<Datum>,
 }
 
 #[derive(Clone)]

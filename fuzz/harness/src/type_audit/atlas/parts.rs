@@ -44,6 +44,9 @@ impl Atlas {
             let place = &self.places[id];
             for way in &place.ways {
                 match &way.form {
+                    // No value has it, as none has `OsString::Windows` elsewhere.
+                    Form::Variant { .. }
+                        if way.sample.is_none() && (place.is_standard || self.is_void(&way.form)) => {}
                     Form::Variant { of, name, payload, .. } => add(
                         variant_title(place, of, name),
                         true,
@@ -79,6 +82,10 @@ impl Atlas {
         parts
     }
 
+    fn is_void(&self, form: &Form) -> bool {
+        form.places().into_iter().any(|id| self.places[id].is_void)
+    }
+
     /// What cannot be made at `id`, or below it and above any other field or variant.
     fn obstacle(&self, id: Id) -> Option<String> {
         let (mut open, mut met) = (vec![id], BTreeSet::from([id]));
@@ -90,7 +97,7 @@ impl Atlas {
             };
             let ways =
                 place.ways.iter().filter(|way| is_anonymous(&way.form) && place.alternatives.is_empty());
-            if place.least().is_none() {
+            if place.least().is_none() && !place.is_void {
                 return Some(self.why_closed(id));
             }
             open.extend(ways.flat_map(|way| way.form.places()).filter(|&inner| met.insert(inner)));
@@ -145,7 +152,8 @@ impl Atlas {
         let is_empty = matches!(value, Datum::None | Datum::List(_) | Datum::Set(_) | Datum::Map(..))
             && value.is_blank();
         let has_more = |form: &Form| !matches!(form, Form::Record(record) if !record.name.is_empty() || record.rests.is_empty());
-        let is_wanting = is_empty && self.places[id].ways.iter().any(|way| has_more(&way.form));
+        let is_wanting = is_empty
+            && self.places[id].ways.iter().any(|way| has_more(&way.form) && !self.is_void(&way.form));
         !is_wanting && !matches!(value, Datum::Skipped(_))
     }
 }

@@ -36,13 +36,7 @@ impl Survey<'_, '_> {
         for name in names.iter().filter(|&name| !draft.fields.iter().any(|field| field.name == *name)) {
             let frame = Frame::Value(draft.entries.clone(), Datum::Name(name.clone()));
             if let Some(place) = self.child(id, frame, format!("{}.{name}", record.name), context) {
-                record.fields.push(Field {
-                    name: name.clone(),
-                    place,
-                    is_required: false,
-                    given: None,
-                    is_tag: false,
-                });
+                record.fields.push(Field { name: name.clone(), place, ..Field::default() });
             }
         }
         if record.lists_fields {
@@ -63,7 +57,7 @@ impl Survey<'_, '_> {
         if record.name.is_empty() && names.is_empty() {
             return names;
         }
-        let item = self.clues.sources.item(&record.name);
+        let item = self.clues.sources.item(&record.name, self.sites[id].module);
         let is_told =
             self.sites[id].alternatives().any(|it| it.wanted().strip_prefix("struct ") == Some(&record.name));
         // Only a struct that has a flattened field cannot be read from a list.
@@ -76,7 +70,8 @@ impl Survey<'_, '_> {
             item.is_none() && !has_example && (lists_none || record.name.ends_with(NO_NAME));
         if let Some(item) = item {
             record.is_plain &= !item.is_converted;
-            (record.flattened, record.literals) = (item.flattened, item.literals);
+            record.flattened = item.flattened.into_iter().map(|field| field.name).collect();
+            record.literals = item.literals;
             record.literals.retain(|literal| !item.declared.contains(literal));
             names.extend(item.declared.into_iter().chain(record.literals.clone()).map(Name::from));
         }
@@ -145,6 +140,27 @@ impl Survey<'_, '_> {
             rests.push(Rest { key, value: key, given: Datum::Unit });
         }
         rests
+    }
+
+    pub fn note_skipped_values(&mut self, id: Id) {
+        let mut ways = self.atlas.places[id].ways.clone();
+        for way in &mut ways {
+            let Form::Record(record) = &mut way.form else { continue };
+            let literals = self.clues.sources.skipped_values(&record.name, self.sites[id].module);
+            for field in &mut record.fields {
+                let place = &self.atlas.places[field.place];
+                let inner = place
+                    .ways
+                    .iter()
+                    .filter_map(|way| if let Form::Option(it) = way.form { Some(it) } else { None });
+                let kinds = inner.chain([field.place]).filter_map(|id| Kind::of(self.atlas.least(id)?));
+                for kind in kinds {
+                    let literals = literals.get(&*field.name).into_iter().flatten();
+                    field.suspects.extend(literals.filter_map(|it| kind.suggested_by(it).into_iter().next()));
+                }
+            }
+        }
+        self.atlas.places[id].ways = ways;
     }
 
     /// Drops those that are only aliases, and finds a value for each that its struct checks.

@@ -139,7 +139,10 @@ impl Route {
         let inside = &self.frames[self.doubled().unwrap_or(self.anchor)..];
         let shows = |frame: &Frame, complaint: &Complaint| match (frame, complaint) {
             (Frame::Value(_, Datum::Name(_)), Complaint::DuplicateField(_)) => true,
-            (Frame::Item(before), Complaint::Length(len, _)) => *len == before.len() + 1,
+            // Not that of a shorter variant, for which there are too many.
+            (Frame::Item(before), Complaint::Length(len, wanted)) => {
+                *len == before.len() + 1 && !wanted.ends_with(" in sequence")
+            }
             (Frame::Key(_), complaint) => complaint.is_of_poison(),
             _ => false,
         };

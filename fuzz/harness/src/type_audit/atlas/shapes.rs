@@ -11,6 +11,7 @@ use crate::type_audit::edges::Kind;
 /// Text that no type has as a name.
 pub(super) const NO_NAME: &str = "qzjxv";
 const LONGEST_TUPLE: usize = 4096;
+const LONGEST_ARRAY: usize = 32;
 const LONGEST_BY_HAND: usize = 16;
 
 /// What a type wants, as far as serde's own words for it tell.
@@ -200,7 +201,7 @@ impl Survey<'_, '_> {
         while items.len() < len.unwrap_or(LONGEST_TUPLE).min(LONGEST_TUPLE) {
             if len.is_none() && !items.is_empty() {
                 let answer = self.ask(id, Datum::Tuple(items.clone()));
-                if !self.wants_more(id, &items, &answer) {
+                if !self.wants_more(id, &items, &answer) && !self.has_longer_variant(id, &items) {
                     break;
                 } else if answer.is_taken {
                     // A shorter variant of an untagged enum.
@@ -213,6 +214,19 @@ impl Survey<'_, '_> {
             items.push(least);
         }
         self.add_way(id, Form::Tuple(parts), None);
+    }
+
+    /// Whether a variant after the tuple that takes `items` reads one more.
+    fn has_longer_variant(&mut self, id: Id, items: &[Datum]) -> bool {
+        let is_tuple = |it: &&Complaint| Family::of(it) == Some(Family::List) && it.wanted() != "a sequence";
+        let met = self.atlas.places[id].ways.iter().filter(|way| matches!(way.form, Form::Tuple(_))).count();
+        self.sites[id].alternatives().filter(is_tuple).count() > met + 1
+            && items.len() < LONGEST_ARRAY
+            && self
+                .ask(id, Datum::List([items, &[poison()]].concat()))
+                .new
+                .iter()
+                .any(Complaint::is_of_poison)
     }
 
     /// An enum that does not give its name, or a tag.
@@ -230,8 +244,21 @@ impl Survey<'_, '_> {
     }
 
     pub fn variants(&mut self, id: Id, of: Name, names: &[impl Clone + Into<Name>]) {
-        let mut met = Vec::new();
-        for name in names.iter().cloned().map(Into::<Name>::into) {
+        let (mut met, names) = (Vec::new(), Vec::from_iter(names.iter().cloned().map(Into::<Name>::into)));
+        let place = self.atlas.places[id].name.clone();
+        let owner = if of.is_empty() { &place } else { &*of };
+        for (at, name) in names.iter().cloned().enumerate() {
+            if names[..at].contains(&name) {
+                let is_tag = self.sites[id]
+                    .alternatives()
+                    .any(|it| it.is_of_poison() && it.wanted() != "string or map");
+                let owner = owner.rsplit_once('.').filter(|_| is_tag).map_or(owner, |(of, _)| of);
+                self.flaw(
+                    format!("{owner}::{name}"),
+                    TypeCause::DuplicateName,
+                    "the first variant that has this name is read".to_owned(),
+                );
+            }
             let is_known =
                 |way: &Way| matches!(&way.form, Form::Variant { name: known, .. } if *known == name);
             let (index, bare) = (met.len() as u32, Datum::variant(&of, &name, met.len() as u32, None));
@@ -244,7 +271,6 @@ impl Survey<'_, '_> {
                 continue;
             }
             met.push(answer.variant);
-            let owner = if of.is_empty() { &self.atlas.places[id].name } else { &*of };
             let (frame, title) = (Frame::Payload(of.clone(), name.clone()), format!("{owner}::{name}"));
             let payload = if answer.is_taken { None } else { self.child(id, frame, title, &[]) };
             self.add_way(

@@ -6,6 +6,7 @@ use std::slice;
 use super::Id;
 use super::route::{Frame, Reply, Route, besides, poison};
 use super::shapes::Family;
+use super::source::module_of;
 use super::survey::Survey;
 use crate::Finding;
 use crate::type_audit::datum::{Ask, Complaint, Datum, Seen, short_name};
@@ -18,6 +19,8 @@ pub(super) struct Site {
     pub route: Route,
     /// Nothing, inside a buffer.
     pub seen: Seen,
+    /// That of its type, or of the nearest type above it that is known.
+    pub module: &'static str,
     /// What it says of poison: one complaint for each variant, if it is an untagged enum.
     pub own: Vec<Complaint>,
     /// What the places around it say when it fails.
@@ -37,8 +40,9 @@ pub(super) struct Answer {
 }
 
 impl Site {
-    pub fn watched(route: Route, reply: Reply) -> Self {
-        Self { route, seen: reply.seen, own: reply.complaints, ..Self::default() }
+    pub fn watched(route: Route, reply: Reply, module_above: &'static str) -> Self {
+        let module = module_of(reply.seen.type_name).unwrap_or(module_above);
+        Self { route, seen: reply.seen, module, own: reply.complaints, ..Self::default() }
     }
 
     /// The name of the untagged enum that it is.
@@ -153,7 +157,7 @@ impl Survey<'_, '_> {
             }
             let is_taken = reply.seen.is_taken.or(reply.has_crashed.then_some(false))?;
             if !is_taken || !matches!(reply.seen.ask, Some(Ask::Any | Ask::Identifier)) {
-                return Some(Site::watched(route, reply));
+                return Some(Site::watched(route, reply, self.sites[parent].module));
             }
             // Only a buffer takes anything at all. It is read later, by the place above.
             route.anchor -= 1;
@@ -186,7 +190,7 @@ impl Survey<'_, '_> {
         if !own.is_empty() {
             ambient.extend(outer.into_iter().filter(|it| !route.is_passed(slice::from_ref(it))));
         }
-        Some(Site { route, own, ambient, is_dispensable, seen: Seen::default() })
+        Some(Site { route, own, ambient, is_dispensable, seen: Seen::default(), module: above.module })
     }
 
     /// The variants of an untagged enum that hold any value, such as serde_json's. They object to poison at any depth.

@@ -100,12 +100,14 @@ impl<'s, 't> Survey<'s, 't> {
         let mut survey = Self { binding, clues, atlas, sites, states, known, children, deaths };
         let name = short_name(binding.type_name).to_owned();
         let reply = survey.probe(&Route::default(), poison(), &name);
-        survey.add(Site::watched(Route::default(), reply), name);
+        survey.add(Site::watched(Route::default(), reply, ""), name);
         survey.learn_all();
         examples.iter().for_each(|example| _ = survey.try_example(ROOT, example));
         let reachable = survey.atlas.reachable();
         for &id in &reachable {
             survey.check_optional_fields(id);
+            survey.note_skipped_values(id);
+            survey.check_flattened_fields(id);
             survey.tell_variants_apart(id);
         }
         let mut ways = reachable.iter().flat_map(|&id| &survey.atlas.places[id].ways);
@@ -162,6 +164,7 @@ impl<'s, 't> Survey<'s, 't> {
             name,
             is_buffered: site.route.is_buffered(),
             asks_for_any: site.seen.ask == Some(Ask::Any),
+            is_void: matches!(site.seen.ask, Some(Ask::Enum(_, []))),
             is_standard: is_standard(site.seen.type_name),
             refusal: is_too_far
                 .then(|| format!("it is past the limits of {DEEPEST} levels and {MOST_PLACES} places")),

@@ -2,6 +2,7 @@
 //!
 //! A shadowed value cannot be made by deserializing, so no round trip would show it.
 
+use super::fields::STRANGER;
 use super::shapes::{Family, record_name};
 use super::site::Answer;
 use super::survey::Survey;
@@ -29,10 +30,6 @@ fn overlap(earlier: Option<Family>, later: Option<Family>) -> bool {
     }
 }
 
-fn unmatched(complaints: &[Complaint]) -> usize {
-    complaints.iter().filter(|it| it.is_unmatched()).count()
-}
-
 impl Survey<'_, '_> {
     pub fn tell_variants_apart(&mut self, id: Id) {
         let site = self.sites[id].clone();
@@ -45,21 +42,24 @@ impl Survey<'_, '_> {
             return;
         };
         let mut told = Vec::from_iter(site.alternatives());
-        let titles = self.titles(of, &told);
+        let titles = self.titles(of, site.module, &told);
         let (mut witnesses, mut is_last_refused) = (vec![None; told.len()], false);
         let guesses = [Kind::Text, Kind::Int(Width::U64)].into_iter().flat_map(Kind::guesses);
         let seeds = self.clues.seeds.clone();
-        for input in grid::near(&self.atlas, id).into_iter().chain(seeds.iter().cloned()).chain(guesses) {
+        for mut input in grid::near(&self.atlas, id).into_iter().chain(seeds.iter().cloned()).chain(guesses) {
             if witnesses.iter().rev().skip(is_last_refused.into()).all(Option::is_some) {
                 break;
             }
+            // No variant writes it.
+            if let Datum::Map(_, entries) = &mut input {
+                entries.retain(|(key, _)| key.as_text() != Some(STRANGER));
+            }
             let Some(answer) = self.ask_of_variants(id, &input) else { continue };
-            let own = Vec::from_iter(answer.new.iter().filter(|it| !it.is_unmatched()));
             if let Some(witness) = answer.alternative().and_then(|at| witnesses.get_mut(at)) {
                 witness.get_or_insert(input);
-            } else if own.len() == told.len()
-                && unmatched(&answer.new) < unmatched(&site.own)
-                && own.last().is_some_and(|it| it.is_of_value())
+            } else if answer.new.len() == told.len()
+                && !answer.new.iter().any(Complaint::is_unmatched)
+                && answer.new.last().is_some_and(Complaint::is_of_value)
             {
                 // The last variant is there only for the type to refuse what it holds in better words.
                 is_last_refused = true;
@@ -121,8 +121,8 @@ impl Survey<'_, '_> {
     }
 
     /// serde never says the name of a variant that holds one value, so that comes from the source.
-    fn titles(&mut self, of: &str, told: &[&Complaint]) -> Vec<String> {
-        let named = self.clues.sources.untagged_variants(of, told.len());
+    fn titles(&mut self, of: &str, module: &str, told: &[&Complaint]) -> Vec<String> {
+        let named = self.clues.sources.untagged_variants(of, module, told.len());
         let title = |(at, complaint): (usize, &&Complaint)| match (
             complaint.wanted().split_once(" variant "),
             &named,

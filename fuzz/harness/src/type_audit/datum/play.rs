@@ -52,6 +52,8 @@ pub(in crate::type_audit) struct Seen {
 /// Follows the reading of one input.
 #[derive(Default)]
 pub(in crate::type_audit) struct Watch<'d> {
+    /// Whether `Some` is shown only to a type that asks for an option, as in most formats that describe themselves.
+    hides_some: bool,
     watched: Option<&'d Datum>,
     seen: RefCell<Seen>,
     /// An error or a panic leaves this where it arose.
@@ -61,6 +63,10 @@ pub(in crate::type_audit) struct Watch<'d> {
 impl<'d> Watch<'d> {
     pub fn on(part: Option<&'d Datum>) -> Self {
         Self { watched: part, ..Self::default() }
+    }
+
+    pub fn hiding_some(hides_some: bool) -> Self {
+        Self { hides_some, ..Self::default() }
     }
 
     pub fn seen(&self) -> Seen {
@@ -145,6 +151,7 @@ impl<'d> Player<'d, '_> {
             Datum::Char(character) => visitor.visit_char(*character),
             Datum::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Datum::None => visitor.visit_none(),
+            Datum::Some(inner) if self.watch.hides_some => self.hand(inner, |player| player.give(visitor)),
             Datum::Some(inner) => self.hand(inner, |player| visitor.visit_some(player)),
             Datum::Skipped(Some(inner)) => Self { datum: inner, ..self }.give(visitor),
             Datum::List(items) | Datum::Tuple(items) | Datum::Set(items) => {
@@ -226,6 +233,9 @@ impl<'d> de::Deserializer<'d> for Player<'d, '_> {
         let (name, payload) = match self.asked(Ask::Enum(name, variants)).datum {
             Datum::Skipped(Some(inner)) => {
                 return Self { datum: inner, ..self }.deserialize_enum(name, variants, visitor);
+            }
+            Datum::Some(inner) if self.watch.hides_some => {
+                return self.hand(inner, |player| player.deserialize_enum(name, variants, visitor));
             }
             Datum::Variant(variant) => (Some(&*variant.name), variant.payload.as_ref()),
             Datum::Map(_, entries) if entries.len() == 1 => (entries[0].0.as_text(), Some(&entries[0].1)),

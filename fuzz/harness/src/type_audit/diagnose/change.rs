@@ -2,6 +2,7 @@
 
 use super::{Blame, Diagnosis, blame, is_non_finite};
 use crate::type_audit::TypeCause;
+use crate::type_audit::atlas::{Form, Record};
 use crate::type_audit::compare::{Change, Difference};
 use crate::type_audit::datum::{Datum, below};
 use crate::type_audit::layout::Slip;
@@ -102,6 +103,27 @@ impl Diagnosis<'_, '_> {
         Some(blame(below(record, &[2 * at + 1]), TypeCause::DuplicateName))
     }
 
+    /// The new type has the field at `path`, and reads it only beside another, as in a flattened option.
+    fn lacking_beside(&self, path: &[usize]) -> Option<Blame> {
+        let ((at, above), atlas) = (path.split_last()?, self.layout.atlas);
+        let visit = atlas.walk(self.sent).into_iter().rfind(|visit| visit.path == above)?;
+        let name = visit.datum.entries().get(at / 2)?.0.as_text()?;
+        let mut records = atlas.places[visit.id].ways.iter().filter_map(|way| match &way.form {
+            Form::Record(record) if !record.has_tag() && record.field(name).is_some() => Some(record),
+            _ => None,
+        });
+        let lacking = |record: &Record| {
+            let field = record
+                .fields
+                .iter()
+                .find(|it| it.is_required && visit.datum.position_of(&it.name).is_none())?;
+            Some(record.title(field))
+        };
+        let at = records.find_map(lacking)?;
+        let remark = format!("without it, `{name}` is not read");
+        Some(Blame { path: path.to_vec(), at: Some(at), cause: TypeCause::NewField, remark })
+    }
+
     fn outgrown(&self, difference: &Difference, old: &Datum, new: &Datum, back: &Datum) -> Blame {
         let path = difference.path.clone();
         let parent = |whole: &'_ Datum, path: &[usize]| {
@@ -110,6 +132,7 @@ impl Diagnosis<'_, '_> {
         let (ours, theirs) = (parent(self.sent, &path), parent(back, &difference.back));
         let is_number = |it: &Datum| matches!(it, Datum::Int(_)) || it.as_float().is_some();
         match difference.change {
+            Change::Dropped if let Some(blame) = self.lacking_beside(&path) => blame,
             Change::Dropped
                 if matches!(path.last().and_then(|at| ours.child(at - 1)), Some(Datum::Name(_))) =>
             {

@@ -1,9 +1,12 @@
 //! Why a value was not written, or not read.
 
 use super::{Blame, Diagnosis, blame};
-use crate::type_audit::TypeCause;
 use crate::type_audit::atlas::{Record, Visit};
 use crate::type_audit::datum::{Complaint, Datum, Path, Watch, below};
+use crate::type_audit::{TypeCause, reduce};
+
+/// So many parts that only the format can read are passed, in the search for the one that it cannot.
+const MOST_EXCUSED: usize = 16;
 
 impl Diagnosis<'_, '_> {
     fn slips(&self, failed: &[usize]) -> Option<Vec<Blame>> {
@@ -51,22 +54,44 @@ impl Diagnosis<'_, '_> {
             let path = path[..path.len() - usize::from(is_tag)].to_vec();
             return vec![self.flattened(&path).unwrap_or(blame(path, TypeCause::NeedsTypes))];
         }
-        let watch = Watch::default();
-        if let Ok(Err(complaint)) = self.reader.build(self.sent, &watch) {
-            let mut refused = watch.place_in(self.sent);
-            // A name that is refused stands for its field.
-            if let (Some(Datum::Name(_)), Some(at)) = (self.sent.at(&refused), refused.last_mut()) {
-                *at |= 1;
-            }
-            // Names are no cause in a format that has none.
-            let is_of_name = matches!(complaint, Complaint::MissingField(_) | Complaint::UnknownField(..));
-            let is_here = refused.starts_with(&path) || path.starts_with(&refused);
-            if !is_of_name || !habits.is_positional || is_here {
-                return vec![self.complaint(refused, complaint)];
-            }
+        if let Some((refused, complaint)) = self.refusal_near(&path) {
+            return vec![self.complaint(refused, complaint)];
         }
         let unknown = if self.is_upgrade() { TypeCause::Retyped } else { TypeCause::Format };
         vec![self.awkward(&path).unwrap_or(blame(path, unknown))]
+    }
+
+    /// What the reader refuses with no format between, if that accounts for the format's failure at `path`.
+    fn refusal_near(&self, path: &[usize]) -> Option<(Path, Complaint)> {
+        let (habits, mut input) = (self.layout.habits, self.sent.clone());
+        for _ in 0..MOST_EXCUSED {
+            let watch = self.watch();
+            let complaint = self.reader.build(&input, &watch).ok()?.err()?;
+            let mut refused = watch.place_in(&input);
+            // A name that is refused stands for its field.
+            if let (Some(Datum::Name(_)), Some(at)) = (input.at(&refused), refused.last_mut()) {
+                *at |= 1;
+            }
+            // A format's way leads to an entry's value, though it fails at the key.
+            let entry = refused.split_last().map_or_else(Path::new, |(at, map)| below(map, &[at | 1]));
+            let is_key = input
+                .at(&refused[..refused.len().saturating_sub(1)])
+                .is_some_and(|it| !it.entries().is_empty());
+            let is_here =
+                refused.starts_with(path) || path.starts_with(if is_key { &entry } else { &refused });
+            // Names are no cause in a format that has none.
+            let is_of_name = matches!(complaint, Complaint::MissingField(_) | Complaint::UnknownField(..));
+            if is_here || habits.is_blind() && !is_of_name {
+                return Some((refused, complaint));
+            }
+            // The format got past that part, as JSON gives a number's digits to a key that is text.
+            input = reduce::at(self.layout.atlas, &input, &refused)?;
+        }
+        None
+    }
+
+    fn watch<'d>(&self) -> Watch<'d> {
+        Watch::hiding_some(!self.layout.habits.is_blind())
     }
 
     fn record_at(&self, path: &[usize]) -> Option<&Record> {
@@ -119,6 +144,12 @@ impl Diagnosis<'_, '_> {
             Complaint::Value(..) | Complaint::Length(..) | Complaint::Other(_) if is_upgrade => {
                 blame(self.culprit(path), TypeCause::Narrowed)
             }
+            Complaint::Type(found, wanted)
+                if is_upgrade && (found == "unit variant" || wanted == "a unit variant") =>
+            {
+                let path = self.culprit(path);
+                Blame { at: self.variant_at(&path), ..blame(path, TypeCause::Retyped) }
+            }
             _ if is_upgrade => blame(self.culprit(path), TypeCause::Retyped),
             _ => blame(self.culprit(path), TypeCause::Asymmetric),
         }
@@ -132,7 +163,7 @@ impl Diagnosis<'_, '_> {
             visit.path.starts_with(&path) && atlas.places[visit.id].is_buffered && visit.way.is_none()
         });
         let mends = |path: &[usize], least: &Datum| {
-            let (mended, watch) = (self.sent.with(path, least.clone()), Watch::default());
+            let (mended, watch) = (self.sent.with(path, least.clone()), self.watch());
             matches!(self.reader.build(&mended, &watch), Ok(Ok(_)))
         };
         let mut culprits = inside.filter(|visit| {
