@@ -2,9 +2,11 @@
 
 mod formats;
 mod graphs;
+mod java;
+mod junit;
 
-use clap::Args;
 use clap::builder::PossibleValuesParser;
+use clap::{Args, Subcommand};
 use truecopy_engine::{self as engine, Job};
 use truecopy_harness::DEFAULT_AUDIT_SEED;
 use truecopy_suite::subjects::{Audits, BuiltIn, SUBJECTS};
@@ -18,8 +20,12 @@ use crate::{Outcome, explain, output};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  truecopy audit\n  truecopy audit rmp-serde\n  \
                         truecopy audit serde_json ciborium --seed 7 --json\n  \
-                        truecopy audit kryo --flink-jar flink-dist-2.3.0.jar")]
+                        truecopy audit kryo --flink-jar flink-dist-2.3.0.jar\n  \
+                        truecopy audit java --classpath job.jar")]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Arguments {
+    #[command(subcommand)]
+    own: Option<Own>,
     /// Several formats give a matrix, and one gives its findings with a test for each [default: every serde format]
     #[arg(value_name = "SUBJECT", value_parser = PossibleValuesParser::new(SUBJECTS.iter().map(BuiltIn::name)))]
     subjects: Vec<String>,
@@ -37,8 +43,17 @@ pub struct Arguments {
     saving: Saving,
 }
 
+/// The user's own serializers.
+#[derive(Subcommand)]
+enum Own {
+    Java(Box<java::Arguments>),
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { subjects: named, seed, json, flink, findings, saving } = arguments;
+    let Arguments { own, subjects: named, seed, json, flink, findings, saving } = arguments;
+    if let Some(Own::Java(arguments)) = own {
+        return java::run(*arguments);
+    }
     let is_chosen = |subject: &&BuiltIn| {
         if named.is_empty() { subject.is_format() } else { named.iter().any(|name| name == subject.name()) }
     };

@@ -1,14 +1,11 @@
 //! `truecopy classes`.
 
-use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use truecopy_payload::{Destination, PayloadError};
 use truecopy_suite::flink;
 
-use crate::flink::Flink;
+use crate::flink::{ClassPath, Flink};
 use crate::{Outcome, output, reading};
 
 const REGISTERING: [&str; 5] =
@@ -24,9 +21,8 @@ pub struct Arguments {
     /// The classes to describe, along with those that their fields name
     #[arg(value_name = "CLASS", required_unless_present_any = REGISTERING)]
     names: Vec<String>,
-    /// The job's jars and folders, as for java -cp. It may be given more than once
-    #[arg(long, value_name = "PATH")]
-    classpath: Vec<OsString>,
+    #[command(flatten)]
+    class_path: ClassPath,
     /// A class that the job registers with Kryo and no serializer, in the job's order; or ID=CLASS, if you know its id
     #[arg(long, value_name = "CLASS", value_parser = registration)]
     register: Vec<(Option<u32>, String)>,
@@ -61,7 +57,7 @@ fn registration(text: &str) -> Result<(Option<u32>, String), &'static str> {
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments {
         names,
-        classpath,
+        class_path,
         register,
         register_serializer: with_class,
         register_serializer_instance: with_instance,
@@ -85,22 +81,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         with_instance,
         with_default,
     };
-    let class_path = Vec::from_iter(classpath.iter().flat_map(std::env::split_paths));
-    let descriptor = flink::describe(flink.jar(), &class_path, &names, &job, &ids)?;
+    let descriptor = flink::describe(flink.jar(), &class_path.entries(), &names, &job, &ids)?;
     let text = descriptor.to_json();
     match output.filter(|path| !reading::is_standard(path)) {
         None => output::result(&descriptor, true, |_| String::new())?,
-        Some(path) => {
-            let written = Destination::create(&path).and_then(|mut file| {
-                writeln!(file, "{text}")?;
-                file.commit()
-            });
-            written.map_err(|source| PayloadError::Io {
-                action: "write",
-                name: path.display().to_string(),
-                source,
-            })?;
-        }
+        Some(path) => output::write_whole(&path, &(text + "\n"))?,
     }
     let notes = [
         ("abstract", "name the subclasses that your data holds, since a field may be any kind of"),

@@ -1,5 +1,6 @@
-//! The option of every command that runs the real Flink.
+//! The options of the commands that run the real Flink.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -14,5 +15,18 @@ pub struct Flink {
 impl Flink {
     pub fn jar(&self) -> Option<&Path> {
         self.flink_jar.as_deref()
+    }
+}
+
+#[derive(Args)]
+pub struct ClassPath {
+    /// The job's jars and folders, as for java -cp. It may be given more than once
+    #[arg(long, value_name = "PATH")]
+    classpath: Vec<OsString>,
+}
+
+impl ClassPath {
+    pub fn entries(&self) -> Vec<PathBuf> {
+        self.classpath.iter().flat_map(std::env::split_paths).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::path::Path;
 
 use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
@@ -10,6 +11,7 @@ use truecopy_harness::text::is_hidden;
 pub use truecopy_harness::text::printable_lines as printable;
 use truecopy_payload::counted;
 pub use truecopy_payload::number as count;
+use truecopy_payload::{Destination, PayloadError};
 
 /// What stands in a table for a figure that was not measured.
 const ABSENT: &str = "-";
@@ -74,4 +76,13 @@ pub fn cell<T>(figure: Option<T>, show: impl FnOnce(T) -> String) -> String {
 /// Such as `512 bytes` or `1.50 MB`.
 pub fn size(bytes: u64) -> String {
     if bytes < 10_000 { counted(bytes, "byte") } else { truecopy_payload::size(bytes) }
+}
+
+/// The file appears whole or not at all.
+pub fn write_whole(path: &Path, text: &str) -> Result<(), PayloadError> {
+    let written = Destination::create(path).and_then(|mut file| {
+        file.write_all(text.as_bytes())?;
+        file.commit()
+    });
+    written.map_err(|source| PayloadError::Io { action: "write", name: path.display().to_string(), source })
 }

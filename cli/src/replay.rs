@@ -10,7 +10,7 @@ use truecopy_engine as engine;
 use truecopy_engine::{Checkout, Replay, ReplayReport};
 use truecopy_suite::{Defect, Target};
 
-use crate::flink::Flink;
+use crate::flink::{ClassPath, Flink};
 use crate::output::{self, shell_word};
 use crate::progress::Progress;
 use crate::saving::Saving;
@@ -47,6 +47,8 @@ pub struct Arguments {
     #[command(flatten)]
     flink: Flink,
     #[command(flatten)]
+    class_path: ClassPath,
+    #[command(flatten)]
     saving: Saving,
     /// For a finding in your own serializer, what runs its audit [default: `cargo test`, on the test that found it]
     #[arg(last = true, value_name = "COMMAND")]
@@ -65,12 +67,23 @@ fn target(name: &OsStr) -> &'static Target {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { first, second, subject, defect, raw, timeout, json, flink, saving, command } = arguments;
+    let Arguments { first, second, subject, defect, raw, timeout, json, flink, class_path, saving, command } =
+        arguments;
     let (target, file) = (second.as_ref().map(|_| target(first.as_os_str())), second.unwrap_or(first));
     let (defect, progress) = (options::or_from_environment(defect)?, Progress::default());
     let (timeout, jar) = (timeout.map(Duration::from_secs), flink.jar().map(Into::into));
-    let replay =
-        Replay { target, subject, defect, file, raw, timeout, checkout: Checkout::here(), jar, command };
+    let replay = Replay {
+        target,
+        subject,
+        defect,
+        file,
+        raw,
+        timeout,
+        checkout: Checkout::here(),
+        jar,
+        class_path: class_path.entries(),
+        command,
+    };
     let report = engine::replay(&replay, &|event| progress.show(event))?;
     if let Some(found_with) = report.found_with.as_ref().filter(|&name| Some(name) != report.defect.as_ref())
     {

@@ -28,12 +28,12 @@ fn crash(crash: &CheckpointCrash) -> String {
         ["serializer", ">trials", ">crashes", ">at index -1", ">hangs", ">calls", ">silent wrong values"];
     let mut text = format!(
         "\n\nThe checkpoint crash: one thread copies list state while another writes it.\n\
-             These threads run freely, so the counts vary from run to run.\n\n{}\n",
+             Each trial stops the copy at another place.\n\n{}\n",
         output::table(&headings, rows)
     );
     for (serializer, race) in races {
-        if let Some(example) = &race.example {
-            let _ = write!(text, "\nA crash, {serializer}: {example}");
+        if let Some(finding) = &race.finding {
+            let _ = write!(text, "\nWith the serializer {serializer}, {finding}");
         }
     }
     text

@@ -48,16 +48,17 @@ fn the_harness_forces_no_feature_on_a_serializer() {
 
 #[test]
 fn the_harness_takes_old_versions_of_the_serializers() {
-    let oldest = json!({"bincode": "^2.0.0-rc.3", "ciborium": "^0.2.0", "ciborium-ll": "^0.2.0", "serde_json": "^1.0.40"});
+    let oldest = json!({"bincode": "^2.0.0-rc.3", "ciborium": "^0.2.0", "ciborium-ll": "^0.2.0", "serde_json": "^1.0.40", "bincode1": "^1.0", "postcard": "^1.0", "rmp-serde": "^1.0"});
     let mut seen = 0;
     for (_, needed) in declared().iter().filter(|(user, _)| user == "truecopy" || user == "truecopy-harness")
     {
-        if let Some(requirement) = oldest.get(needed["name"].as_str().unwrap()) {
+        if let Some(requirement) = oldest.get(needed["rename"].as_str().or(needed["name"].as_str()).unwrap())
+        {
             assert_eq!(needed["req"], *requirement, "{}", needed["name"]);
             seen += 1;
         }
     }
-    assert_eq!(seen, 5);
+    assert_eq!(seen, 10);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use truecopy_harness::AuditError;
+use truecopy_suite::flink::FlinkError;
 use truecopy_suite::{Defect, explain};
 
 /// Why a job could not be done.
@@ -34,6 +35,8 @@ pub enum EngineError {
     Unseen { place: String, defect: &'static Defect },
     #[error(transparent)]
     Supervisor(#[from] AuditError),
+    #[error(transparent)]
+    Flink(#[from] FlinkError),
     /// A worker could not do its task, and says why.
     #[error("{0}")]
     Worker(String),

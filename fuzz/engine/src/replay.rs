@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use truecopy_harness::Finding;
 use truecopy_harness::pipeline::{Case, Replayed, SavedFinding, Stored, Trial};
 use truecopy_harness::supervisor::{Limits, replay_in};
-use truecopy_suite::{Defect, Target};
+use truecopy_suite::{Defect, Target, job};
 
 use super::build::Build;
 use super::process::scratch_folder;
@@ -44,6 +44,8 @@ pub struct Replay {
     pub checkout: Option<Checkout>,
     /// Flink's, for the subjects that are in it.
     pub jar: Option<PathBuf>,
+    /// For a finding in a Flink job. If empty, it is the one that was audited.
+    pub class_path: Vec<PathBuf>,
     /// Starts the user's own program, for a finding in a subject of theirs. If empty, `cargo test` runs its test.
     pub command: Vec<OsString>,
 }
@@ -156,6 +158,10 @@ impl Replay {
                     problem: format!("{:?} did not replay the case on {subject}: {error}", words.join(" ".as_ref())),
                     advice: "Run this in the crate that has the audit, or put the command that runs the audit after --.",
                 })?
+            }
+            Some(job::SUBJECT) if let Trial::Known(case) = &trial => {
+                job::replay(case.clone(), self.jar.as_deref(), &self.class_path)
+                    ?
             }
             None if !self.command.is_empty() => {
                 return Err(EngineError::unusable(

@@ -93,6 +93,8 @@ vocabulary! {
         SharingChanged "sharing-changed" "One node became two, or two became one.",
         BytesChanged "bytes-changed" "The same value was written as other bytes.",
         Aliased "aliased" "A copy holds a node of its source.",
+        Misread "misread" "A call took more or fewer bytes than were written for it.",
+        Misdeclared "misdeclared" "The subject says something of itself that is not true.",
         Misreported "misreported" "An error named the wrong cause or place.",
         Refused "refused" "A sound call failed.",
         Accepted "accepted" "A call that had to fail succeeded.",
@@ -304,7 +306,8 @@ impl Finding {
         self
     }
 
-    pub(crate) fn with_timeline(mut self, timeline: Timeline) -> Self {
+    /// Shows how the threads took turns.
+    pub fn with_timeline(mut self, timeline: Timeline) -> Self {
         self.0.timeline = Some(timeline);
         self
     }
@@ -321,7 +324,8 @@ impl Finding {
         self
     }
 
-    pub(crate) fn fatal(mut self) -> Self {
+    /// Marks it as having ended a process, or left threads stuck.
+    pub fn fatal(mut self) -> Self {
         self.0.fatal = true;
         self
     }

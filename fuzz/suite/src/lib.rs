@@ -19,6 +19,7 @@ pub mod explain;
 pub mod flink;
 #[allow(missing_docs, reason = "it serves the bridge to Flink, and says only what names do not")]
 pub mod java;
+pub mod job;
 mod oracle;
 mod parts;
 mod scale;

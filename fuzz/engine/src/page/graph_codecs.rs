@@ -37,7 +37,7 @@ fn codec(codec: &GraphAudit) -> Markup {
         @for what in codec.report.not_tested() { p .quiet { "Not tested: " (Text(what)) } }
         @if let Some(CheckpointCrash { shared, duplicated }) = &codec.checkpoint_crash {
             p {
-                "The checkpoint crash, whose counts vary from run to run. "
+                "The checkpoint crash. "
                 @for (serializer, race) in [("One shared serializer", shared), ("With a duplicate", duplicated)] {
                     (serializer) ": " (race.crashes) " of " (race.trials) " trials crashed, with "
                     (counted(race.wrong_values, "silent wrong value")) ". "

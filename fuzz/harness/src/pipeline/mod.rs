@@ -21,8 +21,8 @@ pub use ladder::{Pace, Rungs};
 pub use large::Scalable;
 pub(crate) use large::least_failing;
 pub use runner::{CaseError, Replayed, Runner, Trial};
-pub(crate) use saved::{Archive, SavedAt, write_whole};
-pub use saved::{Case, SavedFinding, Stored};
+pub use saved::{Archive, Case, SavedFinding, Stored};
+pub(crate) use saved::{SavedAt, write_whole};
 pub use search::{Effort, Found, Group, Search};
 
 use crate::{Finding, Source};

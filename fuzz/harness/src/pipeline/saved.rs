@@ -81,6 +81,11 @@ impl Case {
         &self.target
     }
 
+    /// The property's own case.
+    pub fn body(&self) -> &serde_json::Value {
+        &self.body
+    }
+
     /// The name of the subject, if it is from an audit.
     pub fn subject(&self) -> Option<&str> {
         self.subject.as_deref()
@@ -172,7 +177,7 @@ impl PartialEq for SavedAt {
 
 /// Where an audit saves its examples.
 #[derive(Debug, Clone)]
-pub(crate) struct Archive {
+pub struct Archive {
     folder: PathBuf,
     subject: String,
     test: Option<String>,
@@ -187,7 +192,7 @@ impl Archive {
     }
 
     /// For a subject of the user's own. Call it on the test's thread.
-    pub fn of_this_test(subject: &str) -> Self {
+    pub(crate) fn of_this_test(subject: &str) -> Self {
         let (program, here) =
             (env::current_exe().unwrap_or_default(), env::current_dir().unwrap_or_default());
         let mut builds =
@@ -209,10 +214,19 @@ impl Archive {
         let saved =
             SavedFinding { test: self.test.clone(), ..SavedFinding::new(group.finding.clone(), case) };
         let path = saved.path_titled(&self.folder, title);
-        let outcome = saved
-            .save(&path)
-            .map_err(|error| self.failure = Some(format!("cannot write {}: {error}", path.display())));
-        outcome.ok().map(|()| path.display().to_string())
+        self.noting(&path, saved.save(&path))
+    }
+
+    /// Writes a file that goes with an example, whole or not at all. Gives its path.
+    pub fn write(&mut self, path: &Path, contents: &[u8]) -> Option<String> {
+        let outcome =
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, contents));
+        self.noting(path, outcome)
+    }
+
+    fn noting(&mut self, path: &Path, outcome: io::Result<()>) -> Option<String> {
+        let failed = |error| self.failure = Some(format!("cannot write {}: {error}", path.display()));
+        outcome.map_err(failed).ok().map(|()| path.display().to_string())
     }
 }
 

@@ -213,7 +213,7 @@ impl<'p, P: Property> Search<'p, P> {
     }
 
     /// Shrinks and files a failure that has occurred, whether or not it occurs again.
-    pub(crate) fn report(&mut self, case: P::Case, finding: Finding) {
+    pub fn report(&mut self, case: P::Case, finding: Finding) {
         self.file(case, finding, true);
         while let Some((case, panic)) = self.stray_panics.pop() {
             if !self.has_filed(&panic) {

@@ -73,6 +73,11 @@ impl Timeline {
             };
             steps.push(Step { thread, text });
         }
+        Self::of_steps(threads, steps)
+    }
+
+    /// For threads that another process has run. Its steps deserialize from `{"thread": 0, "text": ".."}`.
+    pub fn of_steps(threads: &[&str], steps: Vec<Step>) -> Self {
         Self { threads: threads.iter().map(ToString::to_string).collect(), steps }
     }
 

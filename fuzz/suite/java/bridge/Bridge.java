@@ -75,7 +75,7 @@ public final class Bridge {
         }
     }
 
-    static Throwable rootCause(Throwable failure) {
+    private static Throwable rootCause(Throwable failure) {
         return failure.getCause() == null ? failure : rootCause(failure.getCause());
     }
 
@@ -100,7 +100,6 @@ public final class Bridge {
             }
             case "describe" -> object().set("classes", Descriptor.of(request.required("classes"), request.path("job")));
             case "sample" -> object().put("hex", HEX.formatHex(Codec.named("kryo").write(sample(request))));
-            case "race" -> Race.run(request.required("trials").asInt(), request.required("shared").asBoolean());
             case "time" -> Stopwatch.run(request.required("records"), request.required("millis").asLong());
             default -> throw new IllegalArgumentException("there is no op " + op);
         };

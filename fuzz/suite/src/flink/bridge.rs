@@ -1,5 +1,6 @@
 //! Starting the JVM, and making the requests that test nothing.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -11,7 +12,7 @@ use truecopy_harness::schedule::locked;
 use truecopy_harness::supervisor::Connection;
 use truecopy_harness::{AuditError, Finding};
 
-use super::tools::{self, JavaSource};
+use super::tools::{self, Compiled, JavaSource};
 use super::{FlinkError, Result};
 
 /// The packages that Flink's own start scripts open to Kryo.
@@ -25,7 +26,7 @@ const OPTIONS: [&str; 4] =
 /// For many short requests, which would spend more on the optimising compiler than it saves.
 pub(super) const QUICK_START: &[&str] = &["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
-/// A handle to a JVM that runs `java/bridge`.
+/// A handle to a JVM that runs `java/bridge` or `java/survey`.
 #[derive(Clone)]
 pub(crate) struct Bridge(pub(super) Arc<Mutex<Connection>>);
 
@@ -35,20 +36,37 @@ impl Bridge {
         Self::start(jar, tools::SAMPLES, &[], QUICK_START)
     }
 
+    /// One that audits the serializers of a job.
+    pub fn for_job(jar: &Path, job: &[PathBuf]) -> Result<Self> {
+        let compiled = tools::compile(Some(jar), &[tools::CONTRACT, tools::SURVEY].concat(), job)?;
+        let bridge = Self::run("truecopy.survey.Main", compiled, QUICK_START)?;
+        // It limits each request itself, by processor time.
+        bridge.allow_slow_requests();
+        Ok(bridge)
+    }
+
+    /// The one that is `given`, or else that in `FLINK_HOME`.
+    pub fn jar(given: Option<&Path>) -> Result<PathBuf> {
+        tools::find_jar(given, env::var_os("FLINK_HOME"))
+    }
+
     pub(super) fn start(
         jar: Option<&Path>,
-        sources: &[JavaSource],
+        more: &[JavaSource],
         job: &[PathBuf],
         tuning: &'static [&str],
     ) -> Result<Self> {
-        let compiled = tools::compile(jar, sources, job)?;
+        Self::run("bridge.Bridge", tools::compile(jar, &[tools::BRIDGE, more].concat(), job)?, tuning)
+    }
+
+    fn run(main: &'static str, compiled: Compiled, tuning: &'static [&str]) -> Result<Self> {
         let command = move || {
             let mut command = Command::new(tools::jdk_tool("java"));
             command
                 .args(OPENED.split(' ').map(|name| format!("--add-opens=java.base/java.{name}=ALL-UNNAMED")));
             // The report of a crash would otherwise be left in the user's folder.
             command.arg(format!("-XX:ErrorFile={}", compiled.folder.path().join("crash.log").display()));
-            command.args(tuning).args(OPTIONS).arg("-cp").arg(&compiled.class_path).arg("bridge.Bridge");
+            command.args(tuning).args(OPTIONS).arg("-cp").arg(&compiled.class_path).arg(main);
             command
         };
         let connection = Connection::start(command).map_err(|error| broken("starting Java", error))?;
@@ -64,8 +82,13 @@ impl Bridge {
         self.connection().about().to_owned()
     }
 
+    /// Kills the JVM. The next request starts it again.
+    pub fn stop(&self) {
+        self.connection().stop();
+    }
+
     /// The reply, or else what Java threw or how it ended.
-    pub(super) fn ask<T: DeserializeOwned>(&self, request: &Value) -> Result<Result<T, Finding>> {
+    pub fn ask<T: DeserializeOwned>(&self, request: &Value) -> Result<Result<T, Finding>> {
         const STEP: &str = "reading Java's reply";
         match self.connection().ask(request).map_err(|error| broken(STEP, error))? {
             Ok(reply) => {

@@ -18,11 +18,11 @@ pub enum FlinkError {
 
 impl FlinkError {
     /// For `map_err`.
-    pub(super) fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, path: path.as_ref().to_owned(), source }
     }
 
-    pub(super) fn failed(step: &'static str, reason: impl ToString) -> Self {
+    pub(crate) fn failed(step: &'static str, reason: impl ToString) -> Self {
         Self::Failed { step, reason: reason.to_string() }
     }
 }

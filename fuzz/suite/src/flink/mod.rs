@@ -5,7 +5,6 @@ mod classes;
 #[cfg(test)]
 mod differential;
 mod error;
-mod race;
 mod serializers;
 mod stopwatch;
 mod tools;
@@ -16,7 +15,7 @@ mod values;
 pub(crate) use self::bridge::Bridge;
 pub use self::classes::{Descriptor, Registrations, describe};
 pub use self::error::FlinkError;
-pub use self::race::{CheckpointCrash, Race};
 pub use self::stopwatch::{Pass, Stopwatch};
+pub(crate) use self::tools::CONTRACT;
 
 type Result<T, E = FlinkError> = std::result::Result<T, E>;

@@ -11,7 +11,7 @@ use super::bridge::QUICK_START;
 use super::{FlinkError, Result};
 
 /// A file's name and text.
-pub(super) type JavaSource = (&'static str, &'static str);
+pub(crate) type JavaSource = (&'static str, &'static str);
 
 macro_rules! sources {
     ($folder:literal: $($name:literal)*) => {
@@ -19,8 +19,11 @@ macro_rules! sources {
     };
 }
 
-const BRIDGE: &[JavaSource] = sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "FieldType" "Notation" "Race" "Registrations" "Stopwatch");
+pub(super) const BRIDGE: &[JavaSource] = sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "FieldType" "Notation" "Registrations" "Stopwatch");
 pub(super) const SAMPLES: &[JavaSource] = sources!("demo": "Everyday" "Samples");
+/// What checks a job's serializer. Each finding's test holds all of it.
+pub(crate) const CONTRACT: &[JavaSource] = sources!("contract": "Trial" "Contract" "Race" "Sample" "Fault" "Subject" "Own" "Values" "Leaves" "Picture" "Sharing" "Usage" "Turns" "Loader" "Weaver");
+pub(super) const SURVEY: &[JavaSource] = sources!("survey": "Catalogue" "Choice" "Main" "Recipe" "Requests" "Resolved" "Shapes" "StaticLoggerBinder" "Watchdog");
 
 /// The first with records.
 const OLDEST_JAVA: u32 = 17;
@@ -40,8 +43,8 @@ pub(super) struct Compiled {
     pub folder: TempDir,
 }
 
-/// A job's classes come after Flink's, so that a copy of Kryo among them is not the one that runs.
-pub(super) fn compile(jar: Option<&Path>, more: &[JavaSource], job: &[PathBuf]) -> Result<Compiled> {
+/// A job's classes come last, so that its own copy of Kryo or of a logger is not the one that runs.
+pub(super) fn compile(jar: Option<&Path>, sources: &[JavaSource], job: &[PathBuf]) -> Result<Compiled> {
     let jar = find_jar(jar, env::var_os("FLINK_HOME"))?;
     let javac = jdk_tool("javac");
     let folder =
@@ -51,9 +54,9 @@ pub(super) fn compile(jar: Option<&Path>, more: &[JavaSource], job: &[PathBuf]) 
     };
     let mut command = Command::new(&javac);
     command.args(QUICK_START.iter().map(|option| format!("-J{option}")));
-    command.args(["-J-Duser.language=en", "-proc:none", "-nowarn"]);
+    command.args(["-J-Duser.language=en", "-proc:none", "-nowarn", "-encoding", "UTF-8"]);
     command.arg("-cp").arg(joined(vec![&jar])?).arg("-d").arg(folder.path());
-    for (name, text) in BRIDGE.iter().chain(more) {
+    for (name, text) in sources {
         let path = folder.path().join(name);
         fs::write(&path, text).map_err(FlinkError::io("write", &path))?;
         command.arg(path);
@@ -62,7 +65,7 @@ pub(super) fn compile(jar: Option<&Path>, more: &[JavaSource], job: &[PathBuf]) 
     if !output.status.success() {
         return Err(why_not_compiled(&javac, &jar, &String::from_utf8_lossy(&output.stderr)));
     }
-    let paths = [&*jar].into_iter().chain(job.iter().map(PathBuf::as_path)).chain([folder.path()]);
+    let paths = [&*jar, folder.path()].into_iter().chain(job.iter().map(PathBuf::as_path));
     Ok(Compiled { class_path: joined(paths.collect())?, folder })
 }
 
@@ -93,7 +96,7 @@ fn why_not_compiled(javac: &Path, jar: &Path, errors: &str) -> FlinkError {
     }
 }
 
-fn find_jar(given: Option<&Path>, home: Option<OsString>) -> Result<PathBuf> {
+pub(super) fn find_jar(given: Option<&Path>, home: Option<OsString>) -> Result<PathBuf> {
     let jar = match (given, home.filter(|home| !home.is_empty())) {
         (Some(jar), _) => jar.to_owned(),
         (None, Some(home)) => dist_jar_in(&Path::new(&home).join("lib"))?,
@@ -153,7 +156,9 @@ mod tests {
     #[test]
     fn every_java_file_is_embedded() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("java");
-        for (name, sources) in [("bridge", BRIDGE), ("demo", SAMPLES)] {
+        for (name, sources) in
+            [("bridge", BRIDGE), ("demo", SAMPLES), ("contract", CONTRACT), ("survey", SURVEY)]
+        {
             assert_eq!(fs::read_dir(folder.join(name)).unwrap().count(), sources.len());
         }
     }

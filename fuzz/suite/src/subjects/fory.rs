@@ -25,7 +25,11 @@ fn open(id: &str, _: Option<&Path>) -> Result<GraphCodec, SubjectError> {
     let (back_edge, pointer) =
         if id == "fory" { (BackEdge::Weak, "RcWeak") } else { (BackEdge::Strong, "Rc") };
     let checks = GraphChecks::new(move || Box::new(ForySubject::new(back_edge)));
-    Ok(GraphCodec { about: format!("{VERSION}, with cycles closed by an {pointer}"), checks, races_in: None })
+    Ok(GraphCodec {
+        about: format!("{VERSION}, with cycles closed by an {pointer}"),
+        checks,
+        has_crash: false,
+    })
 }
 
 type List = RefCell<Vec<Item>>;

@@ -10,5 +10,5 @@ pub(super) const SUBJECT: BuiltIn =
 
 fn open(id: &'static str, jar: Option<&Path>) -> Result<GraphCodec, SubjectError> {
     let bridge = Bridge::with_samples(jar)?;
-    Ok(GraphCodec { about: bridge.about(), checks: bridge.checks(id), races_in: Some(bridge) })
+    Ok(GraphCodec { about: bridge.about(), checks: bridge.checks(id), has_crash: true })
 }

@@ -13,8 +13,9 @@ use truecopy_harness::pipeline::Runner;
 use truecopy_harness::{FormatAudit, GraphChecks, SubjectAudit};
 
 pub use self::results::{AuditedFormat, Audits, GraphAudit};
-pub use crate::flink::CheckpointCrash;
-use crate::flink::{Bridge, FlinkError};
+use crate::flink::FlinkError;
+use crate::job;
+pub use crate::job::CheckpointCrash;
 
 /// Declares the file's `SUBJECT`, a serde format. Its expressions are both run and quoted in its tests, so those cannot
 /// drift. The functions of a `SerdeFormat` that have a default may follow by name. A loss may be followed by `=>` and
@@ -131,8 +132,8 @@ struct GraphCodec {
     /// Versions and settings.
     about: String,
     checks: GraphChecks<'static>,
-    /// The JVM in which to run the checkpoint crash too.
-    races_in: Option<Bridge>,
+    /// Whether to run the checkpoint crash too.
+    has_crash: bool,
 }
 
 impl BuiltIn {
@@ -200,9 +201,10 @@ pub fn audit(id: &str, seed: u64, jar: Option<&Path>, findings: &Path) -> Result
             audits.formats.push(AuditedFormat { name, version: version.to_owned(), report });
         }
         Family::Graph { open, .. } => {
-            let GraphCodec { about, checks, races_in } = open(id, jar)?;
+            let GraphCodec { about, checks, has_crash } = open(id, jar)?;
             let report = SubjectAudit::new().seed(seed).run_here(&checks, id, findings);
-            let checkpoint_crash = races_in.as_ref().map(Bridge::checkpoint_crash).transpose()?;
+            let checkpoint_crash =
+                has_crash.then(|| job::checkpoint_crash(jar, seed, findings)).transpose()?;
             audits.graph_codecs.push(GraphAudit { name, about, report, checkpoint_crash });
         }
     }

@@ -1,0 +1,177 @@
+package truecopy.contract;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+
+/** One thread uses a serializer and another its duplicate. Each must get what it gets when it runs alone. */
+public final class Race {
+    private final Subject subject;
+    private final List<Sample> samples;
+    private final JsonNode threads;
+    private final boolean isShared;
+    private final boolean isWarm;
+
+    /** For each thread, the first visit to each site in each call, and the last of all. */
+    public final List<Set<Turns.Switch>> forks = List.of(new LinkedHashSet<>(), new LinkedHashSet<>());
+
+    /** How many switches the last run made. */
+    public int switches;
+
+    Race(Subject subject, List<Sample> samples, JsonNode race) {
+        this.subject = subject;
+        this.samples = samples;
+        threads = race.required("threads");
+        isShared = race.path("shared").asBoolean();
+        isWarm = race.path("warm").asBoolean();
+    }
+
+    /** One call, with all that it needs made beforehand, so that only the serializer has points. */
+    private final class Call {
+        final String name;
+        final Sample sample;
+        private final Object value;
+        private final Object target;
+        private final DataInputDeserializer in;
+        private final DataOutputSerializer out = new DataOutputSerializer(64);
+        private Object result;
+
+        Call(JsonNode call) {
+            name = call.required("call").asText();
+            sample = samples.get(Math.floorMod(call.required("value").asInt(), samples.size()));
+            value = name.equals("serialize") || name.startsWith("copy") ? sample.make() : null;
+            target = name.endsWith("reuse") ? sample.make() : null;
+            in = new DataInputDeserializer(sample.bytes);
+        }
+
+        void make(TypeSerializer<Object> serializer) {
+            result = sample.during(name, () -> {
+                switch (name) {
+                    case "serialize" -> serializer.serialize(value, out);
+                    case "stream-copy" -> serializer.copy(in, out);
+                    case "deserialize" -> {
+                        return serializer.deserialize(in);
+                    }
+                    case "reuse" -> {
+                        return serializer.deserialize(target, in);
+                    }
+                    default -> {
+                        return target == null ? serializer.copy(value) : serializer.copy(value, target);
+                    }
+                }
+                return out;
+            });
+        }
+
+        void judge() {
+            if (result != out) {
+                sample.expect(result, name + " gave another value");
+            } else if (!Arrays.equals(out.getCopyOfBuffer(), sample.bytes)) {
+                sample.readWith(subject.fresh(), out.getCopyOfBuffer(), "reading what " + name + " wrote");
+            }
+        }
+    }
+
+    private List<Call> callsOf(int thread) {
+        List<Call> calls = new ArrayList<>();
+        threads.path(thread).forEach(call -> calls.add(new Call(call)));
+        return calls;
+    }
+
+    /** The two threads' serializers. */
+    private List<TypeSerializer<Object>> pair() {
+        TypeSerializer<Object> first = subject.fresh();
+        Consumer<TypeSerializer<Object>> warm = it -> callsOf(isWarm ? 1 : 2).forEach(call -> call.make(it));
+        warm.accept(first);
+        TypeSerializer<Object> second = isShared ? first : samples.get(0).during("duplicate", first::duplicate);
+        warm.accept(second);
+        return Arrays.asList(first, second);
+    }
+
+    /** If a call fails on one thread, another check has that fault. This also initialises every class. */
+    boolean passesAlone() {
+        try {
+            for (int thread = 0; thread < 2; thread++) {
+                TypeSerializer<Object> serializer = pair().get(thread);
+                List<Call> calls = callsOf(thread);
+                calls.forEach(call -> call.make(serializer));
+                calls.forEach(Call::judge);
+            }
+            return true;
+        } catch (Fault alone) {
+            return false;
+        }
+    }
+
+    /** With no switch, it notes the {@link #forks}. */
+    void run(List<Turns.Switch> schedule) throws InterruptedException {
+        List<TypeSerializer<Object>> serializers = pair();
+        List<List<Call>> calls = List.of(callsOf(0), callsOf(1));
+        List<Error> thrown = Collections.synchronizedList(new ArrayList<>());
+        List<Consumer<Turns.Player>> works = new ArrayList<>();
+        for (int thread : new int[] {0, 1}) {
+            Set<Turns.Switch> noted = schedule.isEmpty() ? forks.get(thread) : null;
+            works.add(player -> play(player, serializers.get(thread), calls.get(thread), noted, thrown));
+        }
+        Turns turns = new Turns(schedule);
+        boolean hasEnded = turns.play(works);
+        switches = turns.switches();
+        int judged = -1;
+        try {
+            if (!thrown.isEmpty()) {
+                throw thrown.get(0);
+            } else if (!hasEnded) {
+                throw new Fault("deadlock", null, "each thread waits for a lock that is never released", null);
+            }
+            for (judged = 0; judged < 2; judged++) {
+                calls.get(judged).forEach(Call::judge);
+            }
+        } catch (Fault fault) {
+            // Which field is spoilt, and how, depends on the values and not on the cause.
+            Fault told = judged < 0 ? fault : new Fault("value-changed", null, fault.detail, fault.value);
+            told.cameBack = fault.cameBack;
+            told.timeline = new ArrayList<>(turns.steps);
+            if (judged >= 0) {
+                told.timeline.add(new Turns.Step(judged, "FAILS: a wrong result"));
+            }
+            throw told;
+        }
+    }
+
+    private static void play(Turns.Player player, TypeSerializer<Object> serializer, List<Call> calls,
+            Set<Turns.Switch> forks, List<Error> thrown) {
+        Map<String, Integer> visits = new LinkedHashMap<>();
+        Set<String> inThisCall = new HashSet<>();
+        if (forks != null) {
+            player.listener = site -> {
+                int nth = visits.merge(site, 1, Integer::sum);
+                if (inThisCall.add(site)) {
+                    forks.add(new Turns.Switch(site, nth));
+                }
+            };
+        }
+        try {
+            for (Call call : calls) {
+                inThisCall.clear();
+                player.note(call.name);
+                call.make(serializer);
+            }
+            player.note("ends");
+        } catch (Fault | LinkageError failure) {
+            player.note("FAILS: an exception");
+            thrown.add(failure);
+        }
+        visits.forEach((site, nth) -> forks.add(new Turns.Switch(site, nth)));
+    }
+}

@@ -1,0 +1,96 @@
+//! The checkpoint crash, in the real Kryo: one thread copies list state while another writes it.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use truecopy_harness::FindingKind;
+use truecopy_harness::pipeline::{Archive, Search};
+
+use super::case::{Job, Subject};
+use super::report::{JobFinding, Tally};
+use super::rounds::{EFFORT, Rounds, Settings};
+use super::{Result, SUBJECT, Session, races};
+use crate::flink::FlinkError;
+
+/// One thread copies list state while another writes it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckpointCrash {
+    /// Through one serializer.
+    pub shared: Race,
+    /// Each through its own.
+    pub duplicated: Race,
+}
+
+/// What became of a task that copies its state while a checkpoint is being written. Saved results hold this.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Race {
+    /// Each stops the copy at another place, for the whole of the write.
+    pub trials: u64,
+    /// Copies and writes, in all trials.
+    pub calls: u64,
+    /// Trials that ended in an exception, or in the death of the JVM.
+    pub crashes: u64,
+    /// The crashes that were an index of -1.
+    pub index_minus_one: u64,
+    /// Trials that gave a wrong copy, or bytes that do not restore.
+    pub wrong_values: u64,
+    /// Whether a thread never came back, which ends the trials.
+    pub hung: bool,
+    /// The root cause of one crash.
+    pub example: Option<String>,
+    /// That crash, shrunk and saved, or else a wrong value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<JobFinding>,
+}
+
+impl Race {
+    /// Whether nothing went wrong.
+    pub fn is_clean(&self) -> bool {
+        self.crashes == 0 && self.wrong_values == 0 && !self.hung
+    }
+}
+
+pub(crate) fn checkpoint_crash(jar: Option<&Path>, seed: u64, findings: &Path) -> Result<CheckpointCrash> {
+    let session = Session::start(Job { flink_jar: jar.map(Path::to_owned), ..Job::default() })?;
+    let race = |is_shared| race(&session, Settings { seed, is_shared, findings });
+    Ok(CheckpointCrash { shared: race(true)?, duplicated: race(false)? })
+}
+
+fn race(session: &Session, settings: Settings<'_>) -> Result<Race> {
+    let checks = &session.open(&Subject::Own { name: "list-state".to_owned() }, &mut Tally::default());
+    let failed = || {
+        FlinkError::failed(
+            "the checkpoint crash",
+            checks.obstacle().unwrap_or("a call fails alone".to_owned()),
+        )
+    };
+    let values = Rounds::new(&checks, settings, Tally::default()).find_values().ok_or_else(failed)?;
+    let unswitched = races::checkpoint(settings.is_shared);
+    let forks =
+        checks.run(&checks.race(&values, unswitched.clone())).forks.into_iter().next().ok_or_else(failed)?;
+    let (mut race, mut failures) = (Race::default(), Vec::new());
+    for fork in races::chosen(&forks, races::MOST_SINGLES, &mut fastrand::Rng::with_seed(settings.seed)) {
+        let case = checks.race(&values, unswitched.scheduled(vec![fork]));
+        (race.trials, race.calls) = (race.trials + 1, race.calls + 2);
+        let Some(finding) = checks.run(&case).finding else { continue };
+        let (is_crash, is_minus_one) =
+            (finding.kind() != FindingKind::ValueChanged, finding.message().contains("Index -1 "));
+        race.hung = [FindingKind::Timeout, FindingKind::Deadlock].contains(&finding.kind());
+        race.crashes += u64::from(is_crash && !race.hung);
+        race.wrong_values += u64::from(!is_crash);
+        race.index_minus_one += u64::from(is_minus_one);
+        failures.push(((!is_minus_one, !is_crash), case, finding));
+        if race.hung {
+            break;
+        }
+    }
+    if let Some((_, case, finding)) = failures.into_iter().min_by_key(|(rank, ..)| *rank) {
+        let mut search = Search::new(&checks, EFFORT);
+        search.report(case, finding);
+        let mut archive = Archive::in_folder(settings.findings, SUBJECT);
+        race.finding = search.finish().groups.first().map(|group| JobFinding::saved(group, &mut archive));
+        race.example =
+            race.finding.as_ref().filter(|_| race.crashes > 0).map(|it| it.finding.message().to_owned());
+    }
+    checks.obstacle().map_or(Ok(race), |_| Err(failed()))
+}

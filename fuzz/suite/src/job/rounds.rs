@@ -1,0 +1,265 @@
+//! The cases of an audit, in order.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Instant;
+
+use serde::Deserialize;
+use serde_json::json;
+use truecopy_harness::pipeline::{Effort, Search};
+use truecopy_harness::text::printable;
+use truecopy_harness::{Finding, FindingKind, Property};
+
+use super::case::{Case, Check, Subject};
+use super::generate::{self, Style};
+use super::grid::{self, Variation};
+use super::property::{HEAVY, JobChecks, Reply};
+use super::report::{NotBuilt, SerializerReport, Tally};
+use super::session::{LONG_SECONDS, Session, USUAL_SECONDS};
+use super::shape::{Form, Id, Shapes};
+use super::value::Value;
+
+/// A hang takes seconds, so one more is spent on shrinking it, and then the audit ends.
+pub(super) const EFFORT: Effort =
+    Effort { candidates: 400, deaths_in_a_shrink: 4, deaths: 4, ..Effort::USUAL };
+
+/// A misread length shows in as many ways as there are fields.
+const MOST_FINDINGS_OF_A_CHECK: usize = 2;
+/// So many edges share a case.
+const BATCH: usize = 3;
+/// Past this, the edges are thinned evenly.
+const MOST_VARIATIONS: usize = 900;
+/// The [weight](Value::weight) of all large values together. The lightest go first.
+const LARGE_WEIGHT: u64 = 1_500_000;
+const RANDOM_CASES: u64 = 200;
+/// So many random values are offered to code that turns down every plain one.
+const RANDOM_OFFERS: u64 = 200;
+
+/// How an audit is run.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings<'a> {
+    /// Chooses the random values and schedules.
+    pub seed: u64,
+    /// Whether two threads use one serializer, with no `duplicate()`. Nothing else is then checked.
+    pub is_shared: bool,
+    /// Where findings and their tests are saved.
+    pub findings: &'a Path,
+}
+
+pub(super) struct Rounds<'r, 's> {
+    pub checks: &'r JobChecks<'s>,
+    pub settings: Settings<'r>,
+    pub search: Search<'r, &'r JobChecks<'s>>,
+    pub tally: Tally,
+    filed: BTreeMap<Check, BTreeSet<(FindingKind, Option<String>)>>,
+}
+
+#[derive(Deserialize)]
+struct Opened {
+    serializer: String,
+    notes: Vec<String>,
+    printed: Option<String>,
+    #[serde(flatten)]
+    shapes: Shapes,
+}
+
+/// The plain values of a shape, and then random ones.
+fn offers(shapes: &Shapes, id: Id, turn: usize) -> impl Iterator<Item = Value> {
+    let styles = [Style::turned(turn)].into_iter().chain(Style::others(turn));
+    let random =
+        move |index| generate::seeded(turn as u64, index, |source| generate::random(shapes, id, source));
+    styles
+        .filter_map(move |style| generate::plain(shapes, id, style))
+        .chain((0..RANDOM_OFFERS).filter_map(random))
+}
+
+impl Session {
+    /// Audits one serializer. Whatever keeps that from being done is in the report.
+    pub fn audit(&self, subject: &Subject, settings: Settings<'_>) -> SerializerReport {
+        let (started, mut tally) = (Instant::now(), Tally::default());
+        let checks = &self.open(subject, &mut tally);
+        let mut rounds = Rounds::new(&checks, settings, tally);
+        if let Some(values) = rounds.find_values() {
+            if !settings.is_shared {
+                rounds.try_values(&values);
+            }
+            rounds.try_races(&values);
+        }
+        SerializerReport::new(
+            checks,
+            rounds.tally,
+            rounds.search.finish(),
+            settings.findings,
+            started.elapsed(),
+        )
+    }
+
+    pub(super) fn open(&self, subject: &Subject, tally: &mut Tally) -> JobChecks<'_> {
+        let mut checks = JobChecks::new(self, subject.clone());
+        match self.ask::<Opened>("open", json!({"subject": subject}), LONG_SECONDS) {
+            Ok(Ok(Opened { serializer, notes, printed, shapes })) => {
+                (tally.serializer, tally.notes, checks.shapes) = (Some(serializer), notes, shapes);
+                checks.hear(printed);
+                tally.not_built = checks.learn_classes();
+            }
+            Ok(Err(failure)) => checks.hinder(failure.message()),
+            Err(error) => checks.hinder(error),
+        }
+        checks
+    }
+}
+
+impl JobChecks<'_> {
+    /// Finds values for each class that checks its own. Gives those that cannot be made.
+    fn learn_classes(&mut self) -> Vec<NotBuilt> {
+        let mut not_built = Vec::new();
+        for (id, field) in self.shapes.inside_out() {
+            if matches!(self.shapes.all[id].form, Form::Object { .. }) {
+                match self.samples_of(id) {
+                    Ok(samples) => self.shapes.samples.extend(samples.map(|samples| (id, samples))),
+                    Err(reason) => self.shapes.all[id].form = Form::Unbuilt { reason },
+                }
+            }
+            let shape = &self.shapes.all[id];
+            if let Form::Unbuilt { reason } = &shape.form {
+                let (class, reason) = (printable(&shape.r#type), printable(reason));
+                not_built.push(NotBuilt { class, field: field.as_deref().map(printable), reason });
+            }
+        }
+        not_built
+    }
+
+    /// `None` if it takes plain values.
+    fn samples_of(&self, id: Id) -> Result<Option<Vec<Value>>, String> {
+        #[derive(Deserialize)]
+        struct Made {
+            unmade: Option<String>,
+        }
+        let (mut samples, mut first_refusal) = (Vec::new(), None);
+        for turn in 0..2 {
+            for value in offers(&self.shapes, id, turn) {
+                let made = self.session.ask::<Made>("make", json!({"value": value}), USUAL_SECONDS);
+                let made =
+                    made.map_err(|error| error.to_string())?.map_err(|death| death.message().to_owned())?;
+                match made.unmade {
+                    Some(reason) => drop(first_refusal.get_or_insert(reason)),
+                    None if samples.contains(&value) => {}
+                    None => {
+                        samples.push(value);
+                        break;
+                    }
+                }
+            }
+            if let (Some(reason), []) = (&first_refusal, &*samples) {
+                return Err(format!(
+                    "no value could be made: {reason}. Name a static method that returns one with --factory"
+                ));
+            }
+        }
+        Ok(first_refusal.map(|_| samples))
+    }
+}
+
+impl<'r, 's> Rounds<'r, 's> {
+    pub fn new(checks: &'r &'r JobChecks<'s>, settings: Settings<'r>, tally: Tally) -> Self {
+        Self { checks, settings, search: Search::new(checks, EFFORT), tally, filed: BTreeMap::new() }
+    }
+
+    /// Runs a case, unless the audit cannot go on. Only a failure of a new kind is shrunk.
+    pub fn attempt(&mut self, case: Case) -> Reply {
+        if self.checks.obstacle().is_some() || !self.search.is_safe(&case) {
+            self.tally.left_out += 1;
+            return Reply::default();
+        }
+        let reply = self.checks.run(&case);
+        *self.tally.cases.entry(case.check).or_default() +=
+            usize::from(reply.checked > 0 || reply.finding.is_some());
+        if let Some(finding) = reply.finding.clone().filter(|finding| self.is_new(case.check, finding)) {
+            self.search.report(case, finding);
+        }
+        reply
+    }
+
+    fn is_new(&mut self, check: Check, finding: &Finding) -> bool {
+        let filed = self.filed.entry(check).or_default();
+        (filed.len() < MOST_FINDINGS_OF_A_CHECK || finding.is_fatal())
+            && filed.insert((finding.kind(), finding.filing().at.clone()))
+    }
+
+    pub fn has_found(&self, check: Check) -> bool {
+        self.filed.contains_key(&check)
+    }
+
+    /// Two full values that differ everywhere, and that the serializer takes.
+    pub fn find_values(&mut self) -> Option<[Value; 2]> {
+        let (checks, mut refusal) = (self.checks, None);
+        let mut taken = |turn, other: Option<&Value>| {
+            let mut is_taken = |value: &Value| {
+                let reply = self.attempt(checks.case(Check::RoundTrip, vec![value.clone()], None));
+                refusal = refusal.take().or(reply.refused.into_values().next());
+                reply.checked > 0 || reply.finding.is_some()
+            };
+            offers(&checks.shapes, checks.shapes.root, turn)
+                .filter(|it| Some(it) != other)
+                .find(&mut is_taken)
+        };
+        let first = checks.obstacle().is_none().then(|| taken(0, None)).flatten();
+        let values = first.map(|first| [taken(1, Some(&first)).unwrap_or(first.clone()), first]);
+        if values.is_none() {
+            checks.hinder(refusal.map_or("no value of its type could be made".to_owned(), |it| {
+                format!("it refused every value, as with {it}. Name a static method that returns one with --factory")
+            }));
+        }
+        values.map(|[other, first]| [first, other])
+    }
+
+    fn try_values(&mut self, [base, other]: &[Value; 2]) {
+        let all = grid::around(&self.checks.shapes, base).into_iter();
+        let (mut large, mut small): (Vec<_>, Vec<_>) = all.partition(|it| it.whole.weight() > HEAVY);
+        if small.len() > MOST_VARIATIONS {
+            self.tally.notes.push(format!(
+                "Of {} edge values, {MOST_VARIATIONS} were tried. Another --seed tries others.",
+                small.len()
+            ));
+            fastrand::Rng::with_seed(self.settings.seed).shuffle(&mut small);
+            small.truncate(MOST_VARIATIONS);
+        }
+        for check in Check::ON_ONE_THREAD {
+            self.attempt(self.checks.case(check, vec![base.clone(), other.clone()], None));
+        }
+        for (number, batch) in small.chunks(BATCH).enumerate() {
+            // These two make several serializers, and depend little on the value.
+            let is_due =
+                |check: &Check| number % 4 == 0 || ![Check::Duplicate, Check::Snapshot].contains(check);
+            for check in Check::ON_ONE_THREAD.into_iter().filter(is_due) {
+                self.try_variations(check, batch, Some(other));
+            }
+        }
+        for index in 0..RANDOM_CASES {
+            self.attempt(generate::seeded(self.settings.seed, index, |source| self.checks.generate(source)));
+        }
+        large.sort_by_key(|it| it.whole.weight());
+        let (mut weight, mut skipped) = (0, Vec::new());
+        for variation in large {
+            weight = variation.whole.weight().saturating_add(weight);
+            if weight > LARGE_WEIGHT {
+                skipped.extend(variation.label.split(" = ").next().map(str::to_owned));
+                continue;
+            }
+            for check in [Check::RoundTrip, Check::StreamCopy] {
+                self.try_variations(check, std::slice::from_ref(&variation), None);
+            }
+        }
+        if !skipped.is_empty() {
+            self.tally.notes.push(format!("There was no time for 2^16 items in: {}.", skipped.join(", ")));
+        }
+    }
+
+    fn try_variations(&mut self, check: Check, batch: &[Variation], other: Option<&Value>) {
+        let values = batch.iter().map(|it| &it.whole).chain(other).cloned().collect();
+        let reply = self.attempt(self.checks.case(check, values, None));
+        for (at, reason) in reply.refused {
+            self.tally.refused.entry(reason).or_default().extend(batch.get(at).map(|it| it.label.clone()));
+        }
+    }
+}
