@@ -76,7 +76,7 @@ fn run_job(folder: &Path) {
 fn a_missing_jar_or_jdk_is_explained() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("flink.jar"), "").unwrap();
-    for start in ["classes com.acme.Order", "audit kryo", "audit jackson"] {
+    for start in ["classes com.acme.Order", "audit kryo", "audit jackson", "audit java"] {
         let run = |more: &str| {
             let mut command = command(&folder, &format!("{start} {more}"));
             Run::of(command.env_remove("FLINK_HOME").env("JAVA_HOME", folder.path())).exits(2)
@@ -180,6 +180,7 @@ fn the_audit_of_kryo_finds_its_known_faults_and_the_checkpoint_crash() {
 
     let (shared, duplicated) =
         (&report["checkpoint_crash"]["shared"], &report["checkpoint_crash"]["duplicated"]);
+    assert!(shared["example"].as_str().unwrap().contains("Index -1 ") && shared["index_minus_one"] != 0);
     let faults = |race: &Value| race["crashes"].as_u64().unwrap() + race["wrong_values"].as_u64().unwrap();
     assert!(
         faults(shared) > 0 && faults(duplicated) == 0 && duplicated["calls"] != 0,

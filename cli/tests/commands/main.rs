@@ -8,6 +8,7 @@ mod golden;
 mod handover;
 mod help;
 mod hunt;
+mod job;
 mod libfuzzer;
 #[cfg(unix)]
 mod minimise;

@@ -93,6 +93,7 @@ vocabulary! {
         SharingChanged "sharing-changed" "One node became two, or two became one.",
         BytesChanged "bytes-changed" "The same value was written as other bytes.",
         Aliased "aliased" "A copy holds a node of its source.",
+        Threw "threw" "A sound call threw an exception.",
         Misread "misread" "A call took more or fewer bytes than were written for it.",
         Misdeclared "misdeclared" "The subject says something of itself that is not true.",
         Misreported "misreported" "An error named the wrong cause or place.",

@@ -16,7 +16,6 @@ import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
-import org.apache.flink.core.memory.DataOutputSerializer;
 
 /** What Flink asks of a serializer on one thread. Each check throws a {@link Fault}. */
 final class Contract {
@@ -78,7 +77,7 @@ final class Contract {
     }
 
     private void framing() {
-        DataOutputSerializer out = new DataOutputSerializer(64);
+        Output out = new Output();
         for (Sample sample : samples) {
             int start = out.length();
             sample.during("serialize", () -> {
@@ -178,7 +177,7 @@ final class Contract {
         DataInputDeserializer in = new DataInputDeserializer(stream());
         TypeSerializer<Object> reader = subject.fresh();
         for (Sample sample : samples) {
-            DataOutputSerializer out = new DataOutputSerializer(64);
+            Output out = new Output();
             try {
                 consuming(sample, in, call, () -> {
                     serializer.copy(in, out);
@@ -227,7 +226,7 @@ final class Contract {
 
     private void snapshot() {
         Sample first = samples.get(0);
-        DataOutputSerializer out = new DataOutputSerializer(64);
+        Output out = new Output();
         first.during("writing the snapshot", () -> {
             TypeSerializerSnapshot<Object> snapshot = serializer.snapshotConfiguration();
             if (snapshot == null) {

@@ -53,7 +53,7 @@ public final class Fault extends AssertionError {
         }
         Throwable root = rootOf(thrown);
         String kind = root instanceof StackOverflowError ? "stack-overflow"
-                : root instanceof OutOfMemoryError ? "out-of-memory" : root instanceof Turns.Exit ? "crash" : "refused";
+                : root instanceof OutOfMemoryError ? "out-of-memory" : root instanceof Turns.Exit ? "crash" : "threw";
         String said = root instanceof Turns.Exit ? ": " + root.getMessage() : " threw " + root;
         Fault fault = new Fault(kind, placeOf(root.getStackTrace()), call + said, value);
         fault.initCause(thrown);

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
 /** One thread uses a serializer and another its duplicate. Each must get what it gets when it runs alone. */
@@ -44,7 +43,7 @@ public final class Race {
         private final Object value;
         private final Object target;
         private final DataInputDeserializer in;
-        private final DataOutputSerializer out = new DataOutputSerializer(64);
+        private final Output out = new Output();
         private Object result;
 
         Call(JsonNode call) {

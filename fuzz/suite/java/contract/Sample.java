@@ -3,7 +3,6 @@ package truecopy.contract;
 import java.util.concurrent.Callable;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
 /** One value of a case. Each use gets an object of its own, so no check sees what another did to it. */
@@ -43,7 +42,7 @@ final class Sample {
 
     byte[] writeWith(TypeSerializer<Object> serializer) {
         Object value = make();
-        DataOutputSerializer out = new DataOutputSerializer(64);
+        Output out = new Output();
         during("serialize", () -> {
             serializer.serialize(value, out);
             return null;

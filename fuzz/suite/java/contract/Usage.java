@@ -18,6 +18,7 @@ import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.FieldInsnNode;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.MethodInsnNode;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.MethodNode;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.VarInsnNode;
+import org.apache.flink.types.Row;
 
 /** What a class does with its own fields, by its bytecode. Modifiers alone do not say what can change. */
 public final class Usage {
@@ -42,6 +43,10 @@ public final class Usage {
             ClassNode node = new ClassNode();
             Weaver.reader(file).accept(node, 0);
             node.methods.forEach(method -> read(node.name, method));
+        }
+        if (type == Row.class) {
+            // Its serializer lends each row the names of the fields.
+            cached.add("positionByName");
         }
         if (!isOfJdk(type.getSuperclass())) {
             fields.addAll(fieldsOf(type.getSuperclass()));

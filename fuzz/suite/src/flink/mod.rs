@@ -17,5 +17,7 @@ pub use self::classes::{Descriptor, Registrations, describe};
 pub use self::error::FlinkError;
 pub use self::stopwatch::{Pass, Stopwatch};
 pub(crate) use self::tools::CONTRACT;
+#[cfg(test)]
+pub(crate) use self::tools::dist_jar_in;
 
 type Result<T, E = FlinkError> = std::result::Result<T, E>;

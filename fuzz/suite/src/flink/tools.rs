@@ -22,7 +22,7 @@ macro_rules! sources {
 pub(super) const BRIDGE: &[JavaSource] = sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "FieldType" "Notation" "Registrations" "Stopwatch");
 pub(super) const SAMPLES: &[JavaSource] = sources!("demo": "Everyday" "Samples");
 /// What checks a job's serializer. Each finding's test holds all of it.
-pub(crate) const CONTRACT: &[JavaSource] = sources!("contract": "Trial" "Contract" "Race" "Sample" "Fault" "Subject" "Own" "Values" "Leaves" "Picture" "Sharing" "Usage" "Turns" "Loader" "Weaver");
+pub(crate) const CONTRACT: &[JavaSource] = sources!("contract": "Trial" "Contract" "Race" "Sample" "Output" "Fault" "Subject" "Own" "Values" "Leaves" "Picture" "Sharing" "Usage" "Turns" "Loader" "Weaver");
 pub(super) const SURVEY: &[JavaSource] = sources!("survey": "Catalogue" "Choice" "Main" "Recipe" "Requests" "Resolved" "Shapes" "StaticLoggerBinder" "Watchdog");
 
 /// The first with records.
@@ -110,7 +110,7 @@ pub(super) fn find_jar(given: Option<&Path>, home: Option<OsString>) -> Result<P
     Err(lacks(problem, GET_A_JAR))
 }
 
-pub(super) fn dist_jar_in(lib: &Path) -> Result<PathBuf> {
+pub(crate) fn dist_jar_in(lib: &Path) -> Result<PathBuf> {
     let is_dist = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.starts_with("flink-dist") && name.ends_with(".jar")

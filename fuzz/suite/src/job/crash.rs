@@ -94,3 +94,33 @@ fn race(session: &Session, settings: Settings<'_>) -> Result<Race> {
     }
     checks.obstacle().map_or(Ok(race), |_| Err(failed()))
 }
+
+#[test]
+#[ignore = "needs a JDK, FLINK_HOME and FLINK1_HOME"]
+fn index_minus_one_replays_100_times_on_both_flinks_and_a_duplicate_passes() {
+    for home in ["FLINK_HOME", "FLINK1_HOME"] {
+        let jar =
+            crate::flink::dist_jar_in(&Path::new(&std::env::var_os(home).unwrap()).join("lib")).unwrap();
+        let findings = tempfile::tempdir().unwrap();
+        let session = Session::start(Job { flink_jar: Some(jar), ..Job::default() }).unwrap();
+        let run =
+            |is_shared| race(&session, Settings { seed: 1, is_shared, findings: findings.path() }).unwrap();
+        let (shared, duplicated) = (run(true), run(false));
+        assert!(duplicated.is_clean() && duplicated.trials > 20, "{duplicated:?}");
+        let JobFinding { finding, path, .. } = shared.finding.unwrap();
+        assert!(
+            shared.index_minus_one > 0 && finding.filing().at.as_deref() == Some("IntArray.pop"),
+            "{finding}"
+        );
+
+        let saved =
+            truecopy_harness::pipeline::SavedFinding::read(&std::fs::read(path.unwrap()).unwrap()).unwrap();
+        let case = super::case::Case::deserialize(saved.case.body()).unwrap();
+        for round in 0..100 {
+            if round % 50 == 0 {
+                session.stop();
+            }
+            assert_eq!(super::JobChecks::replaying(&session).run(&case).finding.as_ref(), Some(&finding));
+        }
+    }
+}
