@@ -69,6 +69,16 @@ jobs:
       - run: cargo run --locked -- real-bugs --jobs 2 | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
         shell: bash
 
+  slow:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: ci/slow
+
   real-types:
     runs-on: ubuntu-24.04
     timeout-minutes: 30

@@ -1,4 +1,4 @@
-//! The cargo-fuzz package. The tests that build it are ignored, and `ci/extended` runs them.
+//! The cargo-fuzz package. The tests that build it are ignored, and `ci/extended` or `ci/slow` runs them.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -116,7 +116,7 @@ fn a_process_that_dies_or_hangs_gives_a_finding() {
 
 #[test]
 #[ignore = "needs cargo-fuzz, and builds with AddressSanitizer"]
-fn plain_cargo_fuzz_explains_a_crash_and_refuses_an_unknown_defect() {
+fn slow_build_plain_cargo_fuzz_explains_a_crash_and_refuses_an_unknown_defect() {
     let folder = tempdir().unwrap();
     let fuzz = |defect| {
         let mut run = in_checkout("cargo", "fuzz run type_fidelity");
