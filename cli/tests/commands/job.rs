@@ -11,7 +11,13 @@ use tempfile::TempDir;
 use crate::{Run, checkout, command};
 
 /// Each has a twin, and one check that it fails.
-const FAULTY: [(&str, &str); 21] = [
+const FAULTY: [(&str, &str); 27] = [
+    ("Classes$Counts", "round-trip"),
+    ("Classes$Depth", "round-trip"),
+    ("Classes$Dictionary", "restart"),
+    ("Classes$Ranking", "copy"),
+    ("Classes$Sentinel", "round-trip"),
+    ("Classes$Shipped", "shipping"),
     ("Methods$CopyInto", "copy-reuse"),
     ("Methods$Duplicate", "duplicate"),
     ("Methods$Length", "length"),
@@ -117,10 +123,13 @@ fn every_fault_is_found_and_no_twin_blamed(desk: &Desk) {
         let (faulty, twin) = (report(&audit, name), report(&audit, &format!("{name}Twin")));
         assert_eq!(failed_checks(faulty), [check], "{name}");
         assert_eq!(twin["status"], "sound", "{name}: {:?}", failed_checks(twin));
-        assert!(list(&twin["checks"]).len() == 11 && list(&twin["checks"]).iter().all(|it| it["cases"] != 0));
+        assert!(list(&twin["checks"]).len() == 13 && list(&twin["checks"]).iter().all(|it| it["cases"] != 0));
     }
     let steps = |name| text(&report(&audit, name)["findings"][0]["steps"][0]);
-    assert_eq!(steps("ShortSize"), r#"value 1: Order{id=0, name="", counts=ArrayList[0] x 65536}"#);
+    assert_eq!(
+        steps("ShortSize"),
+        r#"value 1: Order{id=0, name="", counts=ArrayList[0] x 65536, counting up}"#
+    );
     assert_eq!(report(&audit, "Stale")["findings"][0]["finding"]["filing"]["at"], "Order.counts");
     let refused = report(&audit, "LatinTwin")["refused"].to_string();
     assert!(refused.contains("Order.name = null") && refused.contains("UTFDataFormatException"), "{refused}");
@@ -211,6 +220,8 @@ fn code_that_gets_in_the_way_is_a_finding_or_is_not_audited() {
         ("Newer", "not-audited", "built for a newer Java"),
         ("RefusesAll", "not-audited", "it refused every value"),
         ("Configured", "not-audited", "--factory"),
+        ("Wrapper", "faulty", "duplicate gives the serializer itself"),
+        ("Cache", "faulty", "came_back"),
     ] {
         let report = report(&audit, name);
         assert!(
@@ -219,12 +230,14 @@ fn code_that_gets_in_the_way_is_a_finding_or_is_not_audited() {
             report["error"]
         );
     }
+    // It needs a value of an earlier case.
+    desk.truecopy(&format!("replay {}", text(&report(&audit, "Cache")["findings"][0]["path"]))).exits(1);
     let xml = fs::read_to_string(desk.path("out.xml")).unwrap();
     let mut reader = quick_xml::Reader::from_str(&xml);
     while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
     assert_eq!(
         ["<testsuite ", "<failure ", "<error "].map(|tag| xml.matches(tag).count()),
-        [8, 2, 5],
+        [10, 5, 5],
         "{xml}"
     );
     assert!(

@@ -94,6 +94,7 @@ vocabulary! {
         BytesChanged "bytes-changed" "The same value was written as other bytes.",
         Aliased "aliased" "A copy holds a node of its source.",
         Threw "threw" "A sound call threw an exception.",
+        Raced "raced" "Two threads could be inside an object that is made for one.",
         Misread "misread" "A call took more or fewer bytes than were written for it.",
         Misdeclared "misdeclared" "The subject says something of itself that is not true.",
         Misreported "misreported" "An error named the wrong cause or place.",

@@ -2,10 +2,11 @@ package shop;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
-import java.util.ArrayList;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.util.ArrayList;
 
 /** A sound serializer, in parts that the others replace. */
 @SuppressWarnings("serial")

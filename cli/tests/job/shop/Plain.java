@@ -1,11 +1,12 @@
 package shop;
 
-import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
 
 /** All that a stateless serializer need not say for itself. */
 @SuppressWarnings("serial")
@@ -76,7 +77,8 @@ public abstract class Plain<T> extends TypeSerializer<T> {
         }
 
         @Override
-        public void readSnapshot(int version, DataInputView in, ClassLoader loader) throws IOException {
+        public void readSnapshot(int version, DataInputView in, ClassLoader loader)
+                throws IOException {
             name = in.readUTF();
         }
 
@@ -84,14 +86,16 @@ public abstract class Plain<T> extends TypeSerializer<T> {
         @SuppressWarnings("unchecked")
         public TypeSerializer<T> restoreSerializer() {
             try {
-                return (TypeSerializer<T>) Class.forName(name).getDeclaredConstructor().newInstance();
+                return (TypeSerializer<T>)
+                        Class.forName(name).getDeclaredConstructor().newInstance();
             } catch (ReflectiveOperationException failure) {
                 throw new IllegalStateException(failure);
             }
         }
 
         @Override
-        public TypeSerializerSchemaCompatibility<T> resolveSchemaCompatibility(TypeSerializerSnapshot<T> old) {
+        public TypeSerializerSchemaCompatibility<T> resolveSchemaCompatibility(
+                TypeSerializerSnapshot<T> old) {
             return TypeSerializerSchemaCompatibility.compatibleAsIs();
         }
     }

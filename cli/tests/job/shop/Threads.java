@@ -1,5 +1,9 @@
 package shop;
 
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.text.ParseException;
@@ -7,9 +11,6 @@ import java.text.SimpleDateFormat;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.core.memory.DataInputView;
-import org.apache.flink.core.memory.DataOutputView;
 
 /** Serializers that are sound on one thread only, each beside a twin that is sound on two. */
 @SuppressWarnings("serial")
@@ -78,7 +79,8 @@ public final class Threads {
     }
 
     public static class StaticTwin extends Ticks {
-        private static final ThreadLocal<byte[]> SCRATCH = ThreadLocal.withInitial(() -> new byte[4]);
+        private static final ThreadLocal<byte[]> SCRATCH =
+                ThreadLocal.withInitial(() -> new byte[4]);
 
         @Override
         byte[] scratch() {

@@ -6,11 +6,13 @@ import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
-import java.io.IOException;
-import java.math.BigDecimal;
+
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
+
+import java.io.IOException;
+import java.math.BigDecimal;
 
 /** Serializers that lose some values, each beside a sound twin. */
 @SuppressWarnings("serial")
@@ -157,7 +159,9 @@ public final class Values {
 
         @Override
         public boolean equals(Object other) {
-            return other instanceof Money money && currency.equals(money.currency) && amount.compareTo(money.amount) == 0;
+            return other instanceof Money money
+                    && currency.equals(money.currency)
+                    && amount.compareTo(money.amount) == 0;
         }
 
         @Override

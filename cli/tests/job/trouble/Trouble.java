@@ -1,15 +1,22 @@
 package trouble;
 
-import java.io.IOException;
-import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.base.IntSerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
+
 import shop.Plain;
 
-/** Code that gets in an audit's way. The test deletes the file of {@link Gone}, and dates that of {@link Newer}. */
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Code that gets in an audit's way. The test deletes the file of {@link Gone}, and dates that of
+ * {@link Newer}.
+ */
 @SuppressWarnings("serial")
 public final class Trouble {
     abstract static class Numbers extends Plain<Integer> {
@@ -85,6 +92,45 @@ public final class Trouble {
         @Override
         public TypeSerializerSnapshot<Integer> snapshotConfiguration() {
             return IntSerializer.INSTANCE.snapshotConfiguration();
+        }
+    }
+
+    /** It is given a part that has state, and does not duplicate that. */
+    public static class Wrapper<T> extends Plain<T> {
+        private final TypeSerializer<T> part;
+
+        public Wrapper(TypeSerializer<T> part) {
+            this.part = part;
+        }
+
+        @Override
+        public void serialize(T value, DataOutputView out) throws IOException {
+            part.serialize(value, out);
+        }
+
+        @Override
+        public T deserialize(DataInputView in) throws IOException {
+            return part.deserialize(in);
+        }
+
+        @Override
+        public T copy(T from) {
+            return part.copy(from);
+        }
+
+        @Override
+        public TypeSerializerSnapshot<T> snapshotConfiguration() {
+            return part.snapshotConfiguration();
+        }
+    }
+
+    public static class Cache extends Numbers {
+        private static final Map<Short, Integer> SEEN = new ConcurrentHashMap<>();
+
+        @Override
+        public Integer deserialize(DataInputView in) throws IOException {
+            int number = in.readInt();
+            return SEEN.computeIfAbsent((short) number, key -> number);
         }
     }
 

@@ -2,6 +2,10 @@ package bridge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -11,11 +15,10 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.function.LongFunction;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 
-/** Answers one line of JSON with another until its input ends. docs/kryo.md describes the requests. */
+/**
+ * Answers one line of JSON with another until its input ends. docs/kryo.md describes the requests.
+ */
 public final class Bridge {
     static final ObjectMapper JSON = new ObjectMapper();
     static final HexFormat HEX = HexFormat.of();
@@ -44,7 +47,10 @@ public final class Bridge {
         return JSON.createObjectNode();
     }
 
-    /** Flink's logger starts here, and its warning that it has no backend must not pass for a JVM's last words. */
+    /**
+     * Flink's logger starts here, and its warning that it has no backend must not pass for a JVM's
+     * last words.
+     */
     private static String versionsQuietly() {
         PrintStream errors = System.err;
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
@@ -69,8 +75,10 @@ public final class Bridge {
             return answer(JSON.readTree(line));
         } catch (Exception | LinkageError | VirtualMachineError failure) {
             Throwable root = rootCause(failure);
-            String cause = root instanceof StackOverflowError ? "stack-overflow"
-                    : root instanceof OutOfMemoryError ? "out-of-memory" : "refused";
+            String cause =
+                    root instanceof StackOverflowError
+                            ? "stack-overflow"
+                            : root instanceof OutOfMemoryError ? "out-of-memory" : "refused";
             return object().put("error", root.toString()).put("cause", cause);
         }
     }
@@ -89,7 +97,8 @@ public final class Bridge {
                 instances.remove(request.required("instance").asLong());
                 yield object();
             }
-            case "write" -> object().put("hex", HEX.formatHex(instance(request).write(value(request))));
+            case "write" ->
+                    object().put("hex", HEX.formatHex(instance(request).write(value(request))));
             case "read" -> {
                 byte[] message = HEX.parseHex(request.required("hex").asText());
                 yield valueReply(Notation.of(instance(request).read(message)));
@@ -98,9 +107,15 @@ public final class Bridge {
                 Object source = value(request);
                 yield valueReply(Notation.ofCopy(source, instance(request).copy(source)));
             }
-            case "describe" -> object().set("classes", Descriptor.of(request.required("classes"), request.path("job")));
-            case "sample" -> object().put("hex", HEX.formatHex(Codec.named("kryo").write(sample(request))));
-            case "time" -> Stopwatch.run(request.required("records"), request.required("millis").asLong());
+            case "describe" ->
+                    object().set(
+                                    "classes",
+                                    Descriptor.of(
+                                            request.required("classes"), request.path("job")));
+            case "sample" ->
+                    object().put("hex", HEX.formatHex(Codec.named("kryo").write(sample(request))));
+            case "time" ->
+                    Stopwatch.run(request.required("records"), request.required("millis").asLong());
             default -> throw new IllegalArgumentException("there is no op " + op);
         };
     }
@@ -110,7 +125,8 @@ public final class Bridge {
     }
 
     private static Object sample(JsonNode request) throws ReflectiveOperationException {
-        Object maker = Class.forName(request.required("class").asText()).getConstructor().newInstance();
+        Object maker =
+                Class.forName(request.required("class").asText()).getConstructor().newInstance();
         return ((LongFunction<?>) maker).apply(request.required("seed").asLong());
     }
 

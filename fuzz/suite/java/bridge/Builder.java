@@ -1,5 +1,7 @@
 package bridge;
 
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -21,13 +23,12 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
 /**
  * From the protocol's notation to an object, with no help from Kryo.
  *
- * <p>An immutable object is made after its contents. If they lead back to it, the nearest mutable object on
- * the way is left empty and filled afterwards, as a program would do it.
+ * <p>An immutable object is made after its contents. If they lead back to it, the nearest mutable
+ * object on the way is left empty and filled afterwards, as a program would do it.
  */
 final class Builder {
     /** A reference to an immutable object whose contents are still being made. */
@@ -102,12 +103,19 @@ final class Builder {
         if (Containers.isMadeWhole(type)) {
             return Containers.whole(type, contents(node));
         }
-        Object shell = switch (kind) {
-            case "array" -> Array.newInstance(type.getComponentType(), node.required("items").size());
-            case "obj" -> Containers.plainObject(type);
-            default -> Containers.empty(type, elementOf(node.path("items")), node.path("items").size(),
-                    node.has("comparator") ? value(node.get("comparator")) : null);
-        };
+        Object shell =
+                switch (kind) {
+                    case "array" ->
+                            Array.newInstance(
+                                    type.getComponentType(), node.required("items").size());
+                    case "obj" -> Containers.plainObject(type);
+                    default ->
+                            Containers.empty(
+                                    type,
+                                    elementOf(node.path("items")),
+                                    node.path("items").size(),
+                                    node.has("comparator") ? value(node.get("comparator")) : null);
+                };
         made.put(id, shell);
         Filling filling = () -> fill(kind, shell, contents(node));
         try {
@@ -122,7 +130,8 @@ final class Builder {
     private Class<?> elementOf(JsonNode items) throws ReflectiveOperationException {
         Set<Class<?>> classes = new HashSet<>();
         for (JsonNode item : items) {
-            JsonNode whole = item.has("id") ? definitions.getOrDefault(item.get("id").asInt(), item) : item;
+            JsonNode whole =
+                    item.has("id") ? definitions.getOrDefault(item.get("id").asInt(), item) : item;
             if (!item.isNull()) {
                 classes.add(whole.has("class") ? classOf(whole) : leaf(whole).getClass());
             }
@@ -146,7 +155,8 @@ final class Builder {
         return contents;
     }
 
-    private static void fill(String kind, Object shell, List<Object> contents) throws IllegalAccessException {
+    private static void fill(String kind, Object shell, List<Object> contents)
+            throws IllegalAccessException {
         if (kind.equals("array")) {
             for (int index = 0; index < contents.size(); index++) {
                 Array.set(shell, index, contents.get(index));
@@ -164,16 +174,22 @@ final class Builder {
     private static List<Field> fieldsFor(Class<?> type, List<Object> contents) {
         List<Field> fields = Notation.fieldsOf(type);
         if (fields.size() != contents.size()) {
-            throw new IllegalArgumentException(type.getName() + " has " + fields.size() + " fields");
+            throw new IllegalArgumentException(
+                    type.getName() + " has " + fields.size() + " fields");
         }
         return fields;
     }
 
-    private static Object record(Class<?> type, List<Object> contents) throws ReflectiveOperationException {
+    private static Object record(Class<?> type, List<Object> contents)
+            throws ReflectiveOperationException {
         List<String> names = fieldsFor(type, contents).stream().map(Field::getName).toList();
         RecordComponent[] components = type.getRecordComponents();
-        Class<?>[] types = Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new);
-        Object[] values = Arrays.stream(components).map(each -> contents.get(names.indexOf(each.getName()))).toArray();
+        Class<?>[] types =
+                Arrays.stream(components).map(RecordComponent::getType).toArray(Class<?>[]::new);
+        Object[] values =
+                Arrays.stream(components)
+                        .map(each -> contents.get(names.indexOf(each.getName())))
+                        .toArray();
         Constructor<?> canonical = type.getDeclaredConstructor(types);
         canonical.setAccessible(true);
         return canonical.newInstance(values);
@@ -190,18 +206,27 @@ final class Builder {
             case "i32" -> v.asInt();
             case "i64" -> number(node, "v");
             case "char" -> (char) v.asInt();
-            case "f32" -> Float.intBitsToFloat(Integer.parseUnsignedInt(node.required("bits").asText(), 16));
-            case "f64" -> Double.longBitsToDouble(Long.parseUnsignedLong(node.required("bits").asText(), 16));
+            case "f32" ->
+                    Float.intBitsToFloat(
+                            Integer.parseUnsignedInt(node.required("bits").asText(), 16));
+            case "f64" ->
+                    Double.longBitsToDouble(
+                            Long.parseUnsignedLong(node.required("bits").asText(), 16));
             case "enum" -> classOf(node).getEnumConstants()[integer(node, "ordinal")];
             case "str" -> text(node);
             // The parser gives the same array for every empty input.
             case "bytes" -> Bridge.HEX.parseHex(node.required("hex").asText()).clone();
             case "bigint" -> new BigInteger(v.asText());
-            case "bigdec" -> new BigDecimal(
-                    new BigInteger(node.required("unscaled").asText()), integer(node, "scale"));
+            case "bigdec" ->
+                    new BigDecimal(
+                            new BigInteger(node.required("unscaled").asText()),
+                            integer(node, "scale"));
             case "uuid" -> UUID.fromString(v.asText());
-            case "date" -> classOf(node).asSubclass(Date.class).getConstructor(long.class)
-                    .newInstance(number(node, "millis"));
+            case "date" ->
+                    classOf(node)
+                            .asSubclass(Date.class)
+                            .getConstructor(long.class)
+                            .newInstance(number(node, "millis"));
             case "timestamp" -> {
                 Timestamp timestamp = new Timestamp(number(node, "millis"));
                 timestamp.setNanos(integer(node, "nanos"));
@@ -209,8 +234,12 @@ final class Builder {
             }
             case "instant" -> Instant.ofEpochSecond(number(node, "seconds"), number(node, "nanos"));
             case "duration" -> Duration.ofSeconds(number(node, "seconds"), number(node, "nanos"));
-            case "localdate" -> LocalDate.of(integer(node, "year"), integer(node, "month"), integer(node, "day"));
-            default -> throw new IllegalArgumentException("a value of kind " + kind + " is unknown, or needs an id");
+            case "localdate" ->
+                    LocalDate.of(
+                            integer(node, "year"), integer(node, "month"), integer(node, "day"));
+            default ->
+                    throw new IllegalArgumentException(
+                            "a value of kind " + kind + " is unknown, or needs an id");
         };
     }
 

@@ -1,12 +1,13 @@
 package bridge;
 
-import java.io.IOException;
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+
+import java.io.IOException;
 
 /** A real serializer of untyped values, with its default settings. */
 interface Codec {
@@ -35,8 +36,12 @@ interface Codec {
     }
 
     static String versions() {
-        return "Flink " + EnvironmentInformation.getVersion() + ", Jackson " + Bridge.JSON.version()
-                + ", Java " + System.getProperty("java.version");
+        return "Flink "
+                + EnvironmentInformation.getVersion()
+                + ", Jackson "
+                + Bridge.JSON.version()
+                + ", Java "
+                + System.getProperty("java.version");
     }
 
     record FlinkKryo(KryoSerializer<Object> serializer) implements Codec {

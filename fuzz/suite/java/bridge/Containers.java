@@ -1,5 +1,7 @@
 package bridge;
 
+import org.objenesis.ObjenesisHelper;
+
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.util.ArrayList;
@@ -15,37 +17,65 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.objenesis.ObjenesisHelper;
 
 /** Makes the JDK's collections and maps through their public factories, as a job would. */
 final class Containers {
     private static final Class<?> FIXED_SIZE_LIST = Arrays.asList().getClass();
 
     /** By name within java.util. A map's contents are its keys and values in turn. */
-    private static final Map<String, Function<List<Object>, Object>> FACTORIES = Map.ofEntries(
-            Map.entry("ImmutableCollections$List12", List::copyOf),
-            Map.entry("ImmutableCollections$ListN", Containers::listN),
-            Map.entry("ImmutableCollections$SubList", items -> List.copyOf(items).subList(0, items.size())),
-            Map.entry("ImmutableCollections$Set12", Set::copyOf),
-            Map.entry("ImmutableCollections$SetN", Set::copyOf),
-            Map.entry("ImmutableCollections$Map1", items -> Map.copyOf(map(items))),
-            Map.entry("ImmutableCollections$MapN", items -> Map.copyOf(map(items))),
-            Map.entry("Collections$EmptyList", items -> Collections.emptyList()),
-            Map.entry("Collections$EmptySet", items -> Collections.emptySet()),
-            Map.entry("Collections$EmptyMap", items -> Collections.emptyMap()),
-            Map.entry("Collections$SingletonList", items -> Collections.singletonList(items.get(0))),
-            Map.entry("Collections$SingletonSet", items -> Collections.singleton(items.get(0))),
-            Map.entry("Collections$SingletonMap", items -> Collections.singletonMap(items.get(0), items.get(1))),
-            Map.entry("Collections$UnmodifiableCollection", Collections::unmodifiableCollection),
-            Map.entry("Collections$UnmodifiableRandomAccessList", Collections::unmodifiableList),
-            Map.entry("Collections$UnmodifiableList", items -> Collections.unmodifiableList(new LinkedList<>(items))),
-            Map.entry("Collections$UnmodifiableSet", items -> Collections.unmodifiableSet(new LinkedHashSet<>(items))),
-            Map.entry("Collections$UnmodifiableMap", items -> Collections.unmodifiableMap(map(items))),
-            Map.entry("Collections$SynchronizedRandomAccessList", Collections::synchronizedList),
-            Map.entry("Collections$SynchronizedList", items -> Collections.synchronizedList(new LinkedList<>(items))),
-            Map.entry("Collections$SynchronizedSet", items -> Collections.synchronizedSet(new LinkedHashSet<>(items))),
-            Map.entry("Collections$SynchronizedMap", items -> Collections.synchronizedMap(map(items))),
-            Map.entry("ArrayList$SubList", items -> new ArrayList<>(items).subList(0, items.size())));
+    private static final Map<String, Function<List<Object>, Object>> FACTORIES =
+            Map.ofEntries(
+                    Map.entry("ImmutableCollections$List12", List::copyOf),
+                    Map.entry("ImmutableCollections$ListN", Containers::listN),
+                    Map.entry(
+                            "ImmutableCollections$SubList",
+                            items -> List.copyOf(items).subList(0, items.size())),
+                    Map.entry("ImmutableCollections$Set12", Set::copyOf),
+                    Map.entry("ImmutableCollections$SetN", Set::copyOf),
+                    Map.entry("ImmutableCollections$Map1", items -> Map.copyOf(map(items))),
+                    Map.entry("ImmutableCollections$MapN", items -> Map.copyOf(map(items))),
+                    Map.entry("Collections$EmptyList", items -> Collections.emptyList()),
+                    Map.entry("Collections$EmptySet", items -> Collections.emptySet()),
+                    Map.entry("Collections$EmptyMap", items -> Collections.emptyMap()),
+                    Map.entry(
+                            "Collections$SingletonList",
+                            items -> Collections.singletonList(items.get(0))),
+                    Map.entry(
+                            "Collections$SingletonSet",
+                            items -> Collections.singleton(items.get(0))),
+                    Map.entry(
+                            "Collections$SingletonMap",
+                            items -> Collections.singletonMap(items.get(0), items.get(1))),
+                    Map.entry(
+                            "Collections$UnmodifiableCollection",
+                            Collections::unmodifiableCollection),
+                    Map.entry(
+                            "Collections$UnmodifiableRandomAccessList",
+                            Collections::unmodifiableList),
+                    Map.entry(
+                            "Collections$UnmodifiableList",
+                            items -> Collections.unmodifiableList(new LinkedList<>(items))),
+                    Map.entry(
+                            "Collections$UnmodifiableSet",
+                            items -> Collections.unmodifiableSet(new LinkedHashSet<>(items))),
+                    Map.entry(
+                            "Collections$UnmodifiableMap",
+                            items -> Collections.unmodifiableMap(map(items))),
+                    Map.entry(
+                            "Collections$SynchronizedRandomAccessList",
+                            Collections::synchronizedList),
+                    Map.entry(
+                            "Collections$SynchronizedList",
+                            items -> Collections.synchronizedList(new LinkedList<>(items))),
+                    Map.entry(
+                            "Collections$SynchronizedSet",
+                            items -> Collections.synchronizedSet(new LinkedHashSet<>(items))),
+                    Map.entry(
+                            "Collections$SynchronizedMap",
+                            items -> Collections.synchronizedMap(map(items))),
+                    Map.entry(
+                            "ArrayList$SubList",
+                            items -> new ArrayList<>(items).subList(0, items.size())));
 
     private Containers() {}
 
@@ -65,7 +95,9 @@ final class Containers {
             return Arrays.asList((Object[]) Array.newInstance(element, size));
         }
         Constructor<?> constructor =
-                comparator == null ? type.getDeclaredConstructor() : type.getDeclaredConstructor(Comparator.class);
+                comparator == null
+                        ? type.getDeclaredConstructor()
+                        : type.getDeclaredConstructor(Comparator.class);
         constructor.setAccessible(true);
         return comparator == null ? constructor.newInstance() : constructor.newInstance(comparator);
     }
@@ -94,7 +126,9 @@ final class Containers {
 
     private static Function<List<Object>, Object> factory(Class<?> type) {
         String prefix = "java.util.";
-        return type.getName().startsWith(prefix) ? FACTORIES.get(type.getName().substring(prefix.length())) : null;
+        return type.getName().startsWith(prefix)
+                ? FACTORIES.get(type.getName().substring(prefix.length()))
+                : null;
     }
 
     /** {@code List.of} makes this class only for some sizes, and never with null. */

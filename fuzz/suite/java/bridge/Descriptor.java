@@ -1,6 +1,12 @@
 package bridge;
 
 import com.esotericsoftware.kryo.Kryo;
+
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -13,12 +19,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
-import org.apache.flink.runtime.util.EnvironmentInformation;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 
-/** Describes classes, and those that their fields lead to. Kryo itself says how it would write each. */
+/**
+ * Describes classes, and those that their fields lead to. Kryo itself says how it would write each.
+ */
 final class Descriptor {
     /** Flink 1.x writes these field by field and Flink 2.x does not. truecopy knows both ways. */
     private static final List<String> BUILT_IN =
@@ -40,10 +44,15 @@ final class Descriptor {
             named.add(load(name.asText()));
         }
         named.forEach(descriptor::follow);
-        ObjectNode classes = Bridge.object().put("flink_version", EnvironmentInformation.getVersion());
-        for (Class<?> type = descriptor.waiting.poll(); type != null; type = descriptor.waiting.poll()) {
+        ObjectNode classes =
+                Bridge.object().put("flink_version", EnvironmentInformation.getVersion());
+        for (Class<?> type = descriptor.waiting.poll();
+                type != null;
+                type = descriptor.waiting.poll()) {
             ObjectNode entry = descriptor.describe(type);
-            boolean isNeeded = List.of("enum", "pojo").contains(entry.get("kind").asText()) || entry.has("serializer");
+            boolean isNeeded =
+                    List.of("enum", "pojo").contains(entry.get("kind").asText())
+                            || entry.has("serializer");
             if (!isFromJdk(type) || isNeeded || named.contains(type)) {
                 classes.set(type.getName(), entry.put("final", descriptor.kryo.isFinal(type)));
             }
@@ -51,7 +60,8 @@ final class Descriptor {
         List<String> registered = registrations.named.isEmpty() ? List.of() : registrations.byId();
         for (int position = 0; position < registered.size(); position++) {
             String name = registered.get(position);
-            ObjectNode entry = classes.has(name) ? (ObjectNode) classes.get(name) : classes.putObject(name);
+            ObjectNode entry =
+                    classes.has(name) ? (ObjectNode) classes.get(name) : classes.putObject(name);
             entry.put("id", Registrations.idAt(position));
         }
         return classes;
@@ -93,7 +103,8 @@ final class Descriptor {
         if (Modifier.isAbstract(type.getModifiers()) && !type.isEnum()) {
             return kind("abstract");
         }
-        boolean isBuiltIn = !type.isEnum() && BUILT_IN.stream().anyMatch(type.getName()::startsWith);
+        boolean isBuiltIn =
+                !type.isEnum() && BUILT_IN.stream().anyMatch(type.getName()::startsWith);
         return switch (serializerOf(type)) {
             case "Own" -> kind("custom").put("serializer", true);
             case "EnumSerializer" -> enumeration(type);
@@ -101,17 +112,22 @@ final class Descriptor {
             case "RecordSerializer" -> object(type, "record");
             case "TreeSetSerializer", "TreeMapSerializer" -> container(type).put("sorted", true);
             case "CollectionSerializer", "MapSerializer" -> container(type);
-            case "JavaSerializer" -> kind(Throwable.class.isAssignableFrom(type) ? "throwable" : "custom");
+            case "JavaSerializer" ->
+                    kind(Throwable.class.isAssignableFrom(type) ? "throwable" : "custom");
             default -> kind("custom");
         };
     }
 
-    /** The name of Kryo's serializer for the type. It has none for most that the JDK keeps closed. */
+    /**
+     * The name of Kryo's serializer for the type. It has none for most that the JDK keeps closed.
+     */
     private String serializerOf(Class<?> type) {
         try {
             Class<?> serializer = kryo.getSerializer(type).getClass();
-            boolean isKnown = serializer == Registrations.Own.class
-                    || List.of("com.esotericsoftware.", "org.apache.flink.").stream().anyMatch(serializer.getName()::startsWith);
+            boolean isKnown =
+                    serializer == Registrations.Own.class
+                            || List.of("com.esotericsoftware.", "org.apache.flink.").stream()
+                                    .anyMatch(serializer.getName()::startsWith);
             String name = isKnown ? serializer.getSimpleName() : "";
             return type.isRecord() && name.equals("FieldSerializer") ? "RecordSerializer" : name;
         } catch (RuntimeException failure) {
@@ -133,21 +149,29 @@ final class Descriptor {
         for (Class<?> level = type; level.getSuperclass() != null; level = level.getSuperclass()) {
             spell(FieldType.inKryo5(level.getGenericSuperclass(), level));
         }
-        return kind(Map.class.isAssignableFrom(type) ? "map" : Set.class.isAssignableFrom(type) ? "set" : "collection");
+        return kind(
+                Map.class.isAssignableFrom(type)
+                        ? "map"
+                        : Set.class.isAssignableFrom(type) ? "set" : "collection");
     }
 
     private static ObjectNode enumeration(Class<?> type) {
         ObjectNode entry = kind("enum");
         ArrayNode constants = entry.putArray("constants");
         for (Object constant : type.getEnumConstants()) {
-            constants.addObject().put("name", ((Enum<?>) constant).name()).put("class", constant.getClass().getName());
+            constants
+                    .addObject()
+                    .put("name", ((Enum<?>) constant).name())
+                    .put("class", constant.getClass().getName());
         }
         return entry;
     }
 
     private ObjectNode object(Class<?> type, String kind) {
         ObjectNode entry = kind(kind);
-        Arrays.stream(type.getTypeParameters()).map(TypeVariable::getName).forEach(entry.putArray("params")::add);
+        Arrays.stream(type.getTypeParameters())
+                .map(TypeVariable::getName)
+                .forEach(entry.putArray("params")::add);
         int inherited = FieldType.parametersInHierarchy(type) - type.getTypeParameters().length;
         if (inherited > 0) {
             entry.put("inherited_params", inherited);
@@ -156,14 +180,18 @@ final class Descriptor {
         for (Field field : Notation.fieldsOf(type)) {
             FieldType declared = FieldType.inKryo5(field.getGenericType(), type);
             FieldType old = FieldType.inKryo2(field, type);
-            // A descriptor can say neither what Kryo's annotations do, nor that a field is an array of a variable.
-            boolean isVariableArray = field.getType().isArray() && declared.head() instanceof TypeVariable;
-            if (isVariableArray || Arrays.stream(field.getAnnotations()).anyMatch(Descriptor::isKryos)) {
+            // A descriptor can say neither what Kryo's annotations do, nor that a field is an array
+            // of a variable.
+            boolean isVariableArray =
+                    field.getType().isArray() && declared.head() instanceof TypeVariable;
+            if (isVariableArray
+                    || Arrays.stream(field.getAnnotations()).anyMatch(Descriptor::isKryos)) {
                 return kind("custom");
             }
-            ObjectNode described = fields.addObject()
-                    .put("name", field.getName())
-                    .put("declared_in", field.getDeclaringClass().getName());
+            ObjectNode described =
+                    fields.addObject()
+                            .put("name", field.getName())
+                            .put("declared_in", field.getDeclaringClass().getName());
             described.set("type", spell(declared));
             if (!declared.isAlikeInKryo2(old)) {
                 described.set("flink1_type", spell(old));
@@ -181,7 +209,8 @@ final class Descriptor {
             return Bridge.object().put("var", declared.head().getTypeName());
         }
         follow(type);
-        ObjectNode node = Bridge.object().put("class", type.getName()).put("final", kryo.isFinal(type));
+        ObjectNode node =
+                Bridge.object().put("class", type.getName()).put("final", kryo.isFinal(type));
         if (!declared.arguments().isEmpty()) {
             declared.arguments().stream().map(this::spell).forEach(node.putArray("args")::add);
         }

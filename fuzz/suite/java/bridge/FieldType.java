@@ -14,19 +14,27 @@ import java.util.function.Function;
 /**
  * A field's type as a version of Kryo sees it: a class or a variable, with any arguments.
  *
- * <p>Each dist jar has one Kryo, and a descriptor has to serve both, so this goes by reflection alone.
+ * <p>Each dist jar has one Kryo, and a descriptor has to serve both, so this goes by reflection
+ * alone.
  */
 record FieldType(Type head, List<FieldType> arguments) {
     private static final FieldType OBJECT = new FieldType(Object.class, List.of());
 
-    /** Kryo 5 follows arguments to any depth, takes a wildcard for its bound, and looks into superclasses. */
+    /**
+     * Kryo 5 follows arguments to any depth, takes a wildcard for its bound, and looks into
+     * superclasses.
+     */
     static FieldType inKryo5(Type type, Class<?> owner) {
         if (type instanceof ParameterizedType generic) {
-            return new FieldType(generic.getRawType(), argumentsOf(generic, argument -> inKryo5(argument, owner)));
+            return new FieldType(
+                    generic.getRawType(),
+                    argumentsOf(generic, argument -> inKryo5(argument, owner)));
         }
         if (type instanceof GenericArrayType array) {
             FieldType element = inKryo5(array.getGenericComponentType(), owner);
-            return element.head instanceof Class<?> known ? new FieldType(arrayOf(known), element.arguments) : element;
+            return element.head instanceof Class<?> known
+                    ? new FieldType(arrayOf(known), element.arguments)
+                    : element;
         }
         if (type instanceof WildcardType wildcard) {
             Type upper = wildcard.getUpperBounds()[0];
@@ -40,7 +48,10 @@ record FieldType(Type head, List<FieldType> arguments) {
         return bare(type);
     }
 
-    /** Kryo 2.24 takes arguments one level deep, and knows a variable only by its name, in a class that has some. */
+    /**
+     * Kryo 2.24 takes arguments one level deep, and knows a variable only by its name, in a class
+     * that has some.
+     */
     static FieldType inKryo2(Field field, Class<?> owner) {
         boolean hasVariables = owner.getTypeParameters().length != 0;
         Type type = field.getGenericType();
@@ -50,23 +61,38 @@ record FieldType(Type head, List<FieldType> arguments) {
         while (type instanceof GenericArrayType array) {
             type = array.getGenericComponentType();
         }
-        Function<Type, FieldType> shallow = argument ->
-                argument instanceof ParameterizedType generic ? bare(generic.getRawType())
-                        : argument instanceof WildcardType ? OBJECT
-                        // No variable has the name of an array, so this one is never bound.
-                        : bare(argument);
+        Function<Type, FieldType> shallow =
+                argument ->
+                        argument instanceof ParameterizedType generic
+                                ? bare(generic.getRawType())
+                                : argument instanceof WildcardType
+                                        ? OBJECT
+                                        // No variable has the name of an array, so this one is
+                                        // never bound.
+                                        : bare(argument);
         return new FieldType(
-                field.getType(), type instanceof ParameterizedType generic ? argumentsOf(generic, shallow) : List.of());
+                field.getType(),
+                type instanceof ParameterizedType generic
+                        ? argumentsOf(generic, shallow)
+                        : List.of());
     }
 
-    /** Whether Kryo 2.24 would write a field of either type alike. It looks no deeper than the arguments. */
+    /**
+     * Whether Kryo 2.24 would write a field of either type alike. It looks no deeper than the
+     * arguments.
+     */
     boolean isAlikeInKryo2(FieldType other) {
         return head.equals(other.head)
-                && arguments.stream().map(FieldType::head).toList()
+                && arguments.stream()
+                        .map(FieldType::head)
+                        .toList()
                         .equals(other.arguments.stream().map(FieldType::head).toList());
     }
 
-    /** Kryo 5 heeds type arguments only if there are no more than this. It counts one that is handed up at each level. */
+    /**
+     * Kryo 5 heeds type arguments only if there are no more than this. It counts one that is handed
+     * up at each level.
+     */
     static int parametersInHierarchy(Class<?> type) {
         int total = 0;
         for (Class<?> level = type; level != null; level = level.getSuperclass()) {
@@ -104,7 +130,8 @@ record FieldType(Type head, List<FieldType> arguments) {
         return null;
     }
 
-    private static List<FieldType> argumentsOf(ParameterizedType generic, Function<Type, FieldType> resolve) {
+    private static List<FieldType> argumentsOf(
+            ParameterizedType generic, Function<Type, FieldType> resolve) {
         return Arrays.stream(generic.getActualTypeArguments()).map(resolve).toList();
     }
 

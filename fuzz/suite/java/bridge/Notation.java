@@ -2,6 +2,11 @@ package bridge;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.NullNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -22,17 +27,20 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentSkipListSet;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.NullNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** From an object to the protocol's notation, which keeps its classes, bits and sharing. */
 final class Notation {
     /** Objects whose own state never changes, which a copy is free to share with its source. */
-    private static final List<String> IMMUTABLE = List.of(
-            "java.lang.String", "java.math.", "java.time.", "java.util.UUID", "java.util.ImmutableCollections",
-            "java.util.Collections$Empty", "java.util.Collections$Singleton");
+    private static final List<String> IMMUTABLE =
+            List.of(
+                    "java.lang.String",
+                    "java.math.",
+                    "java.time.",
+                    "java.util.UUID",
+                    "java.util.ImmutableCollections",
+                    "java.util.Collections$Empty",
+                    "java.util.Collections$Singleton");
+
     private static final int UNWRITTEN = Modifier.STATIC | Modifier.TRANSIENT;
 
     private final Map<Object, Integer> ids = new IdentityHashMap<>();
@@ -44,10 +52,14 @@ final class Notation {
         return new Notation().spell(value);
     }
 
-    /** A list of the two, in which the copy refers back to any mutable object of the source that it holds. */
+    /**
+     * A list of the two, in which the copy refers back to any mutable object of the source that it
+     * holds.
+     */
     static JsonNode ofCopy(Object source, Object copy) throws IllegalAccessException {
         Notation notation = new Notation();
-        ObjectNode pair = tagged("coll").put("id", notation.nextId++).put("class", ArrayList.class.getName());
+        ObjectNode pair =
+                tagged("coll").put("id", notation.nextId++).put("class", ArrayList.class.getName());
         ArrayNode items = pair.putArray("items").add(notation.spell(source));
         notation.ids.keySet().removeIf(Notation::isImmutable);
         items.add(notation.spell(copy));
@@ -67,8 +79,11 @@ final class Notation {
     }
 
     private static boolean isImmutable(Object value) {
-        boolean hasContents = value.getClass().isArray() || value instanceof Collection || value instanceof Map
-                || value instanceof Date;
+        boolean hasContents =
+                value.getClass().isArray()
+                        || value instanceof Collection
+                        || value instanceof Map
+                        || value instanceof Date;
         return value instanceof Record
                 || IMMUTABLE.stream().anyMatch(value.getClass().getName()::startsWith)
                 || !hasContents && fieldsOf(value.getClass()).isEmpty();
@@ -89,7 +104,8 @@ final class Notation {
         }
         int id = nextId++;
         ObjectNode leaf = leaf(value);
-        return (leaf != null ? leaf : container(value).put("class", value.getClass().getName())).put("id", id);
+        return (leaf != null ? leaf : container(value).put("class", value.getClass().getName()))
+                .put("id", id);
     }
 
     /** Null if the value has identity. */
@@ -108,8 +124,10 @@ final class Notation {
             return tagged("f64").put("bits", Bridge.HEX.toHexDigits(Double.doubleToRawLongBits(v)));
         }
         if (value instanceof Enum<?> v) {
-            return tagged("enum").put("class", v.getDeclaringClass().getName())
-                    .put("name", v.name()).put("ordinal", v.ordinal());
+            return tagged("enum")
+                    .put("class", v.getDeclaringClass().getName())
+                    .put("name", v.name())
+                    .put("ordinal", v.ordinal());
         }
         return null;
     }
@@ -120,20 +138,28 @@ final class Notation {
         if (value instanceof byte[] v) return tagged("bytes").put("hex", Bridge.HEX.formatHex(v));
         if (value instanceof BigInteger v) return tagged("bigint").put("v", v.toString());
         if (value instanceof BigDecimal v) {
-            return tagged("bigdec").put("unscaled", v.unscaledValue().toString()).put("scale", v.scale());
+            return tagged("bigdec")
+                    .put("unscaled", v.unscaledValue().toString())
+                    .put("scale", v.scale());
         }
         if (value instanceof UUID v) return tagged("uuid").put("v", v.toString());
         if (value instanceof Timestamp v) {
-            return tagged("timestamp").put("millis", Long.toString(v.getTime())).put("nanos", v.getNanos());
+            return tagged("timestamp")
+                    .put("millis", Long.toString(v.getTime()))
+                    .put("nanos", v.getNanos());
         }
         if (value instanceof Date v) {
-            return tagged("date").put("class", v.getClass().getName()).put("millis", Long.toString(v.getTime()));
+            return tagged("date")
+                    .put("class", v.getClass().getName())
+                    .put("millis", Long.toString(v.getTime()));
         }
         if (value instanceof Instant v) return span("instant", v.getEpochSecond(), v.getNano());
         if (value instanceof Duration v) return span("duration", v.getSeconds(), v.getNano());
         if (value instanceof LocalDate v) {
-            return tagged("localdate").put("year", v.getYear())
-                    .put("month", v.getMonthValue()).put("day", v.getDayOfMonth());
+            return tagged("localdate")
+                    .put("year", v.getYear())
+                    .put("month", v.getMonthValue())
+                    .put("day", v.getDayOfMonth());
         }
         return null;
     }
@@ -153,7 +179,8 @@ final class Notation {
 
     private ObjectNode container(Object value) throws IllegalAccessException {
         ObjectNode node = Bridge.object();
-        // Kryo drops the comparator of a skip list set, and the notation has no place for what no record holds.
+        // Kryo drops the comparator of a skip list set, and the notation has no place for what no
+        // record holds.
         if (value instanceof SortedSet<?> set && !(set instanceof ConcurrentSkipListSet)) {
             node.set("comparator", spell(set.comparator()));
         } else if (value instanceof SortedMap<?, ?> map) {

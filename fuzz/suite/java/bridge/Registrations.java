@@ -4,18 +4,21 @@ import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
-import java.io.Serializable;
-import java.util.ArrayList;
-import java.util.List;
+
 import org.apache.flink.api.common.serialization.SerializerConfigImpl;
 import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
 import org.apache.flink.api.java.typeutils.runtime.kryo.Serializers;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
 /** A job's Kryo, set up by Flink itself, which therefore gives each class its real id. */
 final class Registrations {
     /** What a job has given a serializer of its own is written by this one, which is never run. */
-    @SuppressWarnings("rawtypes") // The two versions of Kryo differ in the type of read's last parameter.
+    @SuppressWarnings(
+            "rawtypes") // The two versions of Kryo differ in the type of read's last parameter.
     public static final class Own extends Serializer implements Serializable {
         private static final long serialVersionUID = 1;
 
@@ -35,15 +38,19 @@ final class Registrations {
 
     /** The classes that were named, in any way. */
     final List<Class<?>> named = new ArrayList<>();
+
     final Kryo kryo;
 
     @SuppressWarnings({"unchecked", "rawtypes"}) // As for Own.
     Registrations(JsonNode job) throws ClassNotFoundException {
         SerializerConfigImpl config = new SerializerConfigImpl();
         load(job, "plain").forEach(config::registerKryoType);
-        load(job, "with_class").forEach(type -> config.registerTypeWithKryoSerializer(type, (Class) Own.class));
-        load(job, "with_instance").forEach(type -> config.registerTypeWithKryoSerializer(type, new Own()));
-        load(job, "with_default").forEach(type -> config.addDefaultKryoSerializer(type, (Class) Own.class));
+        load(job, "with_class")
+                .forEach(type -> config.registerTypeWithKryoSerializer(type, (Class) Own.class));
+        load(job, "with_instance")
+                .forEach(type -> config.registerTypeWithKryoSerializer(type, new Own()));
+        load(job, "with_default")
+                .forEach(type -> config.addDefaultKryoSerializer(type, (Class) Own.class));
         Class<?> own = load(job, "type").stream().findFirst().orElse(Object.class);
         kryo = new KryoSerializer<>(own, config).getKryo();
     }
@@ -62,7 +69,10 @@ final class Registrations {
         List<String> names = new ArrayList<>();
         for (int id = FIRST_JOB_ID; kryo.getRegistration(id) != null; id++) {
             Class<?> type = kryo.getRegistration(id).getType();
-            names.add(type == Serializers.DummyAvroRegisteredClass.class ? AVRO_PLACEHOLDER : type.getName());
+            names.add(
+                    type == Serializers.DummyAvroRegisteredClass.class
+                            ? AVRO_PLACEHOLDER
+                            : type.getName());
         }
         return names;
     }

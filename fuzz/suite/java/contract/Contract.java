@@ -1,5 +1,12 @@
 package truecopy.contract;
 
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataInputViewStreamWrapper;
+import org.apache.flink.util.InstantiationUtil;
+
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -11,11 +18,6 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
-import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 
 /** What Flink asks of a serializer on one thread. Each check throws a {@link Fault}. */
 final class Contract {
@@ -35,7 +37,10 @@ final class Contract {
 
     void run(String check) {
         switch (check) {
-            case "round-trip" -> each("deserialize", (it, at) -> it.readWith(serializer, it.bytes, "deserialize"));
+            case "round-trip" ->
+                    each(
+                            "deserialize",
+                            (it, at) -> it.readWith(serializer, it.bytes, "deserialize"));
             case "framing" -> framing();
             case "short-reads" -> shortReads();
             case "reuse" -> reuse();
@@ -45,16 +50,22 @@ final class Contract {
             case "length" -> length();
             case "duplicate" -> duplicate();
             case "snapshot" -> snapshot();
+            case "shipping" -> shipping();
+            case "restart" -> samples.forEach(sample -> Elsewhere.expect(subject, sample));
             default -> throw new IllegalArgumentException("there is no check " + check);
         }
     }
 
-    /** Makes a call for each sample, and then sees that no later call has changed what an earlier one gave. */
+    /**
+     * Makes a call for each sample, and then sees that no later call has changed what an earlier
+     * one gave.
+     */
     private void each(String call, BiFunction<Sample, Integer, Object> make) {
         List<Object> results = new ArrayList<>();
         samples.forEach(sample -> results.add(make.apply(sample, results.size())));
         for (int at = 0; at + 1 < results.size(); at++) {
-            samples.get(at).expect(results.get(at), "a later call changed what " + call + " had given");
+            samples.get(at)
+                    .expect(results.get(at), "a later call changed what " + call + " had given");
         }
     }
 
@@ -65,12 +76,18 @@ final class Contract {
         return all.toByteArray();
     }
 
-    private static <T> T consuming(Sample sample, DataInputDeserializer in, String call, Callable<T> work) {
+    private static <T> T consuming(
+            Sample sample, DataInputDeserializer in, String call, Callable<T> work) {
         int before = in.available();
         T result = sample.during(call, work);
         int taken = before - in.available();
         if (taken != sample.bytes.length) {
-            String detail = call + " took " + taken + " bytes from a stream, of a record of " + sample.bytes.length;
+            String detail =
+                    call
+                            + " took "
+                            + taken
+                            + " bytes from a stream, of a record of "
+                            + sample.bytes.length;
             throw new Fault("misread", null, detail, sample.picture);
         }
         return result;
@@ -80,10 +97,12 @@ final class Contract {
         Output out = new Output();
         for (Sample sample : samples) {
             int start = out.length();
-            sample.during("serialize", () -> {
-                serializer.serialize(sample.make(), out);
-                return null;
-            });
+            sample.during(
+                    "serialize",
+                    () -> {
+                        serializer.serialize(sample.make(), out);
+                        return null;
+                    });
             sample.bytes = Arrays.copyOfRange(out.getSharedBuffer(), start, out.length());
         }
         DataInputDeserializer in = new DataInputDeserializer(stream());
@@ -93,17 +112,24 @@ final class Contract {
         }
     }
 
-    /** A restore reads from a file system, where {@code read} may give fewer bytes than were asked for. */
+    /**
+     * A restore reads from a file system, where {@code read} may give fewer bytes than were asked
+     * for.
+     */
     private void shortReads() {
         for (Sample sample : samples) {
-            InputStream trickle = new ByteArrayInputStream(sample.bytes) {
-                @Override
-                public synchronized int read(byte[] into, int offset, int length) {
-                    return super.read(into, offset, Math.min(length, 1));
-                }
-            };
+            InputStream trickle =
+                    new ByteArrayInputStream(sample.bytes) {
+                        @Override
+                        public synchronized int read(byte[] into, int offset, int length) {
+                            return super.read(into, offset, Math.min(length, 1));
+                        }
+                    };
             String call = "deserialize, from a stream that gives a byte at a time,";
-            Object back = sample.during(call, () -> serializer.deserialize(new DataInputViewStreamWrapper(trickle)));
+            Object back =
+                    sample.during(
+                            call,
+                            () -> serializer.deserialize(new DataInputViewStreamWrapper(trickle)));
             sample.expect(back, call + " gave another value");
         }
     }
@@ -117,7 +143,9 @@ final class Contract {
         } catch (RuntimeException none) {
             // Flink's own have none for some types.
         }
-        samples.stream().filter(other -> other != sample || samples.size() == 1).forEach(it -> targets.add(it.make()));
+        samples.stream()
+                .filter(other -> other != sample || samples.size() == 1)
+                .forEach(it -> targets.add(it.make()));
         return targets;
     }
 
@@ -129,7 +157,11 @@ final class Contract {
                 Object back = sample.during(call, () -> serializer.deserialize(target, in));
                 sample.expect(back, call + " gave another value");
                 if (in.available() > 0 && isReadWhole(sample)) {
-                    throw new Fault("misread", null, call + " left " + in.available() + " bytes", sample.picture);
+                    throw new Fault(
+                            "misread",
+                            null,
+                            call + " left " + in.available() + " bytes",
+                            sample.picture);
                 }
             }
         }
@@ -137,7 +169,9 @@ final class Contract {
 
     /** If not, {@link #framing} has the fault. */
     private boolean isReadWhole(Sample sample) {
-        DataInputDeserializer in = new DataInputDeserializer(Arrays.copyOf(sample.bytes, sample.bytes.length + FOLLOWING));
+        DataInputDeserializer in =
+                new DataInputDeserializer(
+                        Arrays.copyOf(sample.bytes, sample.bytes.length + FOLLOWING));
         try {
             subject.fresh().deserialize(in);
             return in.available() == FOLLOWING;
@@ -154,7 +188,12 @@ final class Contract {
         Sharing.Part shared = Sharing.between(source, copy, sample.make());
         if (shared != null) {
             String what = shared.object().getClass().getSimpleName();
-            throw new Fault("aliased", shared.at(), call + " shares a mutable " + what + " with its source", sample.picture);
+            String claim = serializer.isImmutableType() ? ", and isImmutableType is true" : "";
+            throw new Fault(
+                    "aliased",
+                    shared.at(),
+                    call + " shares a mutable " + what + " with its source" + claim,
+                    sample.picture);
         }
         return copy;
     }
@@ -167,7 +206,10 @@ final class Contract {
                 continue;
             }
             for (Object target : targetsFor(sample)) {
-                copy(sample, "copy into " + Picture.of(target), source -> serializer.copy(source, target));
+                copy(
+                        sample,
+                        "copy into " + Picture.of(target),
+                        source -> serializer.copy(source, target));
             }
         }
     }
@@ -179,15 +221,26 @@ final class Contract {
         for (Sample sample : samples) {
             Output out = new Output();
             try {
-                consuming(sample, in, call, () -> {
-                    serializer.copy(in, out);
-                    return null;
-                });
+                consuming(
+                        sample,
+                        in,
+                        call,
+                        () -> {
+                            serializer.copy(in, out);
+                            return null;
+                        });
                 DataInputDeserializer copied = new DataInputDeserializer(out.getCopyOfBuffer());
-                Object back = sample.during("deserialize, after a " + call + ",", () -> reader.deserialize(copied));
+                Object back =
+                        sample.during(
+                                "deserialize, after a " + call + ",",
+                                () -> reader.deserialize(copied));
                 sample.expect(back, call + " gave another value");
                 if (copied.available() > 0) {
-                    throw new Fault("misread", null, call + " wrote " + copied.available() + " bytes too many", sample.picture);
+                    throw new Fault(
+                            "misread",
+                            null,
+                            call + " wrote " + copied.available() + " bytes too many",
+                            sample.picture);
                 }
             } catch (Fault fault) {
                 if (isReadWhole(sample)) {
@@ -202,7 +255,12 @@ final class Contract {
         for (Sample sample : samples) {
             int length = sample.during("getLength", serializer::getLength);
             if (length >= 0 && length != sample.bytes.length) {
-                String detail = "getLength is " + length + ", and serialize wrote " + sample.bytes.length + " bytes";
+                String detail =
+                        "getLength is "
+                                + length
+                                + ", and serialize wrote "
+                                + sample.bytes.length
+                                + " bytes";
                 throw new Fault("misdeclared", null, detail, sample.picture);
             }
         }
@@ -214,42 +272,86 @@ final class Contract {
         }
         for (Sample sample : samples) {
             sample.readWith(other, sample.bytes, "deserialize of " + name);
-            sample.readWith(serializer, sample.writeWith(other), "deserialize of what " + name + " wrote");
+            sample.readWith(
+                    serializer,
+                    sample.writeWith(other, "serialize of " + name),
+                    "deserialize of what " + name + " wrote");
         }
     }
 
     private void duplicate() {
         Sample first = samples.get(0);
         exchange(first.during("duplicate", serializer::duplicate), "the duplicate");
-        exchange(first.during("duplicate", serializer::duplicate), "the duplicate of a used serializer");
+        exchange(
+                first.during("duplicate", serializer::duplicate),
+                "the duplicate of a used serializer");
+    }
+
+    /** One that is made where it is used, as in {@code open}, need not be serializable at all. */
+    private void shipping() {
+        TypeSerializer<Object> shipped;
+        try {
+            shipped = InstantiationUtil.clone(serializer, Contract.class.getClassLoader());
+        } catch (IOException | ClassNotFoundException neverShipped) {
+            return;
+        }
+        exchange(shipped, "the shipped serializer");
     }
 
     private void snapshot() {
         Sample first = samples.get(0);
         Output out = new Output();
-        first.during("writing the snapshot", () -> {
-            TypeSerializerSnapshot<Object> snapshot = serializer.snapshotConfiguration();
-            if (snapshot == null) {
-                throw new Fault("refused", null, "snapshotConfiguration gave null", null);
-            }
-            TypeSerializerSnapshot.writeVersionedSnapshot(out, snapshot);
-            return null;
-        });
+        first.during(
+                "writing the snapshot",
+                () -> {
+                    TypeSerializerSnapshot<Object> snapshot = serializer.snapshotConfiguration();
+                    if (snapshot == null) {
+                        throw new Fault("refused", null, "snapshotConfiguration gave null", null);
+                    }
+                    TypeSerializerSnapshot.writeVersionedSnapshot(out, snapshot);
+                    return null;
+                });
         DataInputDeserializer in = new DataInputDeserializer(out.getCopyOfBuffer());
-        TypeSerializerSnapshot<Object> stored = first.during("reading the snapshot",
-                () -> TypeSerializerSnapshot.readVersionedSnapshot(in, Contract.class.getClassLoader()));
+        TypeSerializerSnapshot<Object> stored =
+                first.during(
+                        "reading the snapshot",
+                        () ->
+                                TypeSerializerSnapshot.readVersionedSnapshot(
+                                        in, Contract.class.getClassLoader()));
         if (in.available() > 0) {
-            throw new Fault("misread", null, "readSnapshot left " + in.available() + " bytes of the snapshot", null);
+            throw new Fault(
+                    "misread",
+                    null,
+                    "readSnapshot left " + in.available() + " bytes of the snapshot",
+                    null);
         }
-        TypeSerializer<Object> restored = first.during("restoreSerializer", stored::restoreSerializer);
-        samples.forEach(sample -> sample.readWith(restored, sample.bytes, "deserialize of the restored serializer"));
-        TypeSerializerSchemaCompatibility<Object> verdict = first.during("resolveSchemaCompatibility",
-                () -> subject.fresh().snapshotConfiguration().resolveSchemaCompatibility(stored));
+        TypeSerializer<Object> restored =
+                first.during("restoreSerializer", stored::restoreSerializer);
+        samples.forEach(
+                sample ->
+                        sample.readWith(
+                                restored, sample.bytes, "deserialize of the restored serializer"));
+        TypeSerializerSchemaCompatibility<Object> verdict =
+                first.during(
+                        "resolveSchemaCompatibility",
+                        () ->
+                                subject.fresh()
+                                        .snapshotConfiguration()
+                                        .resolveSchemaCompatibility(stored));
         if (verdict == null || verdict.isIncompatible()) {
-            throw new Fault("misdeclared", null, "it is said to be incompatible with its own snapshot", null);
+            throw new Fault(
+                    "misdeclared",
+                    null,
+                    "it is said to be incompatible with its own snapshot",
+                    null);
         } else if (verdict.isCompatibleWithReconfiguredSerializer()) {
             TypeSerializer<Object> again = verdict.getReconfiguredSerializer();
-            samples.forEach(sample -> sample.readWith(again, sample.bytes, "deserialize of the reconfigured serializer"));
+            samples.forEach(
+                    sample ->
+                            sample.readWith(
+                                    again,
+                                    sample.bytes,
+                                    "deserialize of the reconfigured serializer"));
         }
     }
 }

@@ -7,37 +7,49 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.stream.Stream;
 
-/** Loads the job, Flink and this package a second time, with scheduling points in the code that is tested. */
+/**
+ * Loads the job, Flink and this package a second time, with scheduling points in the code that is
+ * tested.
+ */
 public final class Loader extends ClassLoader {
-    private static final String[] SHARED = {"org.apache.flink.shaded.", "org.slf4j.", "org.apache.logging."};
+    private static final String[] SHARED = {
+        "org.apache.flink.shaded.", "org.slf4j.", "org.apache.logging."
+    };
 
-    /** How many fields Kryo's tables read depends on identity hashes, which differ from run to run. */
-    private static final String KRYO_TABLE = "com\\.esotericsoftware\\.kryo\\.util\\.\\w*Map(\\$.*)?";
+    /**
+     * How many fields Kryo's tables read depends on identity hashes, which differ from run to run.
+     */
+    private static final String KRYO_TABLE =
+            "com\\.esotericsoftware\\.kryo\\.util\\.\\w*Map(\\$.*)?";
 
     private static final String[] LIBRARIES = {
         "com.esotericsoftware.kryo.", "com.twitter.chill.",
         "org.apache.flink.api.common.typeutils.", "org.apache.flink.api.java.typeutils.runtime.",
     };
     private static final String[] UNTOUCHED = {
-        Loader.class.getPackageName() + ".", "org.apache.flink.", "com.esotericsoftware.", "org.objenesis.", "scala.",
+        Loader.class.getPackageName() + ".",
+        "org.apache.flink.",
+        "com.esotericsoftware.",
+        "org.objenesis.",
+        "scala.",
     };
 
     private final String callers;
 
-    private Loader(String callers) {
+    /** The package of {@code caller} gets no points. */
+    public Loader(Class<?> caller) {
         super(Loader.class.getClassLoader());
-        this.callers = callers + ".";
+        callers = caller.getPackageName() + ".";
     }
 
-    /** Calls a static method of {@code type} as a new loader has it. */
-    public static void enter(Class<?> type, String method, String argument) throws Throwable {
-        ClassLoader loader = new Loader(type.getPackageName());
+    /** Calls a static method of {@code type} as this loader has it. */
+    public Object enter(Class<?> type, String method, String argument) throws Throwable {
         ClassLoader before = Thread.currentThread().getContextClassLoader();
-        Method entry = loader.loadClass(type.getName()).getDeclaredMethod(method, String.class);
+        Method entry = loadClass(type.getName()).getDeclaredMethod(method, String.class);
         entry.setAccessible(true);
-        Thread.currentThread().setContextClassLoader(loader);
+        Thread.currentThread().setContextClassLoader(this);
         try {
-            entry.invoke(null, argument);
+            return entry.invoke(null, argument);
         } catch (InvocationTargetException thrown) {
             throw thrown.getCause();
         } finally {
@@ -64,11 +76,13 @@ public final class Loader extends ClassLoader {
     /** The inverse of {@link #named}. This package has another name in each test. */
     public static String nameOf(Class<?> type) {
         String own = Loader.class.getPackageName();
-        return type.getName().startsWith(own + ".") ? type.getName().substring(own.length()) : type.getName();
+        return type.getName().startsWith(own + ".")
+                ? type.getName().substring(own.length())
+                : type.getName();
     }
 
     /** The class file, or null. */
-    static byte[] bytesOf(ClassLoader loader, String name) {
+    public static byte[] bytesOf(ClassLoader loader, String name) {
         try (InputStream file = loader.getResourceAsStream(name.replace('.', '/') + ".class")) {
             return file == null ? null : file.readAllBytes();
         } catch (IOException failure) {

@@ -1,10 +1,14 @@
 package truecopy.contract;
 
-import java.io.IOException;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputSerializer;
 
-/** Flink's own does not grow for the bytes of another view, which is no fault of the serializer that copies them. */
+import java.io.IOException;
+
+/**
+ * Flink's own does not grow for the bytes of another view, which is no fault of the serializer that
+ * copies them.
+ */
 final class Output extends DataOutputSerializer {
     Output() {
         super(64);

@@ -1,9 +1,5 @@
 package truecopy.contract;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Supplier;
 import org.apache.flink.api.common.serialization.SerializerConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -12,6 +8,11 @@ import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.api.java.tuple.Tuple3;
 import org.apache.flink.runtime.state.ArrayListSerializer;
 import org.apache.flink.types.Row;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 
 /** Flink's own serializers, each for a type that gives it something to do. */
 public final class Own {
@@ -43,18 +44,28 @@ public final class Own {
     private Own() {}
 
     static Supplier<TypeSerializer<?>> serializer(String name, SerializerConfig config) {
-        TypeInformation<?> type = switch (name) {
-            case "pojo" -> Types.POJO(Pojo.class);
-            case "tuple" -> Types.TUPLE(Types.STRING, Types.LONG, Types.POJO(Inner.class));
-            case "row" -> Types.ROW(Types.INT, Types.STRING, Types.ROW(Types.DOUBLE, Types.BOOLEAN));
-            case "list" -> Types.LIST(Types.STRING);
-            case "map" -> Types.MAP(Types.STRING, Types.LONG);
-            case "kryo" -> Types.GENERIC(Object.class);
-            case "list-state" -> Types.TUPLE(Types.LONG, Types.GENERIC(ArrayList.class));
-            default -> throw new IllegalArgumentException("Flink has no serializer called " + name);
-        };
+        TypeInformation<?> type =
+                switch (name) {
+                    case "pojo" -> Types.POJO(Pojo.class);
+                    case "tuple" -> Types.TUPLE(Types.STRING, Types.LONG, Types.POJO(Inner.class));
+                    case "row" ->
+                            Types.ROW(
+                                    Types.INT,
+                                    Types.STRING,
+                                    Types.ROW(Types.DOUBLE, Types.BOOLEAN));
+                    case "list" -> Types.LIST(Types.STRING);
+                    case "map" -> Types.MAP(Types.STRING, Types.LONG);
+                    case "kryo" -> Types.GENERIC(Object.class);
+                    case "list-state" -> Types.TUPLE(Types.LONG, Types.GENERIC(ArrayList.class));
+                    default ->
+                            throw new IllegalArgumentException(
+                                    "Flink has no serializer called " + name);
+                };
         // As an operator's list state copies itself for a checkpoint.
         boolean isState = name.equals("list-state");
-        return () -> isState ? new ArrayListSerializer<>(type.createSerializer(config)) : type.createSerializer(config);
+        return () ->
+                isState
+                        ? new ArrayListSerializer<>(type.createSerializer(config))
+                        : type.createSerializer(config);
     }
 }

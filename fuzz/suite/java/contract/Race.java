@@ -1,5 +1,9 @@
 package truecopy.contract;
 
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -10,11 +14,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
-/** One thread uses a serializer and another its duplicate. Each must get what it gets when it runs alone. */
+/**
+ * One thread uses a serializer and another its duplicate. Each must get what it gets when it runs
+ * alone.
+ */
 public final class Race {
     private final Subject subject;
     private final List<Sample> samples;
@@ -23,7 +27,8 @@ public final class Race {
     private final boolean isWarm;
 
     /** For each thread, the first visit to each site in each call, and the last of all. */
-    public final List<Set<Turns.Switch>> forks = List.of(new LinkedHashSet<>(), new LinkedHashSet<>());
+    public final List<Set<Turns.Switch>> forks =
+            List.of(new LinkedHashSet<>(), new LinkedHashSet<>());
 
     /** How many switches the last run made. */
     public int switches;
@@ -55,29 +60,35 @@ public final class Race {
         }
 
         void make(TypeSerializer<Object> serializer) {
-            result = sample.during(name, () -> {
-                switch (name) {
-                    case "serialize" -> serializer.serialize(value, out);
-                    case "stream-copy" -> serializer.copy(in, out);
-                    case "deserialize" -> {
-                        return serializer.deserialize(in);
-                    }
-                    case "reuse" -> {
-                        return serializer.deserialize(target, in);
-                    }
-                    default -> {
-                        return target == null ? serializer.copy(value) : serializer.copy(value, target);
-                    }
-                }
-                return out;
-            });
+            result =
+                    sample.during(
+                            name,
+                            () -> {
+                                switch (name) {
+                                    case "serialize" -> serializer.serialize(value, out);
+                                    case "stream-copy" -> serializer.copy(in, out);
+                                    case "deserialize" -> {
+                                        return serializer.deserialize(in);
+                                    }
+                                    case "reuse" -> {
+                                        return serializer.deserialize(target, in);
+                                    }
+                                    default -> {
+                                        return target == null
+                                                ? serializer.copy(value)
+                                                : serializer.copy(value, target);
+                                    }
+                                }
+                                return out;
+                            });
         }
 
         void judge() {
             if (result != out) {
                 sample.expect(result, name + " gave another value");
             } else if (!Arrays.equals(out.getCopyOfBuffer(), sample.bytes)) {
-                sample.readWith(subject.fresh(), out.getCopyOfBuffer(), "reading what " + name + " wrote");
+                sample.readWith(
+                        subject.fresh(), out.getCopyOfBuffer(), "reading what " + name + " wrote");
             }
         }
     }
@@ -91,14 +102,19 @@ public final class Race {
     /** The two threads' serializers. */
     private List<TypeSerializer<Object>> pair() {
         TypeSerializer<Object> first = subject.fresh();
-        Consumer<TypeSerializer<Object>> warm = it -> callsOf(isWarm ? 1 : 2).forEach(call -> call.make(it));
+        Consumer<TypeSerializer<Object>> warm =
+                it -> callsOf(isWarm ? 1 : 2).forEach(call -> call.make(it));
         warm.accept(first);
-        TypeSerializer<Object> second = isShared ? first : samples.get(0).during("duplicate", first::duplicate);
+        TypeSerializer<Object> second =
+                isShared ? first : samples.get(0).during("duplicate", first::duplicate);
         warm.accept(second);
         return Arrays.asList(first, second);
     }
 
-    /** If a call fails on one thread, another check has that fault. This also initialises every class. */
+    /**
+     * If a call fails on one thread, another check has that fault. This also initialises every
+     * class.
+     */
     boolean passesAlone() {
         try {
             for (int thread = 0; thread < 2; thread++) {
@@ -121,24 +137,48 @@ public final class Race {
         List<Consumer<Turns.Player>> works = new ArrayList<>();
         for (int thread : new int[] {0, 1}) {
             Set<Turns.Switch> noted = schedule.isEmpty() ? forks.get(thread) : null;
-            works.add(player -> play(player, serializers.get(thread), calls.get(thread), noted, thrown));
+            works.add(
+                    player ->
+                            play(
+                                    player,
+                                    serializers.get(thread),
+                                    calls.get(thread),
+                                    noted,
+                                    thrown));
         }
         Turns turns = new Turns(schedule);
         boolean hasEnded = turns.play(works);
         switches = turns.switches();
         int judged = -1;
         try {
-            if (!thrown.isEmpty()) {
+            if (turns.clash != null) {
+                throw new Fault("raced", null, turns.clash, null);
+            } else if (!thrown.isEmpty()) {
                 throw thrown.get(0);
             } else if (!hasEnded) {
-                throw new Fault("deadlock", null, "each thread waits for a lock that is never released", null);
+                throw new Fault(
+                        "deadlock",
+                        null,
+                        "each thread waits for a lock that is never released",
+                        null);
             }
             for (judged = 0; judged < 2; judged++) {
                 calls.get(judged).forEach(Call::judge);
             }
         } catch (Fault fault) {
             // Which field is spoilt, and how, depends on the values and not on the cause.
-            Fault told = judged < 0 ? fault : new Fault("value-changed", null, fault.detail, fault.value);
+            String detail =
+                    fault.detail
+                            + (!isShared && serializers.get(0) == serializers.get(1)
+                                    ? "; duplicate gives the serializer itself"
+                                    : "");
+            Fault told =
+                    new Fault(
+                            judged < 0 ? fault.kind : "value-changed",
+                            judged < 0 ? fault.at : null,
+                            detail,
+                            fault.value);
+            told.initCause(fault.getCause());
             told.cameBack = fault.cameBack;
             told.timeline = new ArrayList<>(turns.steps);
             if (judged >= 0) {
@@ -148,17 +188,22 @@ public final class Race {
         }
     }
 
-    private static void play(Turns.Player player, TypeSerializer<Object> serializer, List<Call> calls,
-            Set<Turns.Switch> forks, List<Error> thrown) {
+    private static void play(
+            Turns.Player player,
+            TypeSerializer<Object> serializer,
+            List<Call> calls,
+            Set<Turns.Switch> forks,
+            List<Error> thrown) {
         Map<String, Integer> visits = new LinkedHashMap<>();
         Set<String> inThisCall = new HashSet<>();
         if (forks != null) {
-            player.listener = site -> {
-                int nth = visits.merge(site, 1, Integer::sum);
-                if (inThisCall.add(site)) {
-                    forks.add(new Turns.Switch(site, nth));
-                }
-            };
+            player.listener =
+                    site -> {
+                        int nth = visits.merge(site, 1, Integer::sum);
+                        if (inThisCall.add(site)) {
+                            forks.add(new Turns.Switch(site, nth));
+                        }
+                    };
         }
         try {
             for (Call call : calls) {

@@ -1,13 +1,17 @@
 package truecopy.contract;
 
-import java.util.concurrent.Callable;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
-/** One value of a case. Each use gets an object of its own, so no check sees what another did to it. */
+import java.util.concurrent.Callable;
+
+/**
+ * One value of a case. Each use gets an object of its own, so no check sees what another did to it.
+ */
 final class Sample {
     final Picture picture;
+
     /** What a serializer wrote for it. */
     byte[] bytes;
 
@@ -40,19 +44,22 @@ final class Sample {
         }
     }
 
-    byte[] writeWith(TypeSerializer<Object> serializer) {
+    byte[] writeWith(TypeSerializer<Object> serializer, String call) {
         Object value = make();
         Output out = new Output();
-        during("serialize", () -> {
-            serializer.serialize(value, out);
-            return null;
-        });
-        expect(value, "serialize changed the value that it was given");
+        during(
+                call,
+                () -> {
+                    serializer.serialize(value, out);
+                    return null;
+                });
+        expect(value, call + " changed the value that it was given");
         return out.getCopyOfBuffer();
     }
 
     Object readWith(TypeSerializer<Object> serializer, byte[] written, String call) {
-        Object back = during(call, () -> serializer.deserialize(new DataInputDeserializer(written)));
+        Object back =
+                during(call, () -> serializer.deserialize(new DataInputDeserializer(written)));
         expect(back, call + " gave another value");
         return back;
     }

@@ -24,8 +24,8 @@ final class Sharing {
     }
 
     /**
-     * The first that {@code copy} shares with {@code source}, or null. What a {@code twin} of the source has too is a
-     * constant of the class, and not the serializer's doing.
+     * The first that {@code copy} shares with {@code source}, or null. What a {@code twin} of the
+     * source has too is a constant of the class, and not the serializer's doing.
      */
     static Part between(Object source, Object copy, Object twin) {
         Map<Object, Boolean> parts = new Sharing(Map.of()).walk(source, null).met;
@@ -46,7 +46,9 @@ final class Sharing {
         } else {
             for (Field field : Usage.fieldsOf(value.getClass())) {
                 if (!field.getType().isPrimitive() && Usage.isExposed(field)) {
-                    walk(Picture.read(field, value), value.getClass().getSimpleName() + "." + field.getName());
+                    walk(
+                            Picture.read(field, value),
+                            value.getClass().getSimpleName() + "." + field.getName());
                 }
             }
         }
@@ -62,8 +64,11 @@ final class Sharing {
         } else if (value instanceof ByteBuffer buffer) {
             return !buffer.isReadOnly();
         }
-        return value instanceof Date || value instanceof Calendar || value instanceof BitSet
-                || value instanceof Appendable || type.getName().startsWith("java.util.concurrent.atomic.")
+        return value instanceof Date
+                || value instanceof Calendar
+                || value instanceof BitSet
+                || value instanceof Appendable
+                || type.getName().startsWith("java.util.concurrent.atomic.")
                 || Usage.fieldsOf(type).stream().anyMatch(Usage::isWritable);
     }
 }

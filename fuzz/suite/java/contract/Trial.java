@@ -1,5 +1,9 @@
 package truecopy.contract;
 
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -8,20 +12,22 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 
 /** One check of one serializer, on those of a case's values that it takes. */
 public final class Trial {
     private static final int TEST_SECONDS = 60;
 
-    /** Why a class would not make a value, and why the serializer would not write one, by the value's number. */
+    /**
+     * Why a class would not make a value, and why the serializer would not write one, by the
+     * value's number.
+     */
     public final Map<Integer, String> unmade = new TreeMap<>();
 
     public final Map<Integer, String> refused = new TreeMap<>();
+
     /** How many values were checked. */
     public int checked;
+
     /** Null unless the check is of threads, and its calls pass alone. */
     public Race race;
 
@@ -35,14 +41,16 @@ public final class Trial {
 
     /** What a finding's test calls. It fails for as long as the fault occurs. */
     public static void test(String json) throws Throwable {
-        FutureTask<Throwable> task = new FutureTask<>(() -> {
-            try {
-                Loader.enter(Trial.class, "replay", json);
-                return null;
-            } catch (Throwable thrown) {
-                return thrown;
-            }
-        });
+        FutureTask<Throwable> task =
+                new FutureTask<>(
+                        () -> {
+                            try {
+                                new Loader(Trial.class).enter(Trial.class, "replay", json);
+                                return null;
+                            } catch (Throwable thrown) {
+                                return thrown;
+                            }
+                        });
         Thread thread = new Thread(task);
         thread.setDaemon(true);
         thread.start();
@@ -52,13 +60,15 @@ public final class Trial {
                 throw thrown;
             }
         } catch (TimeoutException | ExecutionException stuck) {
-            throw new AssertionError("it was still running in " + Fault.placeOf(thread.getStackTrace()), stuck);
+            throw new AssertionError(
+                    "it was still running in " + Fault.placeOf(thread.getStackTrace()), stuck);
         }
     }
 
     static void replay(String json) throws Exception {
         JsonNode whole = new ObjectMapper().readTree(json);
-        Trial trial = new Trial(Subject.of(whole.required("subject"), whole.required("job")), whole);
+        Trial trial =
+                new Trial(Subject.of(whole.required("subject"), whole.required("job")), whole);
         trial.run();
         if (!trial.unmade.isEmpty()) {
             throw new AssertionError("a value can no longer be made: " + trial.unmade.values());
@@ -66,7 +76,10 @@ public final class Trial {
         trial.sweep();
     }
 
-    /** An edit moves the points of a race, so its saved switch may miss one that is still there. This tries each. */
+    /**
+     * An edit moves the points of a race, so its saved switch may miss one that is still there.
+     * This tries each.
+     */
     public void sweep() throws InterruptedException {
         if (race != null) {
             race.run(List.of());
@@ -97,11 +110,18 @@ public final class Trial {
     /** Runs the same calls again. */
     public void play(JsonNode schedule) throws InterruptedException {
         List<Turns.Switch> switches = new ArrayList<>();
-        schedule.forEach(it -> switches.add(new Turns.Switch(it.required("site").asText(), it.required("nth").asInt())));
+        schedule.forEach(
+                it ->
+                        switches.add(
+                                new Turns.Switch(
+                                        it.required("site").asText(), it.required("nth").asInt())));
         race.run(switches);
     }
 
-    /** A value that fails its round trip would fail most checks, so only that one and the copies see it. */
+    /**
+     * A value that fails its round trip would fail most checks, so only that one and the copies see
+     * it.
+     */
     private List<Sample> samples(String check) {
         List<Sample> samples = new ArrayList<>();
         TypeSerializer<Object> writer = subject.fresh();
@@ -112,7 +132,7 @@ public final class Trial {
                 continue;
             }
             try {
-                sample.bytes = sample.writeWith(writer);
+                sample.bytes = sample.writeWith(writer, "serialize");
                 if (!check.equals("round-trip") && !check.startsWith("copy")) {
                     sample.readWith(writer, sample.bytes, "deserialize");
                 }
@@ -144,10 +164,11 @@ public final class Trial {
     /** Throws {@code fault}, unless a new serializer turns the value down too. */
     private String refusal(Sample sample, Fault fault) {
         try {
-            sample.writeWith(subject.fresh());
+            sample.writeWith(subject.fresh(), "serialize");
         } catch (Fault again) {
             if (again.getCause() != null && Fault.isRefusal(again.getCause(), sample.picture)) {
-                return Fault.rootOf(again).getClass().getSimpleName() + (again.at == null ? "" : " in " + again.at);
+                return Fault.rootOf(again).getClass().getSimpleName()
+                        + (again.at == null ? "" : " in " + again.at);
             }
         }
         throw fault;

@@ -2,21 +2,22 @@ package truecopy.contract;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
-import java.text.SimpleDateFormat;
 import java.util.ArrayList;
-import java.util.Calendar;
 import java.util.Collections;
-import java.util.GregorianCalendar;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * Two threads, of which one runs at a time. Every order that this gives could occur in a job, so it raises no false
- * alarm. A thread that waits for a real lock loses its turn, and stops at its next point once it has the lock.
+ * Two threads, of which one runs at a time. Every order that this gives could occur in a job, so it
+ * raises no false alarm. A thread that waits for a real lock loses its turn, and stops at its next
+ * point once it has the lock.
  */
 public final class Turns {
-    /** The running thread stops before its {@code nth} visit to {@code site}, counted from the switch before. */
+    /**
+     * The running thread stops before its {@code nth} visit to {@code site}, counted from the
+     * switch before.
+     */
     public record Switch(String site, int nth) {}
 
     public record Step(int thread, String text) {}
@@ -28,6 +29,10 @@ public final class Turns {
     private static final long DEADLOCK_NANOS = 2_000_000_000L;
 
     final List<Step> steps = Collections.synchronizedList(new ArrayList<>());
+
+    /** Set if both threads stood before a call on one object that cannot take two. */
+    volatile String clash;
+
     private final List<Switch> schedule;
     private final Player[] players = new Player[2];
     private volatile Player running;
@@ -57,10 +62,10 @@ public final class Turns {
             throw new Exit(status);
         }
 
-        /** The JDK is not woven, and what this format shares between its callers is its calendar. */
-        public static void watch(SimpleDateFormat format) {
-            if (format.getCalendar().getClass() == GregorianCalendar.class) {
-                format.setCalendar(new WatchedCalendar(format.getCalendar()));
+        /** The next point is before a call of {@code method} on {@code receiver}. */
+        public static void approach(Object receiver, String method) {
+            if (Thread.currentThread() instanceof Player player) {
+                player.approaching = new Unguarded(receiver, method);
             }
         }
     }
@@ -74,34 +79,14 @@ public final class Turns {
         }
     }
 
-    private static final class WatchedCalendar extends GregorianCalendar {
-        private static final long serialVersionUID = 1;
-
-        WatchedCalendar(Calendar plain) {
-            super(plain.getTimeZone());
-            setFirstDayOfWeek(plain.getFirstDayOfWeek());
-            setMinimalDaysInFirstWeek(plain.getMinimalDaysInFirstWeek());
-        }
-
-        @Override
-        public int get(int field) {
-            Hooks.point("java.text.SimpleDateFormat, before it reads its calendar");
-            return super.get(field);
-        }
-
-        @Override
-        public void set(int field, int value) {
-            Hooks.point("java.text.SimpleDateFormat, before it writes its calendar");
-            super.set(field, value);
-        }
-    }
-
     final class Player extends Thread {
         private final int number;
         private final Consumer<Player> work;
+
         /** Hears of each point. */
         Consumer<String> listener = site -> {};
 
+        private volatile Unguarded approaching;
         private int points;
         private volatile boolean isAwaitingTurn = true;
         private volatile boolean isBlocked;
@@ -142,6 +127,20 @@ public final class Turns {
             Player other = other();
             other.settle();
             points++;
+            Unguarded call = approaching;
+            if (clash == null
+                    && call != null
+                    && other.isAwaitingTurn
+                    && call.clashesWith(other.approaching)) {
+                clash =
+                        "both threads can be inside one "
+                                + call.className()
+                                + " at once, in "
+                                + other.approaching.method()
+                                + " and "
+                                + call.method();
+                note("FAILS: the same object");
+            }
             listener.accept(site);
             Switch next = switches < schedule.size() ? schedule.get(switches) : null;
             boolean isDue = next != null && next.site().equals(site) && ++visits == next.nth();
@@ -149,18 +148,26 @@ public final class Turns {
                 switches++;
                 visits = 0;
             }
-            if ((isDue || ++pointsInTurn % LONGEST_TURN == 0) && !other.hasEnded && !other.isBlocked && mayStop()) {
+            if ((isDue || ++pointsInTurn % LONGEST_TURN == 0)
+                    && !other.hasEnded
+                    && !other.isBlocked
+                    && mayStop()) {
                 note("  interrupted at point " + points);
                 isAwaitingTurn = true;
                 handOver();
                 awaitTurn();
                 note("  resumes");
             }
+            approaching = null;
         }
 
-        /** The other thread would wait for a class that this one is initialising, and the JVM does not show that. */
+        /**
+         * The other thread would wait for a class that this one is initialising, and the JVM does
+         * not show that.
+         */
         private boolean mayStop() {
-            return StackWalker.getInstance().walk(all -> all.noneMatch(it -> it.getMethodName().equals("<clinit>")));
+            return StackWalker.getInstance()
+                    .walk(all -> all.noneMatch(it -> it.getMethodName().equals("<clinit>")));
         }
 
         private void handOver() {
@@ -195,7 +202,10 @@ public final class Turns {
             return info == null ? -1 : info.getLockOwnerId();
         }
 
-        /** If its lock has been released, lets this thread take it, so that chance does not say who is next. */
+        /**
+         * If its lock has been released, lets this thread take it, so that chance does not say who
+         * is next.
+         */
         private void settle() {
             while (isBlocked && isBlockedByOther && !hasEnded && lockOwner() != other().getId()) {
                 Thread.yield();
@@ -213,8 +223,11 @@ public final class Turns {
         long lastLife = System.nanoTime();
         for (Player player : players) {
             for (player.join(10); player.isAlive(); player.join(10)) {
-                boolean isStuck = List.of(players).stream().allMatch(it -> it.hasEnded || it.isStalled());
-                boolean maySleep = List.of(players).stream().anyMatch(it -> it.getState() == Thread.State.TIMED_WAITING);
+                boolean isStuck =
+                        List.of(players).stream().allMatch(it -> it.hasEnded || it.isStalled());
+                boolean maySleep =
+                        List.of(players).stream()
+                                .anyMatch(it -> it.getState() == Thread.State.TIMED_WAITING);
                 if (!isStuck || maySleep) {
                     lastLife = System.nanoTime();
                 } else if (System.nanoTime() - lastLife > DEADLOCK_NANOS) {

@@ -1,28 +1,37 @@
 package truecopy.contract;
 
-import java.util.HashMap;
-import java.util.Map;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassReader;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassVisitor;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassWriter;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.Label;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.MethodVisitor;
 import org.apache.flink.shaded.asm9.org.objectweb.asm.Opcodes;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.Type;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.ClassNode;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.MethodNode;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
 
 /**
- * Puts a scheduling point before each access to a field, and each call on one of Flink's views. The job's own code gets
- * one before every call and every access to an array too, since what it shares may be an object of the JDK.
+ * Puts a scheduling point before each access to a field, and each call on one of Flink's views. The
+ * job's own code gets one before every call and every access to an array too, since what it shares
+ * may be an object of the JDK.
  */
 public final class Weaver extends ClassVisitor {
-    private static final String HOOKS = Weaver.class.getPackageName().replace('.', '/') + "/Turns$Hooks";
+    private static final String HOOKS =
+            Weaver.class.getPackageName().replace('.', '/') + "/Turns$Hooks";
     private static final int VERSION_AT = 7;
 
     private final boolean isJob;
     private final Map<String, Integer> pointsOnLine = new HashMap<>();
+    private final Iterator<MethodNode> methods;
     private String owner;
 
-    private Weaver(ClassWriter writer, boolean isJob) {
+    private Weaver(ClassWriter writer, ClassNode original, boolean isJob) {
         super(Opcodes.ASM9, writer);
+        methods = original.methods.iterator();
         this.isJob = isJob;
     }
 
@@ -36,7 +45,9 @@ public final class Weaver extends ClassVisitor {
     static byte[] weave(byte[] file, boolean isJob) {
         try {
             ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-            reader(file).accept(new Weaver(writer, isJob), 0);
+            ClassNode original = new ClassNode();
+            reader(file).accept(original, 0);
+            original.accept(new Weaver(writer, original, isJob));
             byte[] woven = writer.toByteArray();
             woven[VERSION_AT] = file[VERSION_AT];
             return woven;
@@ -47,31 +58,61 @@ public final class Weaver extends ClassVisitor {
     }
 
     @Override
-    public void visit(int version, int access, String name, String signature, String parent, String[] interfaces) {
+    public void visit(
+            int version,
+            int access,
+            String name,
+            String signature,
+            String parent,
+            String[] interfaces) {
         owner = name.replace('/', '.');
         super.visit(version, access, name, signature, parent, interfaces);
     }
 
     @Override
-    public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] thrown) {
-        return new Points(super.visitMethod(access, name, descriptor, signature, thrown), name);
+    public MethodVisitor visitMethod(
+            int access, String name, String descriptor, String signature, String[] thrown) {
+        return new Points(
+                super.visitMethod(access, name, descriptor, signature, thrown),
+                name,
+                methods.next().maxLocals);
     }
 
     private final class Points extends MethodVisitor {
         private final String method;
+        private final int firstFreeLocal;
         private int line;
-        private int newDateFormats;
 
-        Points(MethodVisitor next, String method) {
+        Points(MethodVisitor next, String method, int firstFreeLocal) {
             super(Opcodes.ASM9, next);
             this.method = method;
+            this.firstFreeLocal = firstFreeLocal;
         }
 
         private void point(String action) {
             if (!method.equals("<clinit>")) {
                 String place = owner + "." + method + ":" + line;
-                super.visitLdcInsn(place + "#" + pointsOnLine.merge(place, 1, Integer::sum) + ", before it " + action);
+                super.visitLdcInsn(
+                        place
+                                + "#"
+                                + pointsOnLine.merge(place, 1, Integer::sum)
+                                + ", before it "
+                                + action);
                 hook("point", "(Ljava/lang/String;)V");
+            }
+        }
+
+        /** It lies under the arguments, which wait in locals that the method does not use. */
+        private void showReceiver(String call, Type[] arguments) {
+            for (int at = arguments.length - 1; at >= 0; at--) {
+                super.visitVarInsn(
+                        arguments[at].getOpcode(Opcodes.ISTORE), firstFreeLocal + 2 * at);
+            }
+            super.visitInsn(Opcodes.DUP);
+            super.visitLdcInsn(call);
+            hook("approach", "(Ljava/lang/Object;Ljava/lang/String;)V");
+            for (int at = 0; at < arguments.length; at++) {
+                super.visitVarInsn(arguments[at].getOpcode(Opcodes.ILOAD), firstFreeLocal + 2 * at);
             }
         }
 
@@ -87,7 +128,11 @@ public final class Weaver extends ClassVisitor {
 
         @Override
         public void visitFieldInsn(int opcode, String type, String name, String descriptor) {
-            point((opcode == Opcodes.GETFIELD || opcode == Opcodes.GETSTATIC ? "reads " : "writes ") + name);
+            point(
+                    (opcode == Opcodes.GETFIELD || opcode == Opcodes.GETSTATIC
+                                    ? "reads "
+                                    : "writes ")
+                            + name);
             super.visitFieldInsn(opcode, type, name, descriptor);
         }
 
@@ -104,26 +149,25 @@ public final class Weaver extends ClassVisitor {
         }
 
         @Override
-        public void visitTypeInsn(int opcode, String type) {
-            newDateFormats += opcode == Opcodes.NEW && type.equals("java/text/SimpleDateFormat") ? 1 : 0;
-            super.visitTypeInsn(opcode, type);
-        }
-
-        @Override
-        public void visitMethodInsn(int opcode, String type, String name, String descriptor, boolean isInterface) {
+        public void visitMethodInsn(
+                int opcode, String type, String name, String descriptor, boolean isInterface) {
             if (type.matches("java/lang/(System|Runtime)") && name.matches("exit|halt")) {
                 hook("exit", opcode == Opcodes.INVOKESTATIC ? "(I)V" : "(Ljava/lang/Runtime;I)V");
                 return;
             }
-            if (isJob && !name.equals("<init>") || type.startsWith("org/apache/flink/core/memory/Data")) {
+            boolean hasReceiver =
+                    opcode == Opcodes.INVOKEVIRTUAL || opcode == Opcodes.INVOKEINTERFACE;
+            if (isJob
+                    && hasReceiver
+                    && type.matches(Unguarded.OWNERS)
+                    && !method.equals("<clinit>")) {
+                showReceiver(name, Type.getArgumentTypes(descriptor));
+            }
+            if (isJob && !name.equals("<init>")
+                    || type.startsWith("org/apache/flink/core/memory/Data")) {
                 point("calls " + name);
             }
             super.visitMethodInsn(opcode, type, name, descriptor, isInterface);
-            if (newDateFormats > 0 && type.equals("java/text/SimpleDateFormat") && name.equals("<init>")) {
-                newDateFormats--;
-                super.visitInsn(Opcodes.DUP);
-                hook("watch", "(Ljava/text/SimpleDateFormat;)V");
-            }
         }
     }
 }

@@ -17,24 +17,39 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Values of the JDK's everyday classes, and of generic classes that the two versions of Kryo see differently.
+ * Values of the JDK's everyday classes, and of generic classes that the two versions of Kryo see
+ * differently.
  *
- * <p>A seed gives the same value in every JVM, so what Flink 1.x writes can be held to what Flink 2.x does.
+ * <p>A seed gives the same value in every JVM, so what Flink 1.x writes can be held to what Flink
+ * 2.x does.
  */
 public final class Everyday implements LongFunction<Object> {
-    enum Color { RED, BLUE }
+    enum Color {
+        RED,
+        BLUE
+    }
 
-    enum Op { ADD {}, NEG {} }
+    enum Op {
+        ADD {},
+        NEG {}
+    }
 
     static final class Tag {}
 
-    static class Keyed<K> { K key; List<K> more; }
+    static class Keyed<K> {
+        K key;
+        List<K> more;
+    }
 
     static class Named extends Keyed<String> {}
 
-    static class Labelled<A, K> extends Keyed<K> { A label; }
+    static class Labelled<A, K> extends Keyed<K> {
+        A label;
+    }
 
-    static class Renamed<V> extends Keyed<V> { Map<V, Long> counts; }
+    static class Renamed<V> extends Keyed<V> {
+        Map<V, Long> counts;
+    }
 
     static class Failure extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -63,7 +78,14 @@ public final class Everyday implements LongFunction<Object> {
 
     private static final int MOST_LEVELS = 3;
     private static final List<String> ZONES =
-            List.of("Europe/Berlin", "America/St_Johns", "Australia/Lord_Howe", "UTC", "GMT+02:00", "Z", "-03:30");
+            List.of(
+                    "Europe/Berlin",
+                    "America/St_Johns",
+                    "Australia/Lord_Howe",
+                    "UTC",
+                    "GMT+02:00",
+                    "Z",
+                    "-03:30");
 
     private Random random;
     private final List<Object> made = new ArrayList<>();
@@ -79,7 +101,8 @@ public final class Everyday implements LongFunction<Object> {
         if (!made.isEmpty() && random.nextInt(8) == 0) {
             return pick(made);
         }
-        Object value = level < MOST_LEVELS && random.nextInt(2 + level) == 0 ? holder(level + 1) : leaf();
+        Object value =
+                level < MOST_LEVELS && random.nextInt(2 + level) == 0 ? holder(level + 1) : leaf();
         made.add(value);
         return value;
     }
@@ -106,13 +129,41 @@ public final class Everyday implements LongFunction<Object> {
             case 5 -> ZonedDateTime.of(date(), time(), ZoneId.of(pick(ZONES)));
             case 6 -> OffsetDateTime.of(date(), time(), offset());
             case 7 -> time().atOffset(offset());
-            case 8 -> pick(List.of(Year.from(date()), YearMonth.from(date()), MonthDay.from(date())));
+            case 8 ->
+                    pick(List.of(Year.from(date()), YearMonth.from(date()), MonthDay.from(date())));
             case 9 -> Period.of(number(), number(), number());
-            case 10 -> pick(List.of(date().getDayOfWeek(), date().getMonth(), pick(List.of(ChronoUnit.values()))));
-            case 11 -> pick(List.of(pick(List.of(TimeUnit.values())), pick(List.of(RoundingMode.values()))));
-            case 12 -> pick(List.of(OptionalInt.of(number()), OptionalLong.of(-number()), OptionalDouble.of(number())));
-            case 13 -> pick(List.of(OptionalInt.empty(), OptionalLong.empty(), OptionalDouble.empty(), Optional.empty()));
-            case 14 -> pick(List.of(Locale.ROOT, Locale.GERMAN, Locale.US, Locale.UK, new Locale("de", "CH", "1996")));
+            case 10 ->
+                    pick(
+                            List.of(
+                                    date().getDayOfWeek(),
+                                    date().getMonth(),
+                                    pick(List.of(ChronoUnit.values()))));
+            case 11 ->
+                    pick(
+                            List.of(
+                                    pick(List.of(TimeUnit.values())),
+                                    pick(List.of(RoundingMode.values()))));
+            case 12 ->
+                    pick(
+                            List.of(
+                                    OptionalInt.of(number()),
+                                    OptionalLong.of(-number()),
+                                    OptionalDouble.of(number())));
+            case 13 ->
+                    pick(
+                            List.of(
+                                    OptionalInt.empty(),
+                                    OptionalLong.empty(),
+                                    OptionalDouble.empty(),
+                                    Optional.empty()));
+            case 14 ->
+                    pick(
+                            List.of(
+                                    Locale.ROOT,
+                                    Locale.GERMAN,
+                                    Locale.US,
+                                    Locale.UK,
+                                    new Locale("de", "CH", "1996")));
             case 15 -> pick(List.of(some(Color.class), some(Op.class), some(DayOfWeek.class)));
             case 16 -> some(Character.UnicodeScript.class);
             case 17 -> bits();
@@ -120,17 +171,40 @@ public final class Everyday implements LongFunction<Object> {
             case 19 -> url();
             case 20 -> InetSocketAddress.createUnresolved("host" + text(), random.nextInt(1 << 16));
             case 21 -> Pattern.compile("a+" + text());
-            case 22 -> pick(List.of(Currency.getInstance("EUR"), TimeZone.getTimeZone(pick(ZONES))));
+            case 22 ->
+                    pick(List.of(Currency.getInstance("EUR"), TimeZone.getTimeZone(pick(ZONES))));
             case 23 -> calendar();
-            case 24 -> pick(List.of(int.class, Long.class, String.class, List.class, Color.class, Op[].class));
+            case 24 ->
+                    pick(
+                            List.of(
+                                    int.class,
+                                    Long.class,
+                                    String.class,
+                                    List.class,
+                                    Color.class,
+                                    Op[].class));
             case 25 -> random.nextBoolean() ? new StringBuilder(text()) : new StringBuffer(text());
-            case 26 -> pick(List.of(new AtomicInteger(number()), new AtomicLong(number()), new AtomicBoolean(true)));
+            case 26 ->
+                    pick(
+                            List.of(
+                                    new AtomicInteger(number()),
+                                    new AtomicLong(number()),
+                                    new AtomicBoolean(true)));
             case 27 -> failure();
             case 28 -> queue();
             case 29 -> Arrays.asList(several(this::text).toArray(String[]::new));
-            case 30 -> pick(List.of(Arrays.asList(Op.ADD), Arrays.asList(Op.ADD, Op.NEG), Arrays.<Number>asList(1)));
+            case 30 ->
+                    pick(
+                            List.of(
+                                    Arrays.asList(Op.ADD),
+                                    Arrays.asList(Op.ADD, Op.NEG),
+                                    Arrays.<Number>asList(1)));
             case 31 -> new ConcurrentSkipListMap<>(Map.of(text(), number()));
-            case 32 -> pick(List.of(new AtomicIntegerArray(new int[] {number()}), new AtomicLongArray(2)));
+            case 32 ->
+                    pick(
+                            List.of(
+                                    new AtomicIntegerArray(new int[] {number()}),
+                                    new AtomicLongArray(2)));
             case 33 -> new UUID(random.nextLong(), number());
             default -> text();
         };
@@ -148,8 +222,14 @@ public final class Everyday implements LongFunction<Object> {
         if (bounds.renamed != null) {
             bounds.renamed.counts = new TreeMap<>(Map.of(text(), 7L));
         }
-        bounds.keyed = maybe(() -> (Keyed<Long>[]) several(() -> keyed(new Keyed<>(), () -> 7L)).toArray(Keyed<?>[]::new));
-        bounds.shelves = maybe(() -> several(() -> (List<String>[]) new List<?>[] {several(this::text)}));
+        bounds.keyed =
+                maybe(
+                        () ->
+                                (Keyed<Long>[])
+                                        several(() -> keyed(new Keyed<>(), () -> 7L))
+                                                .toArray(Keyed<?>[]::new));
+        bounds.shelves =
+                maybe(() -> several(() -> (List<String>[]) new List<?>[] {several(this::text)}));
         bounds.name = maybe(() -> Optional.ofNullable(maybe(this::text)));
         bounds.colors = maybe(() -> Optional.of(several(() -> Color.RED)));
         bounds.latest = maybe(() -> new AtomicReference<>(maybe(this::text)));
@@ -186,7 +266,8 @@ public final class Everyday implements LongFunction<Object> {
     }
 
     private Calendar calendar() {
-        Calendar calendar = new GregorianCalendar(TimeZone.getTimeZone(pick(ZONES)), Locale.GERMANY);
+        Calendar calendar =
+                new GregorianCalendar(TimeZone.getTimeZone(pick(ZONES)), Locale.GERMANY);
         calendar.setTimeInMillis(1000L * number());
         calendar.setLenient(random.nextBoolean());
         return calendar;
@@ -194,7 +275,13 @@ public final class Everyday implements LongFunction<Object> {
 
     private Object url() {
         try {
-            return URI.create(pick(List.of("https://u@example.org:8/a?q#r", "file:/a", "http://example.org"))).toURL();
+            return URI.create(
+                            pick(
+                                    List.of(
+                                            "https://u@example.org:8/a?q#r",
+                                            "file:/a",
+                                            "http://example.org")))
+                    .toURL();
         } catch (MalformedURLException impossible) {
             throw new IllegalStateException(impossible);
         }
@@ -213,7 +300,8 @@ public final class Everyday implements LongFunction<Object> {
     }
 
     private LocalDate date() {
-        return LocalDate.ofEpochDay(random.nextInt(8) == 0 ? number() : 3000 + random.nextInt(16000));
+        return LocalDate.ofEpochDay(
+                random.nextInt(8) == 0 ? number() : 3000 + random.nextInt(16000));
     }
 
     private LocalTime time() {
@@ -222,7 +310,8 @@ public final class Everyday implements LongFunction<Object> {
     }
 
     private ZoneOffset offset() {
-        return ZoneOffset.ofTotalSeconds((random.nextInt(145) - 72) * (random.nextBoolean() ? 900 : 7));
+        return ZoneOffset.ofTotalSeconds(
+                (random.nextInt(145) - 72) * (random.nextBoolean() ? 900 : 7));
     }
 
     private int number() {
@@ -230,7 +319,8 @@ public final class Everyday implements LongFunction<Object> {
     }
 
     private String text() {
-        return pick(List.of("a", "é", "\ud83d\ude00", "xyz")).repeat(random.nextInt(random.nextBoolean() ? 3 : 30));
+        return pick(List.of("a", "é", "\ud83d\ude00", "xyz"))
+                .repeat(random.nextInt(random.nextBoolean() ? 3 : 30));
     }
 
     private <T> T maybe(Supplier<T> make) {

@@ -8,22 +8,37 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 
-// The classes that generated values are made of. A test holds them to the descriptor that the generator reads.
+// The classes that generated values are made of. A test holds them to the descriptor that the
+// generator reads.
 // Fields are public so that Jackson sees them.
 
 class Empty {}
 
-class Point { public int x, y; }
+class Point {
+    public int x, y;
+}
 
-final class Tag { public String name; }
+final class Tag {
+    public String name;
+}
 
-class Holder { public Object value; }
+class Holder {
+    public Object value;
+}
 
-class Pair { public Object left, right; }
+class Pair {
+    public Object left, right;
+}
 
-class Node { public String label; public Node next; }
+class Node {
+    public String label;
+    public Node next;
+}
 
-final class FinalNode { public FinalNode next; public int v; }
+final class FinalNode {
+    public FinalNode next;
+    public int v;
+}
 
 class Prims {
     public byte b;
@@ -69,15 +84,29 @@ class Typed {
 
 // Which fields are written, and in what order.
 
-class Order { public int b, a2, a10, a, _u, Z; }
+class Order {
+    public int b, a2, a10, a, _u, Z;
+}
 
-class Base { public long id; public String name; }
+class Base {
+    public long id;
+    public String name;
+}
 
-class Derived extends Base { public int age; public String zip; }
+class Derived extends Base {
+    public int age;
+    public String zip;
+}
 
-class Shadow extends Base { public long id; }
+class Shadow extends Base {
+    public long id;
+}
 
-class Skips { public static int everyone; public transient int cached; public int kept; }
+class Skips {
+    public static int everyone;
+    public transient int cached;
+    public int kept;
+}
 
 class NoCtor {
     public final int partition;
@@ -91,19 +120,29 @@ class NoCtor {
 
 // Type arguments, which Kryo takes as hints.
 
-class Box<T> { public T item; }
+class Box<T> {
+    public T item;
+}
 
-class BoxUser { public Box<String> box; }
+class BoxUser {
+    public Box<String> box;
+}
 
-class Names { public List<String> names; }
+class Names {
+    public List<String> names;
+}
 
-class Nested { public Map<String, List<Integer>> index; public List<List<String>> rows; }
+class Nested {
+    public Map<String, List<Integer>> index;
+    public List<List<String>> rows;
+}
 
 class Generic {
     public Map<String, Long> counts;
     public Map<String, Object> extra;
     public List<String> names;
     public List<Point> points;
+
     @SuppressWarnings("rawtypes") // Its lack of a hint is the point.
     public List raw;
 }
@@ -123,9 +162,16 @@ record Rec(String name, int age, Object extra) {}
 
 record ListRec(List<String> names) {}
 
-enum Color { RED, GREEN, BLUE }
+enum Color {
+    RED,
+    GREEN,
+    BLUE
+}
 
-enum Op { ADD {}, NEG {} }
+enum Op {
+    ADD {},
+    NEG {}
+}
 
 class Desc implements Comparator<Comparable<Object>> {
     @Override

@@ -1,6 +1,18 @@
 package truecopy.survey;
 
 import com.esotericsoftware.kryo.Serializer;
+
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassReader;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
+
+import truecopy.contract.Loader;
+import truecopy.contract.Own;
+import truecopy.contract.Subject;
+import truecopy.contract.Weaver;
+
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -16,20 +28,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassReader;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
-import truecopy.contract.Loader;
-import truecopy.contract.Own;
-import truecopy.contract.Subject;
-import truecopy.contract.Weaver;
 
-/** The classes of a job, known by their files alone, so that one which cannot be loaded is still listed. */
+/**
+ * The classes of a job, known by their files alone, so that one which cannot be loaded is still
+ * listed.
+ */
 final class Catalogue {
     /** A fat jar may hold these. */
-    private static final String NOT_THE_JOBS = "(org/apache/flink|com/esotericsoftware|com/twitter/chill|META-INF)/.*";
+    private static final String NOT_THE_JOBS =
+            "(org/apache/flink|com/esotericsoftware|com/twitter/chill|META-INF)/.*";
 
     private record Header(boolean isConcrete, List<String> parents) {}
 
@@ -63,8 +70,12 @@ final class Catalogue {
     private void add(Path file) throws IOException {
         try {
             ClassReader reader = Weaver.reader(Files.readAllBytes(file));
-            List<String> parents = Stream.concat(Stream.ofNullable(reader.getSuperName()), Stream.of(reader.getInterfaces()))
-                    .map(name -> name.replace('/', '.')).toList();
+            List<String> parents =
+                    Stream.concat(
+                                    Stream.ofNullable(reader.getSuperName()),
+                                    Stream.of(reader.getInterfaces()))
+                            .map(name -> name.replace('/', '.'))
+                            .toList();
             Header header = new Header(!Modifier.isAbstract(reader.getAccess()), parents);
             headers.putIfAbsent(reader.getClassName().replace('/', '.'), header);
         } catch (IndexOutOfBoundsException | IllegalArgumentException damaged) {
@@ -75,10 +86,12 @@ final class Catalogue {
     private boolean descends(String name, Class<?> base, Set<String> met) {
         Header header = headers.get(name);
         if (header != null && !name.equals(base.getName())) {
-            return met.add(name) && header.parents().stream().anyMatch(parent -> descends(parent, base, met));
+            return met.add(name)
+                    && header.parents().stream().anyMatch(parent -> descends(parent, base, met));
         }
         try {
-            return base.isAssignableFrom(Class.forName(name, false, Catalogue.class.getClassLoader()));
+            return base.isAssignableFrom(
+                    Class.forName(name, false, Catalogue.class.getClassLoader()));
         } catch (ClassNotFoundException | LinkageError missing) {
             // Its subclass may be what is looked for, and the user should hear what it lacks.
             return base == TypeSerializer.class && name.endsWith("Serializer");
@@ -90,8 +103,10 @@ final class Catalogue {
         if (base == Own.Inner.class) {
             return List.of(Own.Derived.class.getName());
         }
-        return headers.keySet().stream().filter(name -> headers.get(name).isConcrete() && !name.equals(base.getName()))
-                .filter(name -> descends(name, base, new HashSet<>())).toList();
+        return headers.keySet().stream()
+                .filter(name -> headers.get(name).isConcrete() && !name.equals(base.getName()))
+                .filter(name -> descends(name, base, new HashSet<>()))
+                .toList();
     }
 
     /** The serializers that are named, or else every one in the job. */
@@ -102,14 +117,19 @@ final class Catalogue {
         for (JsonNode name : request.required("job").path("factories")) {
             Method factory = Subject.method(name.asText());
             Class<?> made = factory.getReturnType();
-            if (TypeSerializer.class.isAssignableFrom(made) || TypeInformation.class.isAssignableFrom(made)) {
+            if (TypeSerializer.class.isAssignableFrom(made)
+                    || TypeInformation.class.isAssignableFrom(made)) {
                 factories.put(name.asText(), madeBy(name.asText(), made, request));
             }
         }
         ArrayNode subjects = Main.JSON.createArrayNode();
         if (request.path("all").asBoolean()) {
-            factories.keySet().forEach(name -> subjects.addObject().put("kind", "factory").put("name", name));
-            below(TypeSerializer.class).stream().filter(name -> !factories.containsValue(name)).forEach(names::add);
+            factories
+                    .keySet()
+                    .forEach(name -> subjects.addObject().put("kind", "factory").put("name", name));
+            below(TypeSerializer.class).stream()
+                    .filter(name -> !factories.containsValue(name))
+                    .forEach(names::add);
             names.addAll(below(Serializer.class));
         }
         for (String name : names) {
@@ -123,7 +143,9 @@ final class Catalogue {
         try {
             JsonNode subject = Main.object().put("kind", "factory").put("name", factory);
             return Subject.of(subject, request.get("job")).fresh().getClass().getName();
-        } catch (ReflectiveOperationException | RuntimeException | LinkageError reportedWhenOpened) {
+        } catch (ReflectiveOperationException
+                | RuntimeException
+                | LinkageError reportedWhenOpened) {
             return declared.getName();
         }
     }
@@ -136,9 +158,11 @@ final class Catalogue {
             // It may be a method.
         }
         String binary = type == null ? name : type.getName();
-        List<String> makers = factories.keySet().stream().filter(it -> factories.get(it).equals(binary)).toList();
+        List<String> makers =
+                factories.keySet().stream().filter(it -> factories.get(it).equals(binary)).toList();
         if (!makers.isEmpty() || name.matches(".*(#|::).*")) {
-            (makers.isEmpty() ? List.of(name) : makers).forEach(it -> subjects.addObject().put("kind", "factory").put("name", it));
+            (makers.isEmpty() ? List.of(name) : makers)
+                    .forEach(it -> subjects.addObject().put("kind", "factory").put("name", it));
         } else if (type != null && Serializer.class.isAssignableFrom(type)) {
             String written = Resolved.of(type).argumentOf(Serializer.class, 0).type().getName();
             subjects.addObject().put("kind", "kryo").put("name", binary).put("of", written);

@@ -1,10 +1,12 @@
 package truecopy.survey;
 
-import java.lang.reflect.Modifier;
-import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
+
 import truecopy.contract.Subject;
+
+import java.lang.reflect.Modifier;
+import java.util.List;
 
 /** Why Flink falls back to Kryo, for a class or for its fields. */
 final class Choice {
@@ -14,11 +16,21 @@ final class Choice {
     private Choice() {}
 
     /** {@code logged} is what Flink's type extraction has said. */
-    static List<String> explain(Subject subject, TypeSerializer<?> serializer, List<String> logged) {
-        List<String> reasons = logged.stream().map(line -> "Flink says: " + line.replaceAll(ADVICE, "")).distinct().toList();
-        if (reasons.isEmpty() && serializer instanceof KryoSerializer && subject.type instanceof Class<?> type) {
+    static List<String> explain(
+            Subject subject, TypeSerializer<?> serializer, List<String> logged) {
+        List<String> reasons =
+                logged.stream()
+                        .map(line -> "Flink says: " + line.replaceAll(ADVICE, ""))
+                        .distinct()
+                        .toList();
+        if (reasons.isEmpty()
+                && serializer instanceof KryoSerializer
+                && subject.type instanceof Class<?> type) {
             if (type.isInterface() || Modifier.isAbstract(type.getModifiers())) {
-                return List.of("Flink takes Kryo, since " + type.getName() + " is abstract and has no type information.");
+                return List.of(
+                        "Flink takes Kryo, since "
+                                + type.getName()
+                                + " is abstract and has no type information.");
             }
         }
         return reasons;

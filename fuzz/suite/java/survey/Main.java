@@ -2,6 +2,14 @@ package truecopy.survey;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+
+import truecopy.contract.Fault;
+import truecopy.contract.Loader;
+
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -9,14 +17,11 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import org.apache.flink.runtime.util.EnvironmentInformation;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
-import truecopy.contract.Fault;
-import truecopy.contract.Loader;
 
-/** Answers one line of JSON with another until its input ends. docs/architecture.md describes the requests. */
+/**
+ * Answers one line of JSON with another until its input ends. docs/architecture.md names the
+ * requests.
+ */
 public final class Main {
     static final ObjectMapper JSON = new ObjectMapper();
     private static final int PROTOCOL = 1;
@@ -25,7 +30,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) throws Throwable {
-        Loader.enter(Main.class, "serve", "");
+        new Loader(Main.class).enter(Main.class, "serve", "");
     }
 
     static ObjectNode object() {
@@ -57,7 +62,11 @@ public final class Main {
         System.setIn(InputStream.nullInputStream());
         System.setOut(new PrintStream(printed, true, UTF_8));
         System.setErr(System.out);
-        String about = "Flink " + EnvironmentInformation.getVersion() + ", Java " + System.getProperty("java.version");
+        String about =
+                "Flink "
+                        + EnvironmentInformation.getVersion()
+                        + ", Java "
+                        + System.getProperty("java.version");
         send(object().put("protocol", PROTOCOL).put("about", about));
 
         Requests requests = new Requests();

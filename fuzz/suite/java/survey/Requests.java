@@ -1,25 +1,32 @@
 package truecopy.survey;
 
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.util.InstantiationUtil;
 import org.slf4j.impl.StaticLoggerBinder;
+
 import truecopy.contract.Fault;
+import truecopy.contract.Loader;
 import truecopy.contract.Picture;
 import truecopy.contract.Subject;
 import truecopy.contract.Trial;
 import truecopy.contract.Values;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** What truecopy may ask. */
 final class Requests {
     private Catalogue catalogue;
     private JsonNode subjectKey;
     private Subject subject;
-    /** The last race less its schedule. Its calls are known to pass alone, and need not be tried so again. */
+
+    /**
+     * The last race less its schedule. Its calls are known to pass alone, and need not be tried so
+     * again.
+     */
     private JsonNode raceKey;
 
     private Trial lastRace;
@@ -60,15 +67,24 @@ final class Requests {
         } catch (LinkageError failure) {
             throw new IllegalStateException(failure);
         }
-        List<String> notes = new ArrayList<>(Choice.explain(opened, serializer, StaticLoggerBinder.takeLines()));
+        List<String> notes =
+                new ArrayList<>(Choice.explain(opened, serializer, StaticLoggerBinder.takeLines()));
         try {
             InstantiationUtil.clone(serializer, Requests.class.getClassLoader());
         } catch (IOException | ClassNotFoundException | RuntimeException failure) {
-            notes.add("Flink ships a serializer by Java serialization, which fails for this one: " + failure);
+            notes.add(
+                    "It cannot be part of a job's graph, only be made in open(), since Java serialization fails: "
+                            + failure);
         }
         Shapes shapes = new Shapes(catalogue(request), request.required("job").path("factories"));
         ObjectNode reply = Main.object().put("serializer", serializer.getClass().getName());
         reply.put("root", shapes.ofValues(opened, serializer)).set("shapes", shapes.all());
+        Class<?> own =
+                request.get("subject").has("of")
+                        ? Loader.named(request.get("subject").get("name").asText())
+                        : serializer.getClass();
+        reply.putPOJO("constants", Constants.of(own, shapes.classes()))
+                .put("has_statics", Constants.hasStatics(own));
         return reply.putPOJO("notes", notes);
     }
 
@@ -76,15 +92,18 @@ final class Requests {
         try {
             Picture first = Picture.of(Values.build(value));
             boolean isSteady = first.equals(Picture.of(Values.build(value)));
-            return Main.object().put("unmade", isSteady ? null : "it differs each time that it is made");
+            return Main.object()
+                    .put("unmade", isSteady ? null : "it differs each time that it is made");
         } catch (ReflectiveOperationException | RuntimeException | LinkageError rejected) {
             return Main.object().put("unmade", Fault.reason(rejected));
         }
     }
 
-    private ObjectNode check(JsonNode request) throws ReflectiveOperationException, InterruptedException {
+    private ObjectNode check(JsonNode request)
+            throws ReflectiveOperationException, InterruptedException {
         JsonNode key = request.deepCopy();
-        JsonNode schedule = key.get("race") instanceof ObjectNode race ? race.remove("schedule") : null;
+        JsonNode schedule =
+                key.get("race") instanceof ObjectNode race ? race.remove("schedule") : null;
         boolean isAgain = schedule != null && key.equals(raceKey) && lastRace.race != null;
         Trial trial = isAgain ? lastRace : new Trial(subject(request), request);
         raceKey = key;
@@ -100,13 +119,20 @@ final class Requests {
                 trial.sweep();
             }
         } catch (Fault fault) {
-            reply.putObject("fault").put("kind", fault.kind).put("at", fault.at).put("detail", fault.detail)
-                    .put("value", fault.value).put("came_back", fault.cameBack).putPOJO("timeline", fault.timeline);
+            reply.putObject("fault")
+                    .put("kind", fault.kind)
+                    .put("at", fault.at)
+                    .put("detail", fault.detail)
+                    .put("value", fault.value)
+                    .put("came_back", fault.cameBack)
+                    .putPOJO("timeline", fault.timeline);
         }
         if (trial.race != null) {
             reply.put("switches", trial.race.switches);
             reply.putPOJO("forks", schedule.isEmpty() ? trial.race.forks : List.of());
         }
-        return reply.put("checked", trial.checked).putPOJO("unmade", trial.unmade).putPOJO("refused", trial.refused);
+        return reply.put("checked", trial.checked)
+                .putPOJO("unmade", trial.unmade)
+                .putPOJO("refused", trial.refused);
     }
 }

@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 record Resolved(Class<?> type, List<Resolved> arguments) {
     static final Resolved OBJECT = new Resolved(Object.class, List.of());
 
-    /** A type such as {@code Nest<T>} with a field of {@code Nest<List<T>>} would otherwise never end. */
+    /**
+     * A type such as {@code Nest<T>} with a field of {@code Nest<List<T>>} would otherwise never
+     * end.
+     */
     private static final int DEEPEST = 6;
 
     static Resolved of(Type type) {
@@ -31,29 +34,41 @@ record Resolved(Class<?> type, List<Resolved> arguments) {
     }
 
     private Resolved cut(int depth) {
-        return new Resolved(type, depth == 0 ? List.of() : arguments.stream().map(it -> it.cut(depth - 1)).toList());
+        return new Resolved(
+                type,
+                depth == 0 ? List.of() : arguments.stream().map(it -> it.cut(depth - 1)).toList());
     }
 
     private Resolved resolve(Type member, int depth) {
         if (member instanceof ParameterizedType generic) {
-            Stream<Type> given = depth > DEEPEST ? Stream.of() : Stream.of(generic.getActualTypeArguments());
-            return new Resolved((Class<?>) generic.getRawType(), given.map(it -> resolve(it, depth + 1)).toList());
+            Stream<Type> given =
+                    depth > DEEPEST ? Stream.of() : Stream.of(generic.getActualTypeArguments());
+            return new Resolved(
+                    (Class<?>) generic.getRawType(),
+                    given.map(it -> resolve(it, depth + 1)).toList());
         } else if (member instanceof GenericArrayType array) {
             Resolved item = resolve(array.getGenericComponentType(), depth + 1);
             // Its class is that of the erasure, whatever it holds.
-            return of(OBJECT.resolve(array.getGenericComponentType(), depth + 1).type.arrayType(), item);
+            return of(
+                    OBJECT.resolve(array.getGenericComponentType(), depth + 1).type.arrayType(),
+                    item);
         } else if (member instanceof WildcardType wildcard) {
             return resolve(wildcard.getUpperBounds()[0], depth + 1);
         } else if (member instanceof TypeVariable<?> variable) {
             Resolved bound = resolve(variable.getBounds()[0], DEEPEST + 1);
-            if (variable.getGenericDeclaration() instanceof Class<?> owner && owner.isAssignableFrom(type)) {
-                Resolved given = argumentOf(owner, Arrays.asList(owner.getTypeParameters()).indexOf(variable));
+            if (variable.getGenericDeclaration() instanceof Class<?> owner
+                    && owner.isAssignableFrom(type)) {
+                Resolved given =
+                        argumentOf(
+                                owner, Arrays.asList(owner.getTypeParameters()).indexOf(variable));
                 return bound.type.isAssignableFrom(given.type) ? given : bound;
             }
             return bound;
         }
         Class<?> plain = (Class<?>) member;
-        return plain.isArray() ? of(plain, resolve(plain.getComponentType(), depth + 1)) : new Resolved(plain, List.of());
+        return plain.isArray()
+                ? of(plain, resolve(plain.getComponentType(), depth + 1))
+                : new Resolved(plain, List.of());
     }
 
     /** What this type gives a parameter of {@code owner}, which it extends. */
@@ -61,9 +76,14 @@ record Resolved(Class<?> type, List<Resolved> arguments) {
         if (type == owner) {
             return index < arguments.size() ? arguments.get(index) : OBJECT;
         }
-        return Stream.concat(Stream.ofNullable(type.getGenericSuperclass()), Stream.of(type.getGenericInterfaces()))
-                .map(this::resolve).filter(parent -> owner.isAssignableFrom(parent.type)).findFirst()
-                .map(parent -> parent.argumentOf(owner, index)).orElse(OBJECT);
+        return Stream.concat(
+                        Stream.ofNullable(type.getGenericSuperclass()),
+                        Stream.of(type.getGenericInterfaces()))
+                .map(this::resolve)
+                .filter(parent -> owner.isAssignableFrom(parent.type))
+                .findFirst()
+                .map(parent -> parent.argumentOf(owner, index))
+                .orElse(OBJECT);
     }
 
     /** {@code subclass}, with the arguments that make it one of this type. Null if none do. */

@@ -1,22 +1,5 @@
 package truecopy.survey;
 
-import java.lang.reflect.Field;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.EnumMap;
-import java.util.EnumSet;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.ListSerializer;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
@@ -27,29 +10,79 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Arra
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
+
 import truecopy.contract.Fault;
 import truecopy.contract.Leaves;
 import truecopy.contract.Loader;
 import truecopy.contract.Subject;
 import truecopy.contract.Usage;
+import truecopy.contract.Values;
 
-/** What the values of a type are made of. Shapes name one another by their numbers, and truecopy fills them in. */
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * What the values of a type are made of. Shapes name one another by their numbers, and truecopy
+ * fills them in.
+ */
 final class Shapes {
     private static final int MOST = 2000;
     private static final int MOST_SUBCLASSES = 64;
 
-    /** The class for a collection that is declared by an interface is the first of these that fits. */
-    private static final List<Class<?>> COLLECTIONS = List.of(ArrayList.class, HashSet.class, TreeSet.class,
-            ArrayDeque.class, EnumSet.class, HashMap.class, TreeMap.class, ConcurrentHashMap.class, EnumMap.class);
+    /**
+     * The class for a collection that is declared by an interface is the first of these that fits.
+     */
+    private static final List<Class<?>> COLLECTIONS =
+            List.of(
+                    ArrayList.class,
+                    HashSet.class,
+                    TreeSet.class,
+                    ArrayDeque.class,
+                    EnumSet.class,
+                    HashMap.class,
+                    TreeMap.class,
+                    ConcurrentHashMap.class,
+                    EnumMap.class);
 
     /** What a field holds whose type says nothing. */
-    private static final List<Class<?>> ANYTHING = List.of(String.class, Long.class, Integer.class, Double.class,
-            Float.class, Boolean.class, byte[].class, short[].class, char[].class, int[].class, long[].class,
-            float[].class, double[].class, ArrayList.class, HashMap.class);
+    private static final List<Class<?>> ANYTHING =
+            List.of(
+                    String.class,
+                    Long.class,
+                    Integer.class,
+                    Double.class,
+                    Float.class,
+                    Boolean.class,
+                    byte[].class,
+                    short[].class,
+                    char[].class,
+                    int[].class,
+                    long[].class,
+                    float[].class,
+                    double[].class,
+                    ArrayList.class,
+                    HashMap.class);
 
     private final Catalogue catalogue;
     private final List<Method> factories = new ArrayList<>();
-    private final Map<List<?>, Integer> numbers = new HashMap<>();
+    private final Map<List<?>, Integer> numbers = new LinkedHashMap<>();
     private final ArrayNode all = Main.JSON.createArrayNode();
 
     Shapes(Catalogue catalogue, JsonNode factories) throws ReflectiveOperationException {
@@ -63,11 +96,20 @@ final class Shapes {
         return all;
     }
 
-    int ofValues(Subject subject, TypeSerializer<?> serializer) throws ReflectiveOperationException {
+    int ofValues(Subject subject, TypeSerializer<?> serializer)
+            throws ReflectiveOperationException {
         Resolved declared = Resolved.of(subject.type);
         if (!subject.isTypeOfValues) {
+            if (subject.type instanceof Class<?> generic && Subject.composite(generic) != null) {
+                Resolved element = Resolved.of(ArrayList.class, Resolved.of(String.class));
+                declared =
+                        new Resolved(
+                                generic,
+                                Collections.nCopies(generic.getTypeParameters().length, element));
+            }
             boolean isSerializer = TypeSerializer.class.isAssignableFrom(declared.type());
-            declared = declared.argumentOf(isSerializer ? TypeSerializer.class : declared.type(), 0);
+            declared =
+                    declared.argumentOf(isSerializer ? TypeSerializer.class : declared.type(), 0);
         }
         boolean isVague = declared.type() == Object.class && !subject.isTypeOfValues;
         return isVague || serializer instanceof RowSerializer ? takenBy(serializer) : of(declared);
@@ -90,21 +132,57 @@ final class Shapes {
     }
 
     private void row(ObjectNode shape, List<Integer> fields) {
-        shape.put("kind", "object").put("type", Row.class.getName()).put("maker", "").putArray("fields");
+        shape.put("kind", "object")
+                .put("type", Row.class.getName())
+                .put("maker", "")
+                .putArray("fields");
         ArrayNode arguments = shape.putArray("arguments");
         slot(arguments.addObject(), "kind", Resolved.of(RowKind.class)).put("nullable", false);
         for (int at = 0; at < fields.size(); at++) {
-            arguments.addObject().put("name", "f" + at).put("shape", fields.get(at)).put("nullable", true);
+            arguments
+                    .addObject()
+                    .put("name", "f" + at)
+                    .put("shape", fields.get(at))
+                    .put("nullable", true);
         }
+    }
+
+    /** A list of calls of one method, each with its arguments. */
+    int calls(Method method, List<Resolved> taken) {
+        int number = all.size();
+        ObjectNode list =
+                all.addObject().put("kind", "list").put("type", ArrayList.class.getName());
+        list.putObject("item").put("name", "call").put("shape", number + 1).put("nullable", false);
+        ObjectNode call =
+                all.addObject()
+                        .put("kind", "object")
+                        .put("type", Values.CALL)
+                        .put("maker", Values.signature(method));
+        call.putArray("fields");
+        ArrayNode arguments = call.putArray("arguments");
+        for (int at = 0; at < taken.size(); at++) {
+            slot(arguments.addObject(), method.getParameters()[at].getName(), taken.get(at));
+        }
+        return number;
+    }
+
+    /** The classes of the job that have been met. */
+    List<Class<?>> classes() {
+        return numbers.keySet().stream()
+                .<Class<?>>map(key -> ((Resolved) key.get(0)).type())
+                .toList();
     }
 
     private static Resolved typeOf(TypeSerializer<?> serializer) {
         if (serializer instanceof TupleSerializerBase<?> tuple) {
-            return new Resolved(tuple.getTupleClass(), Stream.of(tuple.getFieldSerializers()).map(Shapes::typeOf).toList());
+            return new Resolved(
+                    tuple.getTupleClass(),
+                    Stream.of(tuple.getFieldSerializers()).map(Shapes::typeOf).toList());
         } else if (serializer instanceof ListSerializer<?> list) {
             return Resolved.of(List.class, typeOf(list.getElementSerializer()));
         } else if (serializer instanceof MapSerializer<?, ?> map) {
-            return Resolved.of(Map.class, typeOf(map.getKeySerializer()), typeOf(map.getValueSerializer()));
+            return Resolved.of(
+                    Map.class, typeOf(map.getKeySerializer()), typeOf(map.getValueSerializer()));
         }
         Resolved declared = Resolved.of(serializer.getClass()).argumentOf(TypeSerializer.class, 0);
         Object blank = declared.type() == Object.class ? serializer.createInstance() : null;
@@ -112,7 +190,9 @@ final class Shapes {
     }
 
     ObjectNode slot(ObjectNode slot, String name, Resolved type) {
-        return slot.put("name", name).put("shape", of(type)).put("nullable", !type.type().isPrimitive());
+        return slot.put("name", name)
+                .put("shape", of(type))
+                .put("nullable", !type.type().isPrimitive());
     }
 
     private int of(Resolved type) {
@@ -138,12 +218,15 @@ final class Shapes {
         return number;
     }
 
-    private void describe(ObjectNode shape, Resolved type, boolean withSubclasses) throws ReflectiveOperationException {
+    private void describe(ObjectNode shape, Resolved type, boolean withSubclasses)
+            throws ReflectiveOperationException {
         Class<?> raw = type.boxed();
         Leaves.Leaf leaf = Leaves.of(raw);
-        Optional<Method> factory = factories.stream().filter(it -> it.getReturnType() == raw).findFirst();
+        Optional<Method> factory =
+                factories.stream().filter(it -> it.getReturnType() == raw).findFirst();
         Class<?> container = containerFor(raw);
-        List<Resolved> options = withSubclasses && leaf == null && container == null ? optionsFor(type) : List.of();
+        List<Resolved> options =
+                withSubclasses && leaf == null && container == null ? optionsFor(type) : List.of();
         if (!options.isEmpty()) {
             ArrayNode numbered = shape.put("kind", "either").putArray("options");
             options.forEach(option -> numbered.add(of(option, false)));
@@ -170,12 +253,16 @@ final class Shapes {
     private static Class<?> containerFor(Class<?> type) {
         if (type.isArray() || type == Optional.class) {
             return type;
-        } else if (type != Iterable.class && !Collection.class.isAssignableFrom(type) && !Map.class.isAssignableFrom(type)) {
+        } else if (type != Iterable.class
+                && !Collection.class.isAssignableFrom(type)
+                && !Map.class.isAssignableFrom(type)) {
             return null;
         } else if (Modifier.isAbstract(type.getModifiers()) || type == EnumMap.class) {
             return COLLECTIONS.stream().filter(type::isAssignableFrom).findFirst().orElse(null);
         }
-        return Stream.of(type.getDeclaredConstructors()).anyMatch(it -> it.getParameterCount() == 0) ? type : null;
+        return Stream.of(type.getDeclaredConstructors()).anyMatch(it -> it.getParameterCount() == 0)
+                ? type
+                : null;
     }
 
     /** The classes that a field of this type may hold, or none if that is only its own. */
@@ -183,14 +270,21 @@ final class Shapes {
         Class<?> raw = type.type();
         List<Resolved> options = new ArrayList<>();
         if (Usage.isOfJdk(raw)) {
-            ANYTHING.stream().filter(raw::isAssignableFrom).forEach(it -> options.add(Resolved.of(it)));
+            ANYTHING.stream()
+                    .filter(raw::isAssignableFrom)
+                    .forEach(it -> options.add(Resolved.of(it)));
             return options;
         }
         boolean hasFactory = factories.stream().anyMatch(it -> it.getReturnType() == raw);
-        List<String> below = Modifier.isFinal(raw.getModifiers()) || hasFactory ? List.of() : catalogue.below(raw);
+        List<String> below =
+                Modifier.isFinal(raw.getModifiers()) || hasFactory
+                        ? List.of()
+                        : catalogue.below(raw);
         for (String name : below.stream().limit(MOST_SUBCLASSES).toList()) {
             Class<?> subclass = Loader.named(name);
-            if (!subclass.isAnonymousClass() && !subclass.isLocalClass() && !subclass.isSynthetic()) {
+            if (!subclass.isAnonymousClass()
+                    && !subclass.isLocalClass()
+                    && !subclass.isSynthetic()) {
                 Stream.ofNullable(type.narrowedTo(subclass)).forEach(options::add);
             }
         }

@@ -1,16 +1,20 @@
 package org.slf4j.impl;
 
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Proxy;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import org.slf4j.ILoggerFactory;
 import org.slf4j.Logger;
 import org.slf4j.helpers.MessageFormatter;
 import org.slf4j.helpers.NOPLogger;
 
-/** SLF4J looks for this name. Only Flink's log says why a class is no POJO, so that is kept, and the rest dropped. */
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * SLF4J looks for this name. Only Flink's log says why a class is no POJO, so that is kept, and the
+ * rest dropped.
+ */
 public final class StaticLoggerBinder {
     private static final List<String> LINES = new ArrayList<>();
 
@@ -31,16 +35,25 @@ public final class StaticLoggerBinder {
     }
 
     public ILoggerFactory getLoggerFactory() {
-        InvocationHandler keeper = (proxy, method, arguments) -> {
-            if (method.getName().equals("info") && arguments[0] instanceof String pattern) {
-                Object[] rest = Arrays.copyOfRange(arguments, 1, arguments.length);
-                keep(pattern, rest.length == 1 && rest[0] instanceof Object[] many ? many : rest);
-            }
-            return method.getName().equals("isInfoEnabled") ? true : method.invoke(NOPLogger.NOP_LOGGER, arguments);
-        };
+        InvocationHandler keeper =
+                (proxy, method, arguments) -> {
+                    if (method.getName().equals("info") && arguments[0] instanceof String pattern) {
+                        Object[] rest = Arrays.copyOfRange(arguments, 1, arguments.length);
+                        keep(
+                                pattern,
+                                rest.length == 1 && rest[0] instanceof Object[] many ? many : rest);
+                    }
+                    return method.getName().equals("isInfoEnabled")
+                            ? true
+                            : method.invoke(NOPLogger.NOP_LOGGER, arguments);
+                };
         Class<?>[] logger = {Logger.class};
-        return name -> name.endsWith(".TypeExtractor")
-                ? (Logger) Proxy.newProxyInstance(Logger.class.getClassLoader(), logger, keeper) : NOPLogger.NOP_LOGGER;
+        return name ->
+                name.endsWith(".TypeExtractor")
+                        ? (Logger)
+                                Proxy.newProxyInstance(
+                                        Logger.class.getClassLoader(), logger, keeper)
+                        : NOPLogger.NOP_LOGGER;
     }
 
     public String getLoggerFactoryClassStr() {

@@ -22,8 +22,8 @@ macro_rules! sources {
 pub(super) const BRIDGE: &[JavaSource] = sources!("bridge": "Bridge" "Builder" "Codec" "Containers" "Descriptor" "FieldType" "Notation" "Registrations" "Stopwatch");
 pub(super) const SAMPLES: &[JavaSource] = sources!("demo": "Everyday" "Samples");
 /// What checks a job's serializer. Each finding's test holds all of it.
-pub(crate) const CONTRACT: &[JavaSource] = sources!("contract": "Trial" "Contract" "Race" "Sample" "Output" "Fault" "Subject" "Own" "Values" "Leaves" "Picture" "Sharing" "Usage" "Turns" "Loader" "Weaver");
-pub(super) const SURVEY: &[JavaSource] = sources!("survey": "Catalogue" "Choice" "Main" "Recipe" "Requests" "Resolved" "Shapes" "StaticLoggerBinder" "Watchdog");
+pub(crate) const CONTRACT: &[JavaSource] = sources!("contract": "Trial" "Contract" "Race" "Sample" "Output" "Elsewhere" "Fault" "Subject" "Own" "Values" "Leaves" "Picture" "Sharing" "Usage" "Turns" "Unguarded" "Loader" "Weaver");
+pub(super) const SURVEY: &[JavaSource] = sources!("survey": "Catalogue" "Choice" "Constants" "Main" "Recipe" "Requests" "Resolved" "Shapes" "StaticLoggerBinder" "Watchdog");
 
 /// The first with records.
 const OLDEST_JAVA: u32 = 17;

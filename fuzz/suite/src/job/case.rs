@@ -8,6 +8,8 @@ use truecopy_harness::Oracle;
 
 use super::value::Value;
 
+const MOST_SHOWN: usize = 4;
+
 /// A job's code, and what it tells Flink.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,6 +60,8 @@ pub(super) enum Check {
     Length,
     Duplicate,
     Snapshot,
+    Shipping,
+    Restart,
     Threads,
 }
 
@@ -126,7 +130,7 @@ impl Subject {
 }
 
 impl Check {
-    pub const ON_ONE_THREAD: [Self; 10] = [
+    pub const ON_ONE_THREAD: [Self; 12] = [
         Self::RoundTrip,
         Self::Framing,
         Self::ShortReads,
@@ -137,7 +141,14 @@ impl Check {
         Self::Length,
         Self::Duplicate,
         Self::Snapshot,
+        Self::Shipping,
+        Self::Restart,
     ];
+
+    /// Whether it makes several serializers, and depends little on the value.
+    pub fn is_of_instances(self) -> bool {
+        [Self::Duplicate, Self::Snapshot, Self::Shipping, Self::Restart].contains(&self)
+    }
 
     pub fn about(self) -> &'static str {
         match self {
@@ -151,13 +162,20 @@ impl Check {
             Self::Length => "`getLength` must be that of every record, or -1.",
             Self::Duplicate => "A duplicate must write and read as its original does.",
             Self::Snapshot => "The serializer's snapshot must restore one that reads its records.",
+            Self::Shipping => "A serializer that Java serialization has copied must still work.",
+            Self::Restart => "A record must be read where nothing was ever written.",
             Self::Threads => "Each thread must get what it gets when it runs alone.",
         }
     }
 
     pub fn oracle(self) -> Oracle {
         match self {
-            Self::RoundTrip | Self::Reuse | Self::Duplicate | Self::Snapshot => Oracle::RoundTrip,
+            Self::RoundTrip
+            | Self::Reuse
+            | Self::Duplicate
+            | Self::Snapshot
+            | Self::Shipping
+            | Self::Restart => Oracle::RoundTrip,
             Self::Framing | Self::ShortReads | Self::Length => Oracle::Framing,
             Self::Copy | Self::CopyReuse | Self::StreamCopy => Oracle::TrueCopy,
             Self::Threads => Oracle::SoloRun,
@@ -179,8 +197,11 @@ impl fmt::Display for Switch {
 impl Case {
     /// The values, and for a race what each thread does.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines =
-            Vec::from_iter((1..).zip(&self.values).map(|(at, value)| format!("value {at}: {value:.600}")));
+        let earlier = self.values.len().saturating_sub(MOST_SHOWN);
+        let mut lines = Vec::from_iter((earlier > 0).then(|| format!("after {earlier} other values")));
+        lines.extend(
+            (1..).zip(&self.values).skip(earlier).map(|(at, value)| format!("value {at}: {value:.600}")),
+        );
         let Some(Race { threads, schedule, warm, shared }) = &self.race else { return lines };
         let owners = [
             if *warm { "a serializer that has been used" } else { "a new serializer" },

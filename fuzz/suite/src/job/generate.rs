@@ -3,7 +3,7 @@
 use truecopy_harness::Source;
 use truecopy_harness::plan::Body;
 
-use super::shape::{Form, Id, Shapes, Slot};
+use super::shape::{Constants, Form, Id, Shapes, Slot};
 use super::value::{Member, STRING, Value};
 
 /// Past these, what may be null or empty is.
@@ -38,10 +38,11 @@ impl Style {
     }
 
     /// For code that turns down the usual one.
-    pub fn others(turn: usize) -> impl Iterator<Item = Self> {
+    pub fn others(turn: usize, constants: &Constants) -> impl Iterator<Item = Self> {
         let texts = FORMED.map(Some).into_iter().chain([None]);
         let mixed = texts.flat_map(|text| [None, Some(1), Some(0)].map(|number| (text, number, None)));
-        let long = [0, 1, 2, 3, 4, 8, 16, 32].map(|len| (None, None, Some(len)));
+        let named = constants.lengths().map(|len| len as usize).filter(|&len| len < MOST_VALUES);
+        let long = named.chain([1, 2, 3, 4, 5, 8, 16, 32, 0]).map(|len| (None, None, Some(len)));
         let styles = mixed.chain(long).map(move |(text, number, len)| Self { turn, text, number, len });
         styles.chain((2..8).map(move |more| Self::turned(turn + more)))
     }
@@ -71,7 +72,7 @@ pub(super) fn seeded<T>(seed: u64, index: u64, make: impl FnOnce(&mut Source<'_>
     make(&mut Source::new(&bytes))
 }
 
-fn bits_of(class: &str) -> Option<u32> {
+pub(super) fn bits_of(class: &str) -> Option<u32> {
     let widths = [("Byte", 8), ("Short", 16), ("Integer", 32), ("Long", 64)];
     widths.iter().find(|(name, _)| class.strip_prefix("java.lang.") == Some(name)).map(|(_, bits)| *bits)
 }

@@ -21,6 +21,8 @@ pub(super) struct JobChecks<'s> {
     pub session: &'s Session,
     pub subject: Subject,
     pub shapes: Shapes,
+    /// Whether the serializer has static fields that one case may change for the next.
+    pub has_statics: bool,
     is_replay: bool,
     /// The first thing that kept a case from being run.
     obstacle: RefCell<Option<String>>,
@@ -73,7 +75,7 @@ impl Fault {
 impl<'s> JobChecks<'s> {
     pub fn new(session: &'s Session, subject: Subject) -> Self {
         let (shapes, obstacle, printed) = Default::default();
-        Self { session, subject, shapes, is_replay: false, obstacle, printed }
+        Self { session, subject, shapes, has_statics: false, is_replay: false, obstacle, printed }
     }
 
     /// For a saved case, which names its own subject.

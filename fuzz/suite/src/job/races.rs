@@ -3,18 +3,38 @@
 use super::case::{Call, Case, Check, Method, Race, Switch};
 use super::property::JobChecks;
 use super::rounds::Rounds;
-use super::value::Value;
+use super::value::{STRING, Value};
 
 /// So many places are tried for one switch.
 pub(super) const MOST_SINGLES: usize = 500;
 /// So many pairs of places are tried for two switches in one kind of call. A long call gets fewer.
 const MOST_PAIRS: usize = 400;
 const PAIRED_POINTS: usize = 8000;
+const FEW_SINGLES: usize = 40;
+const MANY_CALLS: usize = 17;
+const LONG: u32 = 4096;
 const RANDOM_RACES: u64 = 12;
 const SCHEDULES_OF_A_RANDOM_RACE: usize = 15;
 
 fn calls(methods: &[Method], value: usize) -> Vec<Call> {
     methods.iter().map(|&call| Call { call, value }).collect()
+}
+
+/// With its texts and its arrays of bytes at least so long, except those in a collection.
+fn lengthened(value: &Value, length: u32) -> Value {
+    match value {
+        Value::Leaf { r#type, text, .. } if r#type == STRING => {
+            value.repeated(length.div_ceil(text.len().max(1) as u32))
+        }
+        Value::List { r#type, items, .. } if r#type == "[B" => {
+            value.repeated(length.div_ceil(items.len().max(1) as u32))
+        }
+        Value::Object { .. } => {
+            let parts = value.children().into_iter().enumerate();
+            parts.fold(value.clone(), |whole, (at, part)| whole.with(&[at], lengthened(part, length)))
+        }
+        _ => value.clone(),
+    }
 }
 
 /// A task copies its state while a checkpoint is being written.
@@ -63,6 +83,20 @@ impl Rounds<'_, '_> {
                     .flat_map(|one| theirs.iter().map(|other| vec![one.clone(), other.clone()]))
                     .collect()
             });
+        }
+        // A buffer may be shared only by long values, and a pool may take many calls to come round.
+        let length = self.checks.shapes.constants.lengths().max().unwrap_or_default().max(LONG) + 1;
+        let long = values.each_ref().map(|value| lengthened(value, length));
+        for method in [Method::Serialize, Method::Deserialize] {
+            let few = |random: &mut _, forks: &[Vec<Switch>]| {
+                Vec::from_iter(chosen(&forks[0], FEW_SINGLES, random).into_iter().map(|it| vec![it]))
+            };
+            self.try_race(values, &with([calls(&[method], 0), calls(&[method; MANY_CALLS], 1)]), |it| {
+                few(random, it)
+            });
+            if long != *values {
+                self.try_race(&long, &with([0, 1].map(|at| calls(&[method], at))), |it| few(random, it));
+            }
         }
         // A cache needs one value twice, and a lazy field a serializer that is new.
         for _ in 0..RANDOM_RACES {

@@ -98,6 +98,12 @@ fn simpler(value: &Value) -> Vec<Value> {
         }
         _ => {}
     }
-    all.extend(value.children().into_iter().filter(|child| child.class() == value.class()).cloned());
+    all.extend(
+        value
+            .children()
+            .into_iter()
+            .filter(|child| !child.class().is_empty() && child.class() == value.class())
+            .cloned(),
+    );
     all
 }

@@ -1,14 +1,14 @@
 //! The cases of an audit, in order.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::json;
-use truecopy_harness::pipeline::{Effort, Search};
+use truecopy_harness::pipeline::{Effort, Found, Search};
 use truecopy_harness::text::printable;
-use truecopy_harness::{Finding, FindingKind, Property};
+use truecopy_harness::{Finding, Property};
 
 use super::case::{Case, Check, Subject};
 use super::generate::{self, Style};
@@ -31,6 +31,8 @@ const BATCH: usize = 3;
 const MOST_VARIATIONS: usize = 900;
 /// The [weight](Value::weight) of all large values together. The lightest go first.
 const LARGE_WEIGHT: u64 = 1_500_000;
+/// So many earlier values are kept for a failure that may need them.
+const LONGEST_HISTORY: usize = 40;
 const RANDOM_CASES: u64 = 200;
 /// So many random values are offered to code that turns down every plain one.
 const RANDOM_OFFERS: u64 = 200;
@@ -51,7 +53,9 @@ pub(super) struct Rounds<'r, 's> {
     pub settings: Settings<'r>,
     pub search: Search<'r, &'r JobChecks<'s>>,
     pub tally: Tally,
-    filed: BTreeMap<Check, BTreeSet<(FindingKind, Option<String>)>>,
+    /// Each failure that was shrunk, as it first was, after the values of the cases before it.
+    filed: Vec<(Case, Finding)>,
+    history: VecDeque<Value>,
 }
 
 #[derive(Deserialize)]
@@ -59,13 +63,14 @@ struct Opened {
     serializer: String,
     notes: Vec<String>,
     printed: Option<String>,
+    has_statics: bool,
     #[serde(flatten)]
     shapes: Shapes,
 }
 
 /// The plain values of a shape, and then random ones.
 fn offers(shapes: &Shapes, id: Id, turn: usize) -> impl Iterator<Item = Value> {
-    let styles = [Style::turned(turn)].into_iter().chain(Style::others(turn));
+    let styles = [Style::turned(turn)].into_iter().chain(Style::others(turn, &shapes.constants));
     let random =
         move |index| generate::seeded(turn as u64, index, |source| generate::random(shapes, id, source));
     styles
@@ -85,20 +90,16 @@ impl Session {
             }
             rounds.try_races(&values);
         }
-        SerializerReport::new(
-            checks,
-            rounds.tally,
-            rounds.search.finish(),
-            settings.findings,
-            started.elapsed(),
-        )
+        let (tally, found) = rounds.finish();
+        SerializerReport::new(checks, tally, found, settings.findings, started.elapsed())
     }
 
     pub(super) fn open(&self, subject: &Subject, tally: &mut Tally) -> JobChecks<'_> {
         let mut checks = JobChecks::new(self, subject.clone());
         match self.ask::<Opened>("open", json!({"subject": subject}), LONG_SECONDS) {
-            Ok(Ok(Opened { serializer, notes, printed, shapes })) => {
+            Ok(Ok(Opened { serializer, notes, printed, has_statics, shapes })) => {
                 (tally.serializer, tally.notes, checks.shapes) = (Some(serializer), notes, shapes);
+                checks.has_statics = has_statics;
                 checks.hear(printed);
                 tally.not_built = checks.learn_classes();
             }
@@ -162,7 +163,14 @@ impl JobChecks<'_> {
 
 impl<'r, 's> Rounds<'r, 's> {
     pub fn new(checks: &'r &'r JobChecks<'s>, settings: Settings<'r>, tally: Tally) -> Self {
-        Self { checks, settings, search: Search::new(checks, EFFORT), tally, filed: BTreeMap::new() }
+        Self {
+            checks,
+            settings,
+            search: Search::new(checks, EFFORT),
+            tally,
+            filed: Vec::new(),
+            history: VecDeque::new(),
+        }
     }
 
     /// Runs a case, unless the audit cannot go on. Only a failure of a new kind is shrunk.
@@ -174,20 +182,51 @@ impl<'r, 's> Rounds<'r, 's> {
         let reply = self.checks.run(&case);
         *self.tally.cases.entry(case.check).or_default() +=
             usize::from(reply.checked > 0 || reply.finding.is_some());
+        let earlier = self.history.iter().filter(|_| case.race.is_none());
         if let Some(finding) = reply.finding.clone().filter(|finding| self.is_new(case.check, finding)) {
+            let values = earlier.chain(&case.values).cloned().collect();
+            self.filed.push((Case { values, ..case.clone() }, finding.clone()));
             self.search.report(case, finding);
+        } else if self.checks.has_statics && case.check == Check::RoundTrip {
+            self.history.extend(case.values.into_iter().filter(|value| value.weight() <= HEAVY));
+            self.history.drain(..self.history.len().saturating_sub(LONGEST_HISTORY));
         }
         reply
     }
 
-    fn is_new(&mut self, check: Check, finding: &Finding) -> bool {
-        let filed = self.filed.entry(check).or_default();
-        (filed.len() < MOST_FINDINGS_OF_A_CHECK || finding.is_fatal())
-            && filed.insert((finding.kind(), finding.filing().at.clone()))
+    fn is_new(&self, check: Check, finding: &Finding) -> bool {
+        // One race shows in many ways, unless the user has asked to see those.
+        let most =
+            if check == Check::Threads && !self.settings.is_shared { 1 } else { MOST_FINDINGS_OF_A_CHECK };
+        let filed = || self.filed.iter().filter(|(case, _)| case.check == check);
+        (filed().count() < most || finding.is_fatal()) && filed().all(|(_, known)| !known.is_like(finding))
     }
 
     pub fn has_found(&self, check: Check) -> bool {
-        self.filed.contains_key(&check)
+        self.filed.iter().any(|(case, _)| case.check == check)
+    }
+
+    /// Static fields carry state from case to case, so a shrunk one may need those before it. A new JVM tells.
+    fn finish(mut self) -> (Tally, Found<Case>) {
+        let (checks, mut found) = (self.checks, self.search.finish());
+        let alone = |case: &Case| {
+            checks.session.stop();
+            checks.run(case).finding
+        };
+        for group in found.groups.iter_mut().filter(|group| checks.has_statics && !group.finding.is_fatal()) {
+            if alone(&group.case).is_some() {
+                continue;
+            }
+            let first = self.filed.iter().find(|(_, finding)| finding.is_like(&group.finding));
+            match first.and_then(|(case, _)| Some((case.clone(), alone(case)?))) {
+                Some(whole) => (group.case, group.finding) = whole,
+                None => self.tally.notes.push(format!(
+                    "The finding of {} needs what earlier cases left in static fields, and does not replay alone.",
+                    group.finding.filing().check
+                )),
+            }
+        }
+        (self.tally, found)
     }
 
     /// Two full values that differ everywhere, and that the serializer takes.
@@ -228,9 +267,7 @@ impl<'r, 's> Rounds<'r, 's> {
             self.attempt(self.checks.case(check, vec![base.clone(), other.clone()], None));
         }
         for (number, batch) in small.chunks(BATCH).enumerate() {
-            // These two make several serializers, and depend little on the value.
-            let is_due =
-                |check: &Check| number % 4 == 0 || ![Check::Duplicate, Check::Snapshot].contains(check);
+            let is_due = |check: &Check| number % 4 == 0 || !check.is_of_instances();
             for check in Check::ON_ONE_THREAD.into_iter().filter(is_due) {
                 self.try_variations(check, batch, Some(other));
             }

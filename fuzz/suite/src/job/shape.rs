@@ -56,9 +56,27 @@ pub(super) struct Shapes {
     pub root: Id,
     #[serde(rename = "shapes")]
     pub all: Vec<Shape>,
+    pub constants: Constants,
     /// Values of each class whose own code turns down most others.
     #[serde(skip)]
     pub samples: BTreeMap<Id, Vec<Value>>,
+}
+
+/// What the job's code mentions.
+#[derive(Debug, Default, Deserialize)]
+pub(super) struct Constants {
+    pub numbers: Vec<i64>,
+    pub texts: Vec<String>,
+}
+
+impl Constants {
+    /// Those that may be the size of something.
+    pub fn lengths(&self) -> impl Iterator<Item = u32> {
+        self.numbers
+            .iter()
+            .filter_map(|&number| u32::try_from(number).ok())
+            .filter(|len| (6..1 << 15).contains(len))
+    }
 }
 
 impl Form {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const STRING: &str = "java.lang.String";
 
-/// Text and items are repeated `times` over, which keeps a large value small here.
+/// Text and items are repeated `times` over, which keeps a large value small here. Java counts up the whole numbers and the
+/// texts of an item from one round to the next, so that a set keeps them all.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub(super) enum Value {
@@ -34,6 +35,12 @@ pub(super) enum Value {
         arguments: Vec<Member>,
         fields: Vec<Member>,
     },
+    /// Its first item is a link, whose hole is the next link, or at last the second item.
+    Chain {
+        items: Vec<Value>,
+        times: u32,
+    },
+    Hole,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,7 +66,7 @@ impl Value {
 
     pub fn class(&self) -> &str {
         match self {
-            Self::Null => "",
+            Self::Null | Self::Hole | Self::Chain { .. } => "",
             Self::Leaf { r#type, .. }
             | Self::List { r#type, .. }
             | Self::Map { r#type, .. }
@@ -69,14 +76,21 @@ impl Value {
 
     pub fn times(&self) -> u32 {
         match self {
-            Self::Leaf { times, .. } | Self::List { times, .. } | Self::Map { times, .. } => *times,
+            Self::Leaf { times, .. }
+            | Self::List { times, .. }
+            | Self::Map { times, .. }
+            | Self::Chain { times, .. } => *times,
             _ => 1,
         }
     }
 
     pub fn repeated(&self, count: u32) -> Self {
         let mut value = self.clone();
-        if let Self::Leaf { times, .. } | Self::List { times, .. } | Self::Map { times, .. } = &mut value {
+        if let Self::Leaf { times, .. }
+        | Self::List { times, .. }
+        | Self::Map { times, .. }
+        | Self::Chain { times, .. } = &mut value
+        {
             *times = count;
         }
         value
@@ -84,7 +98,9 @@ impl Value {
 
     pub fn children(&self) -> Vec<&Value> {
         match self {
-            Self::List { items, .. } | Self::Map { items, .. } => items.iter().collect(),
+            Self::List { items, .. } | Self::Map { items, .. } | Self::Chain { items, .. } => {
+                items.iter().collect()
+            }
             Self::Object { arguments, fields, .. } => {
                 arguments.iter().chain(fields).map(|it| &it.value).collect()
             }
@@ -94,7 +110,9 @@ impl Value {
 
     fn child_mut(&mut self, at: usize) -> Option<&mut Value> {
         match self {
-            Self::List { items, .. } | Self::Map { items, .. } => items.get_mut(at),
+            Self::List { items, .. } | Self::Map { items, .. } | Self::Chain { items, .. } => {
+                items.get_mut(at)
+            }
             Self::Object { arguments, fields, .. } => {
                 arguments.iter_mut().chain(fields).nth(at).map(|it| &mut it.value)
             }
@@ -123,27 +141,29 @@ impl Value {
     }
 
     fn spell(&self, out: &mut String) -> fmt::Result {
-        let name = short_name(self.class());
-        let (marks, names) = match self {
+        let (name, mut names) = (short_name(self.class()), Vec::new());
+        let end = match self {
             Self::Null => return out.write_str("null"),
-            Self::Leaf { text, .. } => {
-                if ["String", "Character"].contains(&&*name) {
-                    write!(out, "{text:?}")?
-                } else {
-                    *out += text
+            Self::Hole => return out.write_str("_"),
+            Self::Leaf { r#type, text, .. } => match &*name {
+                "String" | "Character" => write!(out, "{text:?}"),
+                _ if r#type.starts_with("java.lang.") => out.write_str(text),
+                _ => write!(out, "{name}({text})"),
+            }
+            .map(|()| ""),
+            Self::List { .. } if name.ends_with("[]") => write!(out, "{name}{{").map(|()| "}"),
+            Self::List { .. } | Self::Map { .. } => write!(out, "{name}[").map(|()| "]"),
+            Self::Chain { .. } => out.write_str("nested(").map(|()| ")"),
+            Self::Object { maker, arguments, fields, .. } => {
+                names.extend(arguments.iter().chain(fields).map(|it| &it.name));
+                match maker.split('(').next().filter(|method| !method.is_empty() && !method.ends_with("#new"))
+                {
+                    Some(method) => write!(out, "{}{{", short_name(method)),
+                    None => write!(out, "{name}{{"),
                 }
-                (["", ""], Vec::new())
+                .map(|()| "}")
             }
-            Self::List { .. } | Self::Map { .. } => {
-                (if name.ends_with("[]") { ["{", "}"] } else { ["[", "]"] }, Vec::new())
-            }
-            Self::Object { arguments, fields, .. } => {
-                (["{", "}"], arguments.iter().chain(fields).map(|it| &it.name).collect())
-            }
-        };
-        if !marks[0].is_empty() {
-            write!(out, "{name}{}", marks[0])?;
-        }
+        }?;
         for (at, child) in self.children().into_iter().enumerate() {
             let is_value = matches!(self, Self::Map { .. }) && at % 2 == 1;
             *out += if at == 0 {
@@ -156,8 +176,12 @@ impl Value {
             names.get(at).iter().try_for_each(|name| write!(out, "{name}="))?;
             child.spell(out)?;
         }
-        *out += marks[1];
-        if self.times() == 1 { Ok(()) } else { write!(out, " x {}", self.times()) }
+        *out += end;
+        match (self, self.times()) {
+            (_, 1) => Ok(()),
+            (Self::Leaf { .. }, times) => write!(out, " x {times}"),
+            (_, times) => write!(out, " x {times}, counting up"),
+        }
     }
 }
 
