@@ -237,7 +237,7 @@ fn code_that_gets_in_the_way_is_a_finding_or_is_not_audited() {
     while reader.read_event().unwrap() != quick_xml::events::Event::Eof {}
     assert_eq!(
         ["<testsuite ", "<failure ", "<error "].map(|tag| xml.matches(tag).count()),
-        [10, 5, 5],
+        [10, 4, 5],
         "{xml}"
     );
     assert!(

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** What Flink asks of a serializer on one thread. Each check throws a {@link Fault}. */
 final class Contract {
@@ -134,7 +135,7 @@ final class Contract {
         }
     }
 
-    /** A new instance, where the serializer has one, and then each other value. */
+    /** A new instance, where the serializer has one, the value before this one, and the last. */
     private List<Object> targetsFor(Sample sample) {
         List<Object> targets = new ArrayList<>();
         try {
@@ -143,9 +144,9 @@ final class Contract {
         } catch (RuntimeException none) {
             // Flink's own have none for some types.
         }
-        samples.stream()
-                .filter(other -> other != sample || samples.size() == 1)
-                .forEach(it -> targets.add(it.make()));
+        Sample before = samples.get(Math.floorMod(samples.indexOf(sample) - 1, samples.size()));
+        Sample last = samples.get(samples.size() - 1);
+        Stream.of(before, last).distinct().forEach(other -> targets.add(other.make()));
         return targets;
     }
 

@@ -30,11 +30,6 @@ final class Sample {
         }
     }
 
-    /** Whether it is the same each time, as one that reads the clock is not. */
-    boolean isSteady() {
-        return picture.equals(Picture.of(make()));
-    }
-
     /** Runs a call of the serializer's, for which an exception is a fault. */
     <T> T during(String call, Callable<T> work) {
         try {

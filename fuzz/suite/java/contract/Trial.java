@@ -150,15 +150,11 @@ public final class Trial {
 
     private Sample make(int at, JsonNode value) {
         try {
-            Sample sample = new Sample(value);
-            if (sample.isSteady()) {
-                return sample;
-            }
-            unmade.put(at, "it differs each time that it is made");
+            return new Sample(value);
         } catch (ReflectiveOperationException | RuntimeException rejected) {
             unmade.put(at, Fault.reason(rejected));
+            return null;
         }
-        return null;
     }
 
     /** Throws {@code fault}, unless a new serializer turns the value down too. */

@@ -88,9 +88,11 @@ final class Requests {
         return reply.putPOJO("notes", notes);
     }
 
-    private static ObjectNode make(JsonNode value) {
+    private static ObjectNode make(JsonNode value) throws InterruptedException {
         try {
             Picture first = Picture.of(Values.build(value));
+            // So that a constructor which reads the clock gives another value.
+            Thread.sleep(2);
             boolean isSteady = first.equals(Picture.of(Values.build(value)));
             return Main.object()
                     .put("unmade", isSteady ? null : "it differs each time that it is made");

@@ -14,6 +14,7 @@ mod reduce;
 mod report;
 mod reproducer;
 mod rounds;
+mod samples;
 mod session;
 mod shape;
 mod value;

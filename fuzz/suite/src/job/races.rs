@@ -6,7 +6,7 @@ use super::rounds::Rounds;
 use super::value::{STRING, Value};
 
 /// So many places are tried for one switch.
-pub(super) const MOST_SINGLES: usize = 500;
+pub(super) const MOST_SINGLES: usize = 300;
 /// So many pairs of places are tried for two switches in one kind of call. A long call gets fewer.
 const MOST_PAIRS: usize = 400;
 const PAIRED_POINTS: usize = 8000;

@@ -1,22 +1,23 @@
 //! The cases of an audit, in order.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
+use std::slice;
 use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::json;
 use truecopy_harness::pipeline::{Effort, Found, Search};
-use truecopy_harness::text::printable;
 use truecopy_harness::{Finding, Property};
 
 use super::case::{Case, Check, Subject};
-use super::generate::{self, Style};
+use super::generate;
 use super::grid::{self, Variation};
 use super::property::{HEAVY, JobChecks, Reply};
-use super::report::{NotBuilt, SerializerReport, Tally};
-use super::session::{LONG_SECONDS, Session, USUAL_SECONDS};
-use super::shape::{Form, Id, Shapes};
+use super::report::{SerializerReport, Tally};
+use super::samples::offers;
+use super::session::{LONG_SECONDS, Session};
+use super::shape::Shapes;
 use super::value::Value;
 
 /// A hang takes seconds, so one more is spent on shrinking it, and then the audit ends.
@@ -25,17 +26,15 @@ pub(super) const EFFORT: Effort =
 
 /// A misread length shows in as many ways as there are fields.
 const MOST_FINDINGS_OF_A_CHECK: usize = 2;
-/// So many edges share a case.
-const BATCH: usize = 3;
+/// The edges share about so many cases of each check, since a new serializer may take milliseconds to make.
+const BATCHES: usize = 70;
 /// Past this, the edges are thinned evenly.
 const MOST_VARIATIONS: usize = 900;
 /// The [weight](Value::weight) of all large values together. The lightest go first.
-const LARGE_WEIGHT: u64 = 1_500_000;
+const LARGE_WEIGHT: u64 = 1_000_000;
 /// So many earlier values are kept for a failure that may need them.
 const LONGEST_HISTORY: usize = 40;
 const RANDOM_CASES: u64 = 200;
-/// So many random values are offered to code that turns down every plain one.
-const RANDOM_OFFERS: u64 = 200;
 
 /// How an audit is run.
 #[derive(Debug, Clone, Copy)]
@@ -68,16 +67,6 @@ struct Opened {
     shapes: Shapes,
 }
 
-/// The plain values of a shape, and then random ones.
-fn offers(shapes: &Shapes, id: Id, turn: usize) -> impl Iterator<Item = Value> {
-    let styles = [Style::turned(turn)].into_iter().chain(Style::others(turn, &shapes.constants));
-    let random =
-        move |index| generate::seeded(turn as u64, index, |source| generate::random(shapes, id, source));
-    styles
-        .filter_map(move |style| generate::plain(shapes, id, style))
-        .chain((0..RANDOM_OFFERS).filter_map(random))
-}
-
 impl Session {
     /// Audits one serializer. Whatever keeps that from being done is in the report.
     pub fn audit(&self, subject: &Subject, settings: Settings<'_>) -> SerializerReport {
@@ -107,57 +96,6 @@ impl Session {
             Err(error) => checks.hinder(error),
         }
         checks
-    }
-}
-
-impl JobChecks<'_> {
-    /// Finds values for each class that checks its own. Gives those that cannot be made.
-    fn learn_classes(&mut self) -> Vec<NotBuilt> {
-        let mut not_built = Vec::new();
-        for (id, field) in self.shapes.inside_out() {
-            if matches!(self.shapes.all[id].form, Form::Object { .. }) {
-                match self.samples_of(id) {
-                    Ok(samples) => self.shapes.samples.extend(samples.map(|samples| (id, samples))),
-                    Err(reason) => self.shapes.all[id].form = Form::Unbuilt { reason },
-                }
-            }
-            let shape = &self.shapes.all[id];
-            if let Form::Unbuilt { reason } = &shape.form {
-                let (class, reason) = (printable(&shape.r#type), printable(reason));
-                not_built.push(NotBuilt { class, field: field.as_deref().map(printable), reason });
-            }
-        }
-        not_built
-    }
-
-    /// `None` if it takes plain values.
-    fn samples_of(&self, id: Id) -> Result<Option<Vec<Value>>, String> {
-        #[derive(Deserialize)]
-        struct Made {
-            unmade: Option<String>,
-        }
-        let (mut samples, mut first_refusal) = (Vec::new(), None);
-        for turn in 0..2 {
-            for value in offers(&self.shapes, id, turn) {
-                let made = self.session.ask::<Made>("make", json!({"value": value}), USUAL_SECONDS);
-                let made =
-                    made.map_err(|error| error.to_string())?.map_err(|death| death.message().to_owned())?;
-                match made.unmade {
-                    Some(reason) => drop(first_refusal.get_or_insert(reason)),
-                    None if samples.contains(&value) => {}
-                    None => {
-                        samples.push(value);
-                        break;
-                    }
-                }
-            }
-            if let (Some(reason), []) = (&first_refusal, &*samples) {
-                return Err(format!(
-                    "no value could be made: {reason}. Name a static method that returns one with --factory"
-                ));
-            }
-        }
-        Ok(first_refusal.map(|_| samples))
     }
 }
 
@@ -266,7 +204,7 @@ impl<'r, 's> Rounds<'r, 's> {
         for check in Check::ON_ONE_THREAD {
             self.attempt(self.checks.case(check, vec![base.clone(), other.clone()], None));
         }
-        for (number, batch) in small.chunks(BATCH).enumerate() {
+        for (number, batch) in small.chunks(small.len().div_ceil(BATCHES).max(3)).enumerate() {
             let is_due = |check: &Check| number % 4 == 0 || !check.is_of_instances();
             for check in Check::ON_ONE_THREAD.into_iter().filter(is_due) {
                 self.try_variations(check, batch, Some(other));
@@ -275,20 +213,30 @@ impl<'r, 's> Rounds<'r, 's> {
         for index in 0..RANDOM_CASES {
             self.attempt(generate::seeded(self.settings.seed, index, |source| self.checks.generate(source)));
         }
+        self.try_large(large);
+    }
+
+    fn try_large(&mut self, mut large: Vec<Variation>) {
+        // Lengths that are written by hand are the likely ones to be wrong, and such code is the quickest.
+        let (checks, budget): (&[Check], _) = match self.checks.subject {
+            Subject::Class { .. } | Subject::Own { .. } => (&[Check::RoundTrip], LARGE_WEIGHT),
+            _ => (&[Check::RoundTrip, Check::StreamCopy], 2 * LARGE_WEIGHT),
+        };
         large.sort_by_key(|it| it.whole.weight());
-        let (mut weight, mut skipped) = (0, Vec::new());
+        let (mut weight, mut skipped) = (0, BTreeSet::new());
         for variation in large {
             weight = variation.whole.weight().saturating_add(weight);
-            if weight > LARGE_WEIGHT {
+            if weight > budget {
                 skipped.extend(variation.label.split(" = ").next().map(str::to_owned));
-                continue;
-            }
-            for check in [Check::RoundTrip, Check::StreamCopy] {
-                self.try_variations(check, std::slice::from_ref(&variation), None);
+            } else {
+                checks
+                    .iter()
+                    .for_each(|&check| self.try_variations(check, slice::from_ref(&variation), None));
             }
         }
         if !skipped.is_empty() {
-            self.tally.notes.push(format!("There was no time for 2^16 items in: {}.", skipped.join(", ")));
+            let fields = Vec::from_iter(skipped).join(", ");
+            self.tally.notes.push(format!("To save time, the largest values were not tried in: {fields}."));
         }
     }
 
