@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use crate::{Run, checkout, command};
 
 /// Each has a twin, and one check that it fails.
-const FAULTY: [(&str, &str); 27] = [
+const FAULTY: [(&str, &str); 28] = [
     ("Classes$Counts", "round-trip"),
     ("Classes$Depth", "round-trip"),
     ("Classes$Dictionary", "restart"),
@@ -28,6 +28,7 @@ const FAULTY: [(&str, &str); 27] = [
     ("Methods$Stale", "reuse"),
     ("Methods$StreamCopy", "stream-copy"),
     ("Threads$DateFormat", "threads"),
+    ("Threads$Downgrade", "threads"),
     ("Threads$HalfLocked", "threads"),
     ("Threads$Itself", "threads"),
     ("Threads$LockOrder", "threads"),

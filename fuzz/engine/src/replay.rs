@@ -160,8 +160,7 @@ impl Replay {
                 })?
             }
             Some(job::SUBJECT) if let Trial::Known(case) = &trial => {
-                job::replay(case.clone(), self.jar.as_deref(), &self.class_path)
-                    ?
+                job::replay(case.clone(), self.jar.as_deref(), &self.class_path)?
             }
             None if !self.command.is_empty() => {
                 return Err(EngineError::unusable(

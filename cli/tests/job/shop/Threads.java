@@ -11,6 +11,7 @@ import java.text.SimpleDateFormat;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** Serializers that are sound on one thread only, each beside a twin that is sound on two. */
 @SuppressWarnings("serial")
@@ -159,6 +160,37 @@ public final class Threads {
         @Override
         public synchronized Tick deserialize(DataInputView in) throws IOException {
             return super.deserialize(in);
+        }
+    }
+
+    /**
+     * It gives up the write lock and keeps the read lock, behind which the other thread still
+     * waits.
+     */
+    public static class DowngradeTwin extends Ticks {
+        final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+        private int latest;
+
+        void downgrade() {
+            lock.readLock().lock();
+            lock.writeLock().unlock();
+        }
+
+        @Override
+        public void serialize(Tick tick, DataOutputView out) throws IOException {
+            lock.writeLock().lock();
+            latest = tick.second();
+            downgrade();
+            out.writeInt(latest);
+            lock.readLock().unlock();
+        }
+    }
+
+    public static class Downgrade extends DowngradeTwin {
+        @Override
+        void downgrade() {
+            lock.writeLock().unlock();
+            lock.readLock().lock();
         }
     }
 

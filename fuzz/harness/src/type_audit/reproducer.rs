@@ -64,7 +64,10 @@ impl Spelling {
         };
         if successor == Some(writer) {
             // Two versions of one crate, which the test knows by names of its own.
-            let (title, format) = (format!("{0} to another {0} in {1}", bare(writer), bare(format)), respelled(format, &in_code));
+            let (title, format) = (
+                format!("{0} to another {0} in {1}", bare(writer), bare(format)),
+                respelled(format, &in_code),
+            );
             return Self { title, writer: "Old".to_owned(), successor: Some("New".to_owned()), format };
         }
         let types = Vec::from_iter([Some(writer), successor].into_iter().flatten().map(shown)).join(" to ");

@@ -19,7 +19,7 @@ public final class Fault extends AssertionError {
     /** The field, or the method that threw. It may be null. */
     public final String at;
 
-    public final String detail;
+    public String detail;
     public String value;
     public String cameBack;
     public transient List<Turns.Step> timeline;

@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -26,13 +27,13 @@ public final class Loader extends ClassLoader {
         "com.esotericsoftware.kryo.", "com.twitter.chill.",
         "org.apache.flink.api.common.typeutils.", "org.apache.flink.api.java.typeutils.runtime.",
     };
-    private static final String[] UNTOUCHED = {
-        Loader.class.getPackageName() + ".",
-        "org.apache.flink.",
-        "com.esotericsoftware.",
-        "org.objenesis.",
-        "scala.",
-    };
+
+    /** Not all of {@code org.apache.flink}, which some jobs take for their own package. */
+    private static final Pattern NOT_THE_JOBS =
+            Pattern.compile(
+                    "(com\\.esotericsoftware|com\\.twitter\\.chill|org\\.objenesis|scala|"
+                            + "org\\.apache\\.flink\\.(api|annotation|avro|cdc|cep|client|configuration|connectors?|"
+                            + "contrib|core|formats|kafka|metrics|runtime|shaded|state|streaming|table|types|util))\\..*");
 
     private final String callers;
 
@@ -90,6 +91,12 @@ public final class Loader extends ClassLoader {
         }
     }
 
+    /** A fat jar may hold Flink's classes too. */
+    public static boolean isOfJob(String name) {
+        return !NOT_THE_JOBS.matcher(name).matches()
+                && !name.startsWith(Loader.class.getPackageName() + ".");
+    }
+
     private static boolean isIn(String name, String... packages) {
         return Stream.of(packages).anyMatch(name::startsWith);
     }
@@ -118,7 +125,7 @@ public final class Loader extends ClassLoader {
             throw new ClassNotFoundException(name);
         }
         boolean isLibrary = isIn(name, LIBRARIES) && !name.matches(KRYO_TABLE);
-        if (isLibrary || !isIn(name, UNTOUCHED) && !name.startsWith(callers)) {
+        if (isLibrary || isOfJob(name) && !name.startsWith(callers)) {
             bytes = Weaver.weave(bytes, !isLibrary);
         }
         return defineClass(name, bytes, 0, bytes.length);

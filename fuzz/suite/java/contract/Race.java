@@ -4,6 +4,7 @@ import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -60,27 +61,23 @@ public final class Race {
         }
 
         void make(TypeSerializer<Object> serializer) {
-            result =
-                    sample.during(
-                            name,
-                            () -> {
-                                switch (name) {
-                                    case "serialize" -> serializer.serialize(value, out);
-                                    case "stream-copy" -> serializer.copy(in, out);
-                                    case "deserialize" -> {
-                                        return serializer.deserialize(in);
-                                    }
-                                    case "reuse" -> {
-                                        return serializer.deserialize(target, in);
-                                    }
-                                    default -> {
-                                        return target == null
-                                                ? serializer.copy(value)
-                                                : serializer.copy(value, target);
-                                    }
-                                }
-                                return out;
-                            });
+            result = sample.during(name, () -> resultOf(serializer));
+        }
+
+        /** For a call that writes, the output. */
+        private Object resultOf(TypeSerializer<Object> serializer) throws IOException {
+            if (name.equals("serialize")) {
+                serializer.serialize(value, out);
+            } else if (name.equals("stream-copy")) {
+                serializer.copy(in, out);
+            }
+            return switch (name) {
+                case "deserialize" -> serializer.deserialize(in);
+                case "reuse" -> serializer.deserialize(target, in);
+                case "copy" -> serializer.copy(value);
+                case "copy-reuse" -> serializer.copy(value, target);
+                default -> out;
+            };
         }
 
         void judge() {
@@ -102,13 +99,17 @@ public final class Race {
     /** The two threads' serializers. */
     private List<TypeSerializer<Object>> pair() {
         TypeSerializer<Object> first = subject.fresh();
-        Consumer<TypeSerializer<Object>> warm =
-                it -> callsOf(isWarm ? 1 : 2).forEach(call -> call.make(it));
-        warm.accept(first);
+        warm(first);
         TypeSerializer<Object> second =
                 isShared ? first : samples.get(0).during("duplicate", first::duplicate);
-        warm.accept(second);
+        warm(second);
         return Arrays.asList(first, second);
+    }
+
+    private void warm(TypeSerializer<Object> serializer) {
+        if (isWarm) {
+            callsOf(1).forEach(call -> call.make(serializer));
+        }
     }
 
     /**
@@ -137,54 +138,39 @@ public final class Race {
         List<Consumer<Turns.Player>> works = new ArrayList<>();
         for (int thread : new int[] {0, 1}) {
             Set<Turns.Switch> noted = schedule.isEmpty() ? forks.get(thread) : null;
-            works.add(
-                    player ->
-                            play(
-                                    player,
-                                    serializers.get(thread),
-                                    calls.get(thread),
-                                    noted,
-                                    thrown));
+            TypeSerializer<Object> own = serializers.get(thread);
+            works.add(player -> play(player, own, calls.get(thread), noted, thrown));
         }
         Turns turns = new Turns(schedule);
         boolean hasEnded = turns.play(works);
         switches = turns.switches();
-        int judged = -1;
         try {
             if (turns.clash != null) {
                 throw new Fault("raced", null, turns.clash, null);
             } else if (!thrown.isEmpty()) {
                 throw thrown.get(0);
             } else if (!hasEnded) {
-                throw new Fault(
-                        "deadlock",
-                        null,
-                        "each thread waits for a lock that is never released",
-                        null);
+                throw new Fault("deadlock", null, "a lock is never released", null);
             }
-            for (judged = 0; judged < 2; judged++) {
-                calls.get(judged).forEach(Call::judge);
-            }
+            judge(0, calls.get(0), turns);
+            judge(1, calls.get(1), turns);
         } catch (Fault fault) {
+            boolean isItself = !isShared && serializers.get(0) == serializers.get(1);
+            fault.detail += isItself ? "; duplicate gives the serializer itself" : "";
+            fault.timeline = List.copyOf(turns.steps);
+            throw fault;
+        }
+    }
+
+    private static void judge(int thread, List<Call> calls, Turns turns) {
+        try {
+            calls.forEach(Call::judge);
+        } catch (Fault fault) {
+            turns.steps.add(new Turns.Step(thread, "FAILS: a wrong result"));
             // Which field is spoilt, and how, depends on the values and not on the cause.
-            String detail =
-                    fault.detail
-                            + (!isShared && serializers.get(0) == serializers.get(1)
-                                    ? "; duplicate gives the serializer itself"
-                                    : "");
-            Fault told =
-                    new Fault(
-                            judged < 0 ? fault.kind : "value-changed",
-                            judged < 0 ? fault.at : null,
-                            detail,
-                            fault.value);
-            told.initCause(fault.getCause());
-            told.cameBack = fault.cameBack;
-            told.timeline = new ArrayList<>(turns.steps);
-            if (judged >= 0) {
-                told.timeline.add(new Turns.Step(judged, "FAILS: a wrong result"));
-            }
-            throw told;
+            Fault wrong = new Fault("value-changed", null, fault.detail, fault.value);
+            wrong.cameBack = fault.cameBack;
+            throw wrong;
         }
     }
 

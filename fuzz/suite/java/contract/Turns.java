@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 
 /**
@@ -127,20 +128,7 @@ public final class Turns {
             Player other = other();
             other.settle();
             points++;
-            Unguarded call = approaching;
-            if (clash == null
-                    && call != null
-                    && other.isAwaitingTurn
-                    && call.clashesWith(other.approaching)) {
-                clash =
-                        "both threads can be inside one "
-                                + call.className()
-                                + " at once, in "
-                                + other.approaching.method()
-                                + " and "
-                                + call.method();
-                note("FAILS: the same object");
-            }
+            compareCalls(other);
             listener.accept(site);
             Switch next = switches < schedule.size() ? schedule.get(switches) : null;
             boolean isDue = next != null && next.site().equals(site) && ++visits == next.nth();
@@ -159,6 +147,16 @@ public final class Turns {
                 note("  resumes");
             }
             approaching = null;
+        }
+
+        private void compareCalls(Player other) {
+            Unguarded ours = approaching;
+            Unguarded theirs = other.isAwaitingTurn ? other.approaching : null;
+            if (clash == null && ours != null && ours.clashesWith(theirs)) {
+                String words = "both threads can be inside one %s at once, in %s and %s";
+                clash = words.formatted(ours.className(), theirs.method(), ours.method());
+                note("FAILS: the same object");
+            }
         }
 
         /**
@@ -207,7 +205,15 @@ public final class Turns {
          * is next.
          */
         private void settle() {
+            long start = isBlocked ? System.nanoTime() : 0;
             while (isBlocked && isBlockedByOther && !hasEnded && lockOwner() != other().getId()) {
+                // Any other may wait for more than the lock, such as a signal or the last reader.
+                Object blocker = LockSupport.getBlocker(this);
+                boolean isSure =
+                        blocker == null
+                                ? getState() != State.WAITING
+                                : blocker.getClass().getEnclosingClass() == ReentrantLock.class;
+                isBlockedByOther = System.nanoTime() - start < (isSure ? 500 : 10) * POLL_NANOS;
                 Thread.yield();
             }
         }

@@ -56,6 +56,9 @@ record Unguarded(Object receiver, String method) {
     }
 
     String className() {
+        if (receiver.getClass().getName().startsWith("java.text.")) {
+            return receiver.getClass().getSimpleName();
+        }
         return CLASSES.stream()
                 .filter(type -> type.isInstance(receiver))
                 .findFirst()

@@ -34,10 +34,6 @@ import java.util.stream.Stream;
  * listed.
  */
 final class Catalogue {
-    /** A fat jar may hold these. */
-    private static final String NOT_THE_JOBS =
-            "(org/apache/flink|com/esotericsoftware|com/twitter/chill|META-INF)/.*";
-
     private record Header(boolean isConcrete, List<String> parents) {}
 
     private final Map<String, Header> headers = new TreeMap<>();
@@ -60,7 +56,8 @@ final class Catalogue {
     private void read(Path root) throws IOException {
         try (Stream<Path> files = Files.walk(root)) {
             for (Path file : files.filter(it -> it.toString().endsWith(".class")).toList()) {
-                if (!root.relativize(file).toString().matches(NOT_THE_JOBS)) {
+                String name = root.relativize(file).toString().replace('/', '.');
+                if (Loader.isOfJob(name) && !name.startsWith("META-INF")) {
                     add(file);
                 }
             }

@@ -65,12 +65,7 @@ record Constants(List<Long> numbers, List<String> texts) {
     private static Stream<Class<?>> lineOf(Class<?> type) {
         return Stream.iterate(
                 type,
-                it ->
-                        !Usage.isOfJdk(it)
-                                && !it.isArray()
-                                && !it.getName()
-                                        .matches(
-                                                "(org\\.apache\\.flink|com\\.esotericsoftware)\\..*"),
+                it -> !Usage.isOfJdk(it) && !it.isArray() && Loader.isOfJob(it.getName()),
                 Class::getSuperclass);
     }
 

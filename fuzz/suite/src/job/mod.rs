@@ -1,8 +1,8 @@
 //! The audit of a Flink job's own serializers, on the real JVM.
 //!
-//! Java tells the [`shape`]s of a serializer's values, and [`grid`] and [`generate`] make [`value`]s of them. A
-//! [`case`] is a check with a few values, which [`property`] has `java/contract` run, and [`reduce`] shrinks. [`rounds`]
-//! and [`races`] choose an audit's cases, and [`reproducer`] writes a finding's test.
+//! Java tells the `shape` of a serializer's values, and `grid` and `generate` make them. A
+//! `case` is a check with a few values, which `property` has `java/contract` run, and `reduce` shrinks. `rounds`
+//! and `races` choose an audit's cases, and `reproducer` writes a finding's test.
 
 mod case;
 mod crash;

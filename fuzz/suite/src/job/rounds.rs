@@ -192,7 +192,7 @@ impl<'r, 's> Rounds<'r, 's> {
 
     fn try_values(&mut self, [base, other]: &[Value; 2]) {
         let all = grid::around(&self.checks.shapes, base).into_iter();
-        let (mut large, mut small): (Vec<_>, Vec<_>) = all.partition(|it| it.whole.weight() > HEAVY);
+        let (large, mut small): (Vec<_>, Vec<_>) = all.partition(|it| it.whole.weight() > HEAVY);
         if small.len() > MOST_VARIATIONS {
             self.tally.notes.push(format!(
                 "Of {} edge values, {MOST_VARIATIONS} were tried. Another --seed tries others.",
