@@ -20,8 +20,7 @@ use crate::{Outcome, explain, output};
 #[derive(Args)]
 #[command(after_help = "Examples:\n  truecopy audit\n  truecopy audit rmp-serde\n  \
                         truecopy audit serde_json ciborium --seed 7 --json\n  \
-                        truecopy audit kryo --flink-jar flink-dist-2.3.0.jar\n  \
-                        truecopy audit java --classpath job.jar")]
+                        truecopy audit kryo --flink-jar flink-dist-2.3.0.jar")]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Arguments {
     #[command(subcommand)]

@@ -151,11 +151,12 @@ fn the_sample_job_on_flink_1() {
 #[test]
 #[ignore = "needs a JDK, FLINK_HOME and FLINK1_HOME"]
 fn of_flinks_own_serializers_only_the_kryo_of_2_has_a_fault() {
-    let own = "audit java --json --own pojo --own tuple --own row --own list --own map --own kryo";
+    let own = "audit java --json --own pojo --own tuple --own row --own list --own map \
+        --serializer org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer";
     Desk::with("FLINK1_HOME").truecopy(own).exits(0);
     let audit = Desk::with("FLINK_HOME").truecopy(own).exits(1).json();
     let statuses = Vec::from_iter(list(&audit["serializers"]).iter().map(|it| text(&it["status"])));
-    assert_eq!(statuses, ["sound", "sound", "sound", "sound", "sound", "faulty"]);
+    assert_eq!(statuses, ["faulty", "sound", "sound", "sound", "sound", "sound"]);
     let found = &report(&audit, "kryo")["findings"][0];
     assert_eq!((text(&found["check"]), text(&found["steps"][0])), ("framing", "value 1: short[]{0}"));
 }

@@ -73,6 +73,10 @@ public final class Subject {
             }
             case "kryo" -> {
                 Class<?> written = Loader.named(subject.required("of").asText());
+                if (written == Object.class) {
+                    throw new InstantiationException(
+                            "it does not say which class it writes. Name that with --class and --register-serializer");
+                }
                 config.registerTypeWithKryoSerializer(
                         written, (Class) Loader.named(name).asSubclass(Serializer.class));
                 return new Subject(

@@ -24,6 +24,7 @@ import java.nio.file.ProviderNotFoundException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -34,6 +35,10 @@ import java.util.stream.Stream;
  * listed.
  */
 final class Catalogue {
+    /** These cannot be made alone, so {@link Own} has a type for each. */
+    private static final String NEEDS_A_TYPE =
+            "org\\.apache\\.flink\\.api\\.java\\..*\\.(Pojo|Tuple|Row|Kryo)Serializer";
+
     private record Header(boolean isConcrete, List<String> parents) {}
 
     private final Map<String, Header> headers = new TreeMap<>();
@@ -160,6 +165,9 @@ final class Catalogue {
         if (!makers.isEmpty() || name.matches(".*(#|::).*")) {
             (makers.isEmpty() ? List.of(name) : makers)
                     .forEach(it -> subjects.addObject().put("kind", "factory").put("name", it));
+        } else if (binary.matches(NEEDS_A_TYPE)) {
+            String own = binary.replaceAll(NEEDS_A_TYPE, "$1").toLowerCase(Locale.ROOT);
+            subjects.addObject().put("kind", "own").put("name", own);
         } else if (type != null && Serializer.class.isAssignableFrom(type)) {
             String written = Resolved.of(type).argumentOf(Serializer.class, 0).type().getName();
             subjects.addObject().put("kind", "kryo").put("name", binary).put("of", written);

@@ -1,6 +1,7 @@
 package truecopy.survey;
 
 import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.typeutils.runtime.kryo.KryoSerializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.util.InstantiationUtil;
@@ -64,6 +65,10 @@ final class Requests {
         TypeSerializer<Object> serializer;
         try {
             serializer = opened.fresh();
+            if (serializer instanceof KryoSerializer<?> kryo) {
+                // It makes the serializers that are registered with it only now.
+                kryo.getKryo();
+            }
         } catch (LinkageError failure) {
             throw new IllegalStateException(failure);
         }

@@ -28,7 +28,7 @@ pub(super) const EFFORT: Effort =
 const MOST_FINDINGS_OF_A_CHECK: usize = 2;
 /// The edges share about so many cases of each check, since a new serializer may take milliseconds to make.
 const BATCHES: usize = 70;
-/// Past this, the edges are thinned evenly.
+/// Past this, the seed chooses among the edges.
 const MOST_VARIATIONS: usize = 900;
 /// The [weight](Value::weight) of all large values together. The lightest go first.
 const LARGE_WEIGHT: u64 = 1_000_000;
