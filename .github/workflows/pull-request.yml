@@ -21,6 +21,16 @@ jobs:
       - uses: ./.github/actions/prepare
       - run: .ci/run --without-shared
 
+  slow:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: ci/slow
+
   install:
     runs-on: ubuntu-24.04
     timeout-minutes: 60

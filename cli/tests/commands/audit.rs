@@ -171,7 +171,7 @@ fn reproducers(source: &mut String) -> Vec<(String, String, bool)> {
 
 #[test]
 #[ignore = "compiles a crate"]
-fn slow_build_every_pasted_test_compiles_and_fails_as_its_finding_says() {
+fn slowly_every_pasted_test_compiles_and_fails_as_its_finding_says() {
     let folder = checkout().join("target/reproducers");
     let mut source = "#![deny(warnings)]\n".to_owned();
     let tests = reproducers(&mut source);

@@ -1,6 +1,6 @@
 //! `truecopy audit java`, on the jobs in `tests/job`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -114,18 +114,20 @@ impl Desk {
     }
 }
 
+fn assert_found_and_its_twin_sound(audit: &Value, (name, check): (&str, &str)) {
+    let (faulty, twin) = (report(audit, name), report(audit, &format!("{name}Twin")));
+    assert_eq!(failed_checks(faulty), [check], "{name}");
+    assert_eq!(twin["status"], "sound", "{name}: {:?}", failed_checks(twin));
+    assert!(list(&twin["checks"]).len() == 13 && list(&twin["checks"]).iter().all(|it| it["cases"] != 0));
+}
+
 fn every_fault_is_found_and_no_twin_blamed(desk: &Desk) {
     desk.compile("classes", &sources("shop"));
     Run::of(Command::new("jar").current_dir(&desk.folder).args(["cf", "job.jar", "-C", "classes", "."]))
         .exits(0);
     let audit = desk.truecopy("audit java --classpath job.jar --json").exits(1).json();
     assert_eq!(list(&audit["serializers"]).len(), 2 * FAULTY.len());
-    for (name, check) in FAULTY {
-        let (faulty, twin) = (report(&audit, name), report(&audit, &format!("{name}Twin")));
-        assert_eq!(failed_checks(faulty), [check], "{name}");
-        assert_eq!(twin["status"], "sound", "{name}: {:?}", failed_checks(twin));
-        assert!(list(&twin["checks"]).len() == 13 && list(&twin["checks"]).iter().all(|it| it["cases"] != 0));
-    }
+    FAULTY.into_iter().for_each(|pair| assert_found_and_its_twin_sound(&audit, pair));
     let steps = |name| text(&report(&audit, name)["findings"][0]["steps"][0]);
     assert_eq!(
         steps("ShortSize"),
@@ -144,8 +146,21 @@ fn the_sample_job_on_flink_2() {
 
 #[test]
 #[ignore = "needs a JDK and FLINK1_HOME"]
-fn the_sample_job_on_flink_1() {
+fn slowly_the_sample_job_on_flink_1() {
     every_fault_is_found_and_no_twin_blamed(&Desk::with("FLINK1_HOME"));
+}
+
+#[test]
+#[ignore = "needs a JDK and FLINK1_HOME"]
+fn a_fault_of_each_check_on_flink_1() {
+    let desk = Desk::with("FLINK1_HOME");
+    desk.compile("job", &sources("shop"));
+    let pairs = BTreeMap::from(FAULTY.map(|(name, check)| (check, name)));
+    let named = String::from_iter(
+        pairs.values().map(|it| format!(" --serializer shop.{it} --serializer shop.{it}Twin")),
+    );
+    let audit = desk.truecopy(&format!("audit java --classpath job --json{named}")).exits(1).json();
+    pairs.into_iter().for_each(|(check, name)| assert_found_and_its_twin_sound(&audit, (name, check)));
 }
 
 #[test]

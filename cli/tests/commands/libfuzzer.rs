@@ -41,7 +41,7 @@ fn the_founding_bugs_are_found_from_an_empty_corpus() {
 
 #[test]
 #[ignore = "builds the fuzz targets"]
-fn a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
+fn slowly_a_clean_hunt_measures_every_target_and_leaves_git_as_it_was() {
     let status = || Run::of(&mut in_checkout("git", "status --porcelain -uall corpus fuzz")).exits(0).out;
     let before = status();
     let report = truecopy(checkout(), "hunt --time 2 --seed 1 --jobs 2 --timeout 60 --json").exits(0).json();
@@ -116,7 +116,7 @@ fn a_process_that_dies_or_hangs_gives_a_finding() {
 
 #[test]
 #[ignore = "needs cargo-fuzz, and builds with AddressSanitizer"]
-fn slow_build_plain_cargo_fuzz_explains_a_crash_and_refuses_an_unknown_defect() {
+fn slowly_plain_cargo_fuzz_explains_a_crash_and_refuses_an_unknown_defect() {
     let folder = tempdir().unwrap();
     let fuzz = |defect| {
         let mut run = in_checkout("cargo", "fuzz run type_fidelity");

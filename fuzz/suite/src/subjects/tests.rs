@@ -33,7 +33,7 @@ fn every_saved_finding_of_a_format_fails_again_and_the_results_pass_through_json
 
 #[test]
 #[ignore = "needs a JDK and FLINK_HOME"]
-fn every_saved_finding_of_kryo_and_jackson_fails_again() {
+fn slowly_every_saved_finding_of_kryo_and_jackson_fails_again() {
     for (id, can_copy) in [("kryo", true), ("jackson", false)] {
         let Family::Graph { open, .. } = find(id).unwrap().1.family else { panic!("{id} is a graph codec") };
         let findings = tempfile::tempdir().unwrap();

@@ -129,7 +129,7 @@ fn a_panic_that_only_the_shrinking_of_another_loss_meets_is_reported() {
 
 #[test]
 #[ignore = "compiles a crate"]
-fn slow_build_each_pasted_test_fails_with_its_fault_and_passes_without() {
+fn slowly_each_pasted_test_fails_with_its_fault_and_passes_without() {
     let harness = Path::new(env!("CARGO_MANIFEST_DIR"));
     let folder = harness.join("../../target/planted-reproducers");
     let mut source = format!(
