@@ -168,7 +168,7 @@ fn a_finding_that_cannot_be_replayed_stays_open_even_for_a_night_in_another_fold
 
 #[test]
 #[ignore = "needs cargo-fuzz, and builds with AddressSanitizer"]
-fn a_finding_fails_the_night_and_is_saved_with_the_results() {
+fn slowly_a_finding_fails_the_night_and_is_saved_with_the_results() {
     let out = tempdir().unwrap();
     let night = "nightly type_fidelity --steps fuzz --defect untyped-json --time 1 --jobs 1 --json --out";
     let results = Run::of(command(checkout(), night).arg(out.path())).exits(1).json();
