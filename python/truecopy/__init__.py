@@ -1,0 +1,1 @@
+"""Fuzz, audit and benchmark serializers. There is no Python API: run `python -m truecopy --help`."""
