@@ -90,6 +90,22 @@ jobs:
       - run: ci/real-types | sed 's/^/    /' | tee -a "$GITHUB_STEP_SUMMARY"
         shell: bash
 
+  wheel:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: ci/wheel
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel
+          path: target/wheels/*.whl
+          if-no-files-found: error
+          overwrite: true
+
   merge:
     needs: fuzz
     if: ${{ !cancelled() }}
