@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use truecopy_harness::FindingKind;
 use truecopy_harness::pipeline::{Archive, Search};
+use truecopy_harness::{Finding, FindingKind};
 
 use super::case::{Job, Subject};
 use super::report::{JobFinding, Tally};
@@ -48,6 +48,30 @@ impl Race {
     pub fn is_clean(&self) -> bool {
         self.crashes == 0 && self.wrong_values == 0 && !self.hung
     }
+
+    /// Counts the finding of one trial.
+    fn count(&mut self, finding: &Finding) -> Failure {
+        let failure = match finding.kind() {
+            FindingKind::Timeout | FindingKind::Deadlock => Failure::Hang,
+            FindingKind::ValueChanged => Failure::WrongValue,
+            _ if finding.message().contains("Index -1 ") => Failure::IndexMinusOne,
+            _ => Failure::OtherCrash,
+        };
+        self.crashes += u64::from(matches!(failure, Failure::IndexMinusOne | Failure::OtherCrash));
+        self.index_minus_one += u64::from(failure == Failure::IndexMinusOne);
+        self.wrong_values += u64::from(failure == Failure::WrongValue);
+        self.hung |= failure == Failure::Hang;
+        failure
+    }
+}
+
+/// How a trial went wrong. The one that makes the best example comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Failure {
+    IndexMinusOne,
+    OtherCrash,
+    Hang,
+    WrongValue,
 }
 
 pub(crate) fn checkpoint_crash(jar: Option<&Path>, seed: u64, findings: &Path) -> Result<CheckpointCrash> {
@@ -73,18 +97,12 @@ fn race(session: &Session, settings: Settings<'_>) -> Result<Race> {
         let case = checks.race(&values, unswitched.scheduled(vec![fork]));
         (race.trials, race.calls) = (race.trials + 1, race.calls + 2);
         let Some(finding) = checks.run(&case).finding else { continue };
-        let (is_crash, is_minus_one) =
-            (finding.kind() != FindingKind::ValueChanged, finding.message().contains("Index -1 "));
-        race.hung = [FindingKind::Timeout, FindingKind::Deadlock].contains(&finding.kind());
-        race.crashes += u64::from(is_crash && !race.hung);
-        race.wrong_values += u64::from(!is_crash);
-        race.index_minus_one += u64::from(is_minus_one);
-        failures.push(((!is_minus_one, !is_crash), case, finding));
+        failures.push((race.count(&finding), case, finding));
         if race.hung {
             break;
         }
     }
-    if let Some((_, case, finding)) = failures.into_iter().min_by_key(|(rank, ..)| *rank) {
+    if let Some((_, case, finding)) = failures.into_iter().min_by_key(|(failure, ..)| *failure) {
         let mut search = Search::new(&checks, EFFORT);
         search.report(case, finding);
         let mut archive = Archive::in_folder(settings.findings, SUBJECT);
@@ -93,6 +111,47 @@ fn race(session: &Session, settings: Settings<'_>) -> Result<Race> {
             race.finding.as_ref().filter(|_| race.crashes > 0).map(|it| it.finding.message().to_owned());
     }
     checks.obstacle().map_or(Ok(race), |_| Err(failed()))
+}
+
+#[cfg(test)]
+fn counted(findings: &[(FindingKind, &str)]) -> (Race, Vec<Failure>) {
+    let finding = |&(kind, message)| Finding::new(truecopy_harness::Oracle::Survives, kind, message);
+    let mut race = Race::default();
+    let failures = findings.iter().map(finding).map(|finding| race.count(&finding)).collect();
+    (race, failures)
+}
+
+#[test]
+fn a_race_that_kills_the_jvm_counts_as_a_crash() {
+    for death in [FindingKind::Crash, FindingKind::StackOverflow, FindingKind::OutOfMemory] {
+        let (race, _) = counted(&[(death, "it ended with status 3")]);
+        assert_eq!((race.crashes, race.index_minus_one, race.wrong_values, race.hung), (1, 0, 0, false));
+        assert!(!race.is_clean());
+    }
+}
+
+#[test]
+fn neither_a_hang_nor_a_wrong_value_counts_as_a_crash() {
+    for (kind, wrong_values, hung) in [
+        (FindingKind::Timeout, 0, true),
+        (FindingKind::Deadlock, 0, true),
+        (FindingKind::ValueChanged, 1, false),
+    ] {
+        let (race, _) = counted(&[(kind, "it went wrong")]);
+        assert_eq!((race.crashes, race.wrong_values, race.hung), (0, wrong_values, hung), "{kind}");
+        assert!(!race.is_clean());
+    }
+}
+
+#[test]
+fn index_minus_one_counts_as_a_crash_too_and_is_the_best_example() {
+    let (race, failures) = counted(&[
+        (FindingKind::Threw, "Index -1 out of bounds for length 16"),
+        (FindingKind::Threw, "Index -12 out of bounds for length 16"),
+        (FindingKind::ValueChanged, "the copy differs"),
+    ]);
+    assert_eq!((race.crashes, race.index_minus_one, race.wrong_values), (2, 1, 1));
+    assert!(failures.is_sorted_by(|better, worse| better < worse), "{failures:?}");
 }
 
 #[test]
