@@ -78,11 +78,8 @@ pub fn size(bytes: u64) -> String {
     if bytes < 10_000 { counted(bytes, "byte") } else { truecopy_payload::size(bytes) }
 }
 
-/// The file appears whole or not at all.
+/// The file appears whole or not at all. Its folder is made if need be.
 pub fn write_whole(path: &Path, text: &str) -> Result<(), PayloadError> {
-    let written = Destination::create(path).and_then(|mut file| {
-        file.write_all(text.as_bytes())?;
-        file.commit()
-    });
+    let written = Destination::write_whole(path, text.as_bytes());
     written.map_err(|source| PayloadError::Io { action: "write", name: path.display().to_string(), source })
 }
