@@ -22,7 +22,7 @@ pub use large::Scalable;
 pub(crate) use large::least_failing;
 pub use runner::{CaseError, Replayed, Runner, Trial};
 pub use saved::{Archive, Case, SavedFinding, Stored};
-pub(crate) use saved::{SavedAt, write_whole};
+pub(crate) use saved::{SavedAt, write_making_folder, write_whole};
 pub use search::{Effort, Found, Group, Search};
 
 use crate::{Finding, Source};

@@ -152,9 +152,14 @@ impl SavedFinding {
     /// The file appears whole or not at all.
     pub fn save(&self, path: &Path) -> io::Result<()> {
         let json = serde_json::to_string_pretty(&Stored::FINDING.around(self))? + "\n";
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        write_whole(path, json.as_bytes())
+        write_making_folder(path, json.as_bytes())
     }
+}
+
+/// As [`write_whole`], where the folder may not be there yet.
+pub(crate) fn write_making_folder(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    write_whole(path, bytes)
 }
 
 pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -219,9 +224,7 @@ impl Archive {
 
     /// Writes a file that goes with an example, whole or not at all. Gives its path.
     pub fn write(&mut self, path: &Path, contents: &[u8]) -> Option<String> {
-        let outcome =
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, contents));
-        self.noting(path, outcome)
+        self.noting(path, write_making_folder(path, contents))
     }
 
     fn noting(&mut self, path: &Path, outcome: io::Result<()>) -> Option<String> {

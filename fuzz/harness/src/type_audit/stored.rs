@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::datum::Datum;
 use crate::AuditError;
-use crate::pipeline::write_whole;
+use crate::pipeline::write_making_folder;
 use crate::text::{is_hidden, printable};
 
 const HEADER: &str = "truecopy-samples";
@@ -135,11 +135,6 @@ impl Shelf {
         if text[..start].contains("\r\n") {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
         }
-        let written = self
-            .path
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| write_whole(&self.path, text.as_bytes()));
-        written.map_err(|error| self.error(error))
+        write_making_folder(&self.path, text.as_bytes()).map_err(|error| self.error(error))
     }
 }
