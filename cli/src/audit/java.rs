@@ -130,10 +130,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     let serializers = (1..).zip(&subjects).map(audit).collect();
     let document = Document { about: session.about(), seed: arguments.seed, serializers };
     let replay = explain::replay_command("FILE".as_ref(), arguments.flink.jar());
-    let xml =
-        arguments.junit_xml.map(|path| Ok(output::write_whole(&path, &junit::xml(&document.serializers)?)?));
-    output::result(&document, arguments.json, |document| document.text(&replay))?;
-    xml.unwrap_or(Ok::<_, Box<dyn std::error::Error>>(()))?;
+    // Neither the report nor the XML may be lost because the other cannot be written.
+    let printed = output::result(&document, arguments.json, |document| document.text(&replay));
+    if let Some(path) = &arguments.junit_xml {
+        output::write_whole(path, &junit::xml(&document.serializers)?)?;
+    }
+    printed?;
     match (document.count(Status::Faulty), document.count(Status::NotAudited)) {
         (0, count @ 1..) => Err(format!("{count} of {} could not be audited in full", subjects.len()).into()),
         (faulty, _) => Ok(faulty == 0),
