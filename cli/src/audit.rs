@@ -1,5 +1,6 @@
 //! `truecopy audit`.
 
+mod adapter;
 mod formats;
 mod graphs;
 mod java;
@@ -45,13 +46,20 @@ pub struct Arguments {
 /// The user's own serializers.
 #[derive(Subcommand)]
 enum Own {
+    Python(adapter::Python),
+    Node(adapter::Node),
     Java(Box<java::Arguments>),
+    Driver(adapter::Other),
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { own, subjects: named, seed, json, flink, findings, saving } = arguments;
-    if let Some(Own::Java(arguments)) = own {
-        return java::run(*arguments);
+    match own {
+        Some(Own::Python(arguments)) => return arguments.run(),
+        Some(Own::Node(arguments)) => return arguments.run(),
+        Some(Own::Java(arguments)) => return java::run(*arguments),
+        Some(Own::Driver(arguments)) => return arguments.run(),
+        None => {}
     }
     let is_chosen = |subject: &&BuiltIn| {
         if named.is_empty() { subject.is_format() } else { named.iter().any(|name| name == subject.name()) }

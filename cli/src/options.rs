@@ -95,6 +95,11 @@ impl Findings {
         let here = env::current_dir().unwrap_or_default();
         self.findings.clone().unwrap_or_else(|| usual.strip_prefix(here).unwrap_or(&usual).to_owned())
     }
+
+    /// The one that was named, or else a folder of this subject's own in the usual one.
+    pub fn folder_of(&self, subject: &std::ffi::OsStr) -> PathBuf {
+        self.findings.clone().unwrap_or_else(|| self.folder().join(subject))
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -12,17 +12,17 @@ use crate::progress::Progress;
 
 /// Measure the audit against published bugs in other people's serializers
 ///
-/// It downloads, builds and runs the releases that fuzz/real-bugs.toml lists. Each one's crate and report are left in
+/// It downloads, builds and runs the releases that fuzz/real-bugs.toml lists. Each one's folder, with its report, is left in
 /// target/real-bugs.
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  truecopy real-bugs toml-none-in-list\n  truecopy real-bugs --newest ron --json"
 )]
 pub struct Arguments {
-    /// The bugs, or with --newest the crates [default: all of them]
+    /// The bugs, or with --newest the crates and adapters [default: all of them]
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Audit the newest version of each crate instead, and run the tests of its findings
+    /// Audit the newest version of each crate and package instead, and run the tests of its findings
     #[arg(long)]
     newest: bool,
     /// How many to work on at once
@@ -63,31 +63,43 @@ fn score(bugs: &[BugScore]) -> String {
             bug.affected.clone(),
             bug.fixed.clone().unwrap_or("open".to_owned()),
             cell(bug.seconds, |seconds| format!("{seconds:.0}")),
-            bug.found.as_ref().map_or("missed".to_owned(), |example| example.input().to_owned()),
+            bug.found.as_ref().map_or("missed".to_owned(), |example| format!("{:.100}", example.input())),
         ]
     };
     let table = output::table(&["bug", "affected", "fixed", ">seconds", "found as"], bugs.iter().map(row));
     let misses = bugs
         .iter()
         .filter_map(|bug| Some(format!("\n{}: {}. {}", bug.name, bug.about, bug.missed.as_ref()?)));
-    let found = bugs.iter().filter(|bug| bug.found.is_some()).count();
-    format!("{table}\n\nFound: {found} of {}.\n{}", bugs.len(), String::from_iter(misses))
+    let found = |bugs: &[&BugScore]| {
+        format!("{} of {}", bugs.iter().filter(|bug| bug.found.is_some()).count(), bugs.len())
+    };
+    let all = Vec::from_iter(bugs);
+    let languages = all.chunk_by(|first, second| first.language == second.language).map(|bugs| {
+        let (fixed, open): (Vec<_>, Vec<_>) = bugs.iter().partition(|bug| bug.fixed.is_some());
+        format!("  {}: {} fixed, and {} open\n", bugs[0].language, found(&fixed), found(&open))
+    });
+    format!(
+        "{table}\n\nFound: {}.\n{}{}",
+        found(&all),
+        String::from_iter(languages),
+        String::from_iter(misses)
+    )
 }
 
 fn audits(crates: &[NewestAudit]) -> String {
     let row = |audit: &NewestAudit| {
-        let (findings, seconds) = (audit.report.findings().len(), format!("{:.0}", audit.seconds));
+        let (findings, seconds) = (audit.report.findings(), format!("{:.0}", audit.seconds));
         vec![
             audit.name.clone(),
             audit.version.clone(),
             seconds,
             findings.to_string(),
-            (findings - audit.unconfirmed.len()).to_string(),
+            format!("{} of {}", audit.tests - audit.unconfirmed.len(), audit.tests),
         ]
     };
     let table = output::table(
-        &["crate", "version", ">seconds", ">findings", ">tests that fail"],
+        &["name", "version", ">seconds", ">findings", ">tests that fail"],
         crates.iter().map(row),
     );
-    format!("{table}\n\nEach report, with its tests, is target/real-bugs/CRATE-newest/report.txt.")
+    format!("{table}\n\nEach report, with its tests, is target/real-bugs/NAME-newest/report.txt.")
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use truecopy_adapters::AdapterError;
 use truecopy_harness::AuditError;
 use truecopy_suite::flink::FlinkError;
 use truecopy_suite::{Defect, explain};
@@ -37,6 +38,8 @@ pub enum EngineError {
     Supervisor(#[from] AuditError),
     #[error(transparent)]
     Flink(#[from] FlinkError),
+    #[error(transparent)]
+    Adapter(#[from] AdapterError),
     /// A worker could not do its task, and says why.
     #[error("{0}")]
     Worker(String),

@@ -7,10 +7,19 @@ use walkdir::{DirEntry, WalkDir};
 
 /// The files and folders of the workspace at `root` that go into the program, relative to it.
 pub fn sources(root: &Path) -> Vec<PathBuf> {
-    let crates = ["benches", "cli", "codec", "codec/payload", "fuzz/engine", "fuzz/harness", "fuzz/suite"];
-    let parts = crates
-        .iter()
-        .flat_map(|name| ["Cargo.toml", "build.rs", "src", "java"].map(|part| Path::new(name).join(part)));
+    let crates = [
+        "benches",
+        "cli",
+        "codec",
+        "codec/payload",
+        "fuzz/adapters",
+        "fuzz/engine",
+        "fuzz/harness",
+        "fuzz/suite",
+    ];
+    let parts = crates.iter().flat_map(|name| {
+        ["Cargo.toml", "build.rs", "src", "java", "drivers"].map(|part| Path::new(name).join(part))
+    });
     parts
         .chain(["Cargo.toml", "Cargo.lock"].map(PathBuf::from))
         .filter(|path| root.join(path).exists())

@@ -48,7 +48,7 @@ pub use minimise::{CorpusReport, FailingInput, Minimise, MinimiseReport, Size, m
 pub use nightly::{Nightly, NightlyReport, Shard, Status, Step, StepReport, nightly};
 pub use page::Page;
 pub use project::Project;
-pub use real_bugs::{BugScore, NewestAudit, newest_releases, real_bugs};
+pub use real_bugs::{BugExample, BugScore, NewestAudit, NewestReport, newest_releases, real_bugs};
 pub use replay::{Replay, ReplayReport, USUAL_TIMEOUT, replay};
 pub use results::{Job, KeptFinding, Machine, Origin, Results};
 pub use score::{Baselines, DefectScore, Score, Scoreboard, Tally, score};

@@ -14,6 +14,8 @@ use crate::{EngineError, Result};
 pub(super) struct Catalogue {
     #[serde(rename = "crate")]
     pub crates: BTreeMap<String, Crate>,
+    #[serde(rename = "adapter")]
+    pub adapters: BTreeMap<String, Adapter>,
     #[serde(rename = "bug")]
     pub bugs: Vec<Bug>,
 }
@@ -26,6 +28,24 @@ pub(super) struct Crate {
     #[serde(default)]
     pub with: Vec<String>,
     pub entry: Entry,
+}
+
+/// A way to call a package from PyPI or npm.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Adapter {
+    pub language: Language,
+    pub package: String,
+    #[serde(default)]
+    pub with: Vec<String>,
+    pub source: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Language {
+    Python,
+    JavaScript,
 }
 
 /// The bodies of the functions of a `SerdeFormat`.
@@ -50,8 +70,10 @@ pub(super) struct Bug {
     pub name: String,
     pub about: String,
     pub source: String,
-    #[serde(rename = "crate")]
+    #[serde(default, rename = "crate")]
     pub package: String,
+    /// In place of a crate.
+    pub adapter: Option<String>,
     pub affected: String,
     pub fixed: Option<String>,
     #[serde(default)]
@@ -80,6 +102,7 @@ impl Catalogue {
         if let Some(name) = catalogue
             .crates
             .keys()
+            .chain(catalogue.adapters.keys())
             .chain(catalogue.bugs.iter().map(|bug| &bug.name))
             .find(|name| !is_plain(name))
         {
@@ -91,7 +114,12 @@ impl Catalogue {
                     "name of its own"
                 }
                 () if bug.out_of_reach.is_some() => continue,
-                () if !catalogue.crates.contains_key(&bug.package) => "entry for its crate",
+                () if bug.adapter.as_ref().is_some_and(|it| !catalogue.adapters.contains_key(it)) => {
+                    "adapter of that name"
+                }
+                () if bug.adapter.is_none() && !catalogue.crates.contains_key(&bug.package) => {
+                    "entry for its crate"
+                }
                 () if bug.shows.is_empty() => "`shows`, so any loss would count for it",
                 () => continue,
             };
@@ -148,6 +176,7 @@ mod tests {
             (r#"name = "rmp-serde-depth""#, r#"name = "postcard-i128""#, "no name of its own"),
             (r#"name = "rmp-serde-depth""#, r#"name = "../up""#, "is not a name"),
             (r#"crate = "csv""#, r#"crate = "tsv""#, "no entry for its crate"),
+            (r#"adapter = "kombu""#, r#"adapter = "kelp""#, "no adapter of that name"),
             ("out_of_reach =", "out_of_raech =", "line"),
         ] {
             let error = Catalogue::parse(&OURS.replace(old, new)).err().unwrap_or_default();

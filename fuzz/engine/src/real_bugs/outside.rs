@@ -4,18 +4,14 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use truecopy_harness::FormatReport;
-use truecopy_harness::supervisor::{Heard, Process};
 
 use super::catalogue::Entry;
 use crate::{Checkout, EngineError, Result, process};
-
-/// A pasted test that takes longer has failed.
-const TEST_LIMIT: Duration = Duration::from_secs(120);
 
 /// What the test of a reservation asks to be run under.
 const MEMORY_CAP: &str = "ulimit -v 1000000";
@@ -160,17 +156,8 @@ impl Outside {
             };
             let mut test = Command::new("sh");
             test.args(["-c", &script, "sh"]).arg(&program);
-            test.arg(format!("example_{at}::")).current_dir(&self.folder).stdout(Stdio::null());
-            let (mut test, started) =
-                (Process::of_subject(test).map_err(EngineError::io("run", &program))?, Instant::now());
-            while started.elapsed() < TEST_LIMIT {
-                if let Heard::Exit(status) =
-                    test.listen(Duration::from_secs(1)).map_err(EngineError::Listening)?
-                {
-                    return Ok(status.success());
-                }
-            }
-            Ok(false)
+            test.arg(format!("example_{at}::")).current_dir(&self.folder);
+            process::passes(test)
         };
         (0..tests.len()).map(passes).collect()
     }

@@ -255,6 +255,11 @@ impl<'p, P: Property> Search<'p, P> {
         }
     }
 
+    /// Whether a familiar cause would account for this failure, so that [reporting](Search::report) it adds nothing.
+    pub fn explains(&self, case: &P::Case, finding: &Finding) -> bool {
+        self.explanation(case, finding).is_some()
+    }
+
     /// The familiar group that would account for `case`. However common a cause is, it cannot hide another that occurs without it.
     fn explanation(&self, case: &P::Case, finding: &Finding) -> Option<usize> {
         let traits = LazyCell::new(|| self.property.traits(case));

@@ -71,6 +71,10 @@ impl Process {
         Ok(process)
     }
 
+    pub(super) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Writes a line to its standard input, if the command pipes that.
     pub fn say(&mut self, line: String) {
         let _ = self.input.send((line + "\n").into_bytes());

@@ -19,6 +19,17 @@ mod linux {
         if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
+    fn bytes_in_status(process: &str, label: &str) -> io::Result<usize> {
+        let status = fs::read_to_string(format!("/proc/{process}/status"))?;
+        let size = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"));
+        let kib: usize = size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
+        Ok(kib << 10)
+    }
+
+    pub fn resident_bytes(process: u32) -> Option<usize> {
+        bytes_in_status(&process.to_string(), "VmRSS:").ok()
+    }
+
     /// This process leaves no core file.
     pub fn confine() -> io::Result<()> {
         // SAFETY: see the module's note.
@@ -28,14 +39,11 @@ mod linux {
     /// Caps address space, so that a reservation counts though it is never touched. The cap is on top of what is
     /// mapped now, which under a sanitizer is terabytes.
     pub fn cap_memory(bytes: usize) -> io::Result<()> {
-        let status = fs::read_to_string("/proc/self/status")?;
-        let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")?.strip_suffix("kB"));
-        let mapped_kib: usize =
-            size.and_then(|size| size.trim().parse().ok()).ok_or(io::ErrorKind::InvalidData)?;
+        let mapped = bytes_in_status("self", "VmSize:")?;
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: see the module's note.
         checked(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) })?;
-        limit.rlim_cur = limit.rlim_max.min((mapped_kib << 10).saturating_add(bytes) as libc::rlim_t);
+        limit.rlim_cur = limit.rlim_max.min(mapped.saturating_add(bytes) as libc::rlim_t);
         // SAFETY: see the module's note.
         checked(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) })
     }
@@ -72,6 +80,10 @@ mod portable {
         static START: std::sync::LazyLock<std::time::Instant> =
             std::sync::LazyLock::new(std::time::Instant::now);
         START.elapsed()
+    }
+
+    pub fn resident_bytes(_process: u32) -> Option<usize> {
+        None
     }
 
     pub fn processor_time(_process: u32) -> Option<std::time::Duration> {

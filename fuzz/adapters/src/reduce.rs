@@ -1,0 +1,258 @@
+//! Simpler cases. Whatever a loss does not need is removed or made plain, so what is left names its cause.
+
+use std::collections::BTreeSet;
+
+use crate::case::{Call, Case, Verb};
+use crate::scalar::Scalar;
+use crate::term::{Term, Value};
+use crate::vocabulary::{Hole, Vocabulary};
+
+/// How many of a language's first kinds may stand in for any other.
+const PLAIN_KINDS: usize = 2;
+/// In a longer history, only whole calls are removed.
+const FEW_CALLS: usize = 6;
+
+/// Offers simpler cases until one is accepted.
+pub(crate) fn simplify(case: &Case, vocabulary: &Vocabulary, still_fails: &mut dyn FnMut(Case) -> bool) {
+    let cost = case.cost(vocabulary);
+    let mut offer = |simpler: Case| simpler.cost(vocabulary) < cost && still_fails(simpler);
+    if other_calls(case).into_iter().any(&mut offer) || case.calls.len() > FEW_CALLS {
+        return;
+    }
+    for (number, call) in case.calls.iter().enumerate() {
+        let mut offer = |value: Value| {
+            let mut simpler = case.clone();
+            simpler.calls[number].value = without_unused(value);
+            simpler.calls[number].value.is_sound(vocabulary) && offer(simpler)
+        };
+        // Each costs a new process, and a history's values have no part in its name.
+        let is_brief = case.is_history();
+        if (Reducer { vocabulary, value: &call.value, is_brief }).any(&mut offer) {
+            return;
+        }
+    }
+}
+
+fn other_calls(case: &Case) -> Vec<Case> {
+    let (mut cases, calls) = (Vec::new(), &case.calls);
+    let with = |calls: Vec<Call>| Case { calls, ..case.clone() };
+    if !case.pauses.is_empty() {
+        let pauses = case.pauses[..1].to_vec();
+        return vec![Case { pauses: Vec::new(), ..case.clone() }, Case { pauses, ..case.clone() }];
+    }
+    // The last calls are the likeliest causes, and then any one part.
+    let tails = (1..).map(|power| 1 << power).take_while(|&kept| kept < calls.len());
+    cases.extend(tails.map(|kept| with(calls[calls.len() - kept..].to_vec())));
+    let lengths = [2, 4, 8].map(|parts| calls.len().div_ceil(parts));
+    for length in BTreeSet::from_iter(lengths).into_iter().rev() {
+        for start in (0..calls.len()).step_by(length) {
+            let is_kept = |(at, call): &(usize, &Call)| {
+                !(start..start + length).contains(at) || call.is_judged && length > 1
+            };
+            cases
+                .push(with(calls.iter().enumerate().filter(is_kept).map(|(_, call)| call.clone()).collect()));
+        }
+    }
+    if let [first, .., last] = &calls[..]
+        && calls.len() > FEW_CALLS
+    {
+        let times = Verb::Times(calls.len() as u32 - 1);
+        cases.push(with(vec![Call { verb: times, ..first.clone().unjudged() }, last.clone()]));
+    }
+    for (number, call) in calls.iter().enumerate().filter(|_| calls.len() <= FEW_CALLS) {
+        let mut change =
+            |call: Call| cases.push(with([&calls[..number], &[call], &calls[number + 1..]].concat()));
+        match call.verb {
+            Verb::Times(times) => {
+                let fewer = (1..times.ilog2() + 1).map(|shift| times - (times >> shift));
+                change(Call { verb: Verb::Trip, ..call.clone() });
+                fewer.for_each(|times| change(Call { verb: Verb::Times(times), ..call.clone() }));
+            }
+            Verb::Cut(_) => change(Call { verb: Verb::Cut(1), ..call.clone() }),
+            _ => change(Call { verb: Verb::Trip, ..call.clone() }),
+        }
+        if let Some(judged) = calls.iter().find(|it| it.is_judged).filter(|_| call.fails) {
+            change(Call::new(judged.value.clone(), Verb::Trip).unjudged());
+        }
+    }
+    cases.retain(|case| case.calls.iter().any(|call| call.is_judged));
+    cases
+}
+
+fn without_unused(value: Value) -> Value {
+    let (mut used, mut pending) = (BTreeSet::new(), vec![&value.root]);
+    while let Some(term) = pending.pop() {
+        term.visit(&mut |part| {
+            if let Term::Shared(number) = *part
+                && used.insert(number)
+            {
+                let binding = &value.bindings[number];
+                pending.extend([&binding.term].into_iter().chain(&binding.tie));
+            }
+        });
+    }
+    let renumber = |term: &Term| match term {
+        Term::Shared(number) => Some(Term::Shared(used.range(..number).count())),
+        _ => None,
+    };
+    let bindings = used.iter().map(|&number| value.bindings[number].clone()).collect();
+    Value { bindings, root: value.root.clone() }.mapped(|term| term.mapped(&renumber))
+}
+
+struct Reducer<'r> {
+    vocabulary: &'r Vocabulary,
+    value: &'r Value,
+    /// Only the boldest steps are tried.
+    is_brief: bool,
+}
+
+impl Reducer<'_> {
+    fn any(&self, offer: &mut dyn FnMut(Value) -> bool) -> bool {
+        let (value, mut places) = (self.value, Vec::new());
+        value.terms().for_each(|term| self.places(term, &Hole::Value, &mut places));
+        let rooted = |root: &Term| Value { root: root.clone(), ..value.clone() };
+        let values = places.iter().filter(|(term, _)| self.vocabulary.fits(&Hole::Value, term));
+        if offer(self.vocabulary.filler().into()) || values.skip(1).any(|(term, _)| offer(rooted(term))) {
+            return true;
+        }
+        for (number, binding) in value.bindings.iter().enumerate() {
+            let mut untied = value.clone();
+            untied.bindings[number].tie = None;
+            let inline = |term: &Term| (*term == Term::Shared(number)).then(|| binding.term.clone());
+            // A tie may only have been a way to make the value, which a plain list shows.
+            let flat = binding.tie.as_ref().map(|tie| rooted(&self.vocabulary.list(&[&binding.term, tie])));
+            if offer(untied.mapped(|term| term.mapped(&inline)))
+                || offer(untied)
+                || flat.is_some_and(&mut *offer)
+            {
+                return true;
+            }
+        }
+        // A bold step anywhere is worth more than a fine one at the root.
+        let stages: [fn(&Self, &Term, &Hole) -> Vec<Term>; 2] = [Self::smaller, Self::plainer];
+        stages[..if self.is_brief { 1 } else { 2 }].iter().any(|stage| {
+            places.iter().any(|&(term, hole)| {
+                let twins = places.iter().filter(|(other, _)| *other == term).count();
+                stage(self, term, hole).into_iter().any(|simpler| {
+                    let replace = |is_it: &dyn Fn(&Term) -> bool| {
+                        value.mapped(|whole| whole.mapped(&|part| is_it(part).then(|| simpler.clone())))
+                    };
+                    // A loss may need two parts to be equal, and then neither can change alone.
+                    twins > 1 && offer(replace(&|part| part == term))
+                        || offer(replace(&|part| std::ptr::eq(part, term)))
+                })
+            })
+        })
+    }
+
+    /// Each term in `term` but its scalars, the outer before the inner.
+    fn places<'t>(&'t self, term: &'t Term, hole: &'t Hole, places: &mut Vec<(&'t Term, &'t Hole)>) {
+        places.extend((!matches!(term, Term::Scalar(_))).then_some((term, hole)));
+        if let Term::Made(form, parts) = term {
+            for (index, part) in parts.iter().enumerate() {
+                self.vocabulary.forms[*form]
+                    .hole(index)
+                    .iter()
+                    .for_each(|hole| self.places(part, hole, places));
+            }
+        }
+    }
+
+    /// With fewer parts.
+    fn smaller(&self, term: &Term, hole: &Hole) -> Vec<Term> {
+        let vocabulary = self.vocabulary;
+        let mut terms = vec![vocabulary.simplest_for(hole)];
+        terms.extend(term.parts().iter().cloned());
+        if let Term::Made(number, parts) = term
+            && let form = &vocabulary.forms[*number]
+            && let Some(count) = (parts.len() - form.fixed.len()).checked_div(form.item.len())
+        {
+            for length in
+                BTreeSet::from([1, count / 2]).into_iter().rev().filter(|length| (1..count).contains(length))
+            {
+                for start in (0..count).step_by(length).map(|item| form.fixed.len() + item * form.item.len())
+                {
+                    let end = parts.len().min(start + length * form.item.len());
+                    terms.push(Term::Made(*number, [&parts[..start], &parts[end..]].concat()));
+                }
+            }
+        }
+        terms.retain(|term| vocabulary.fits(hole, term));
+        terms
+    }
+
+    /// Of a plainer kind or form, or with plainer scalars.
+    fn plainer(&self, term: &Term, hole: &Hole) -> Vec<Term> {
+        let vocabulary = self.vocabulary;
+        let Some(number) = term.kind(vocabulary) else { return Vec::new() };
+        let (kind, first) =
+            (&vocabulary.kinds[number], |kind: usize| vocabulary.simplest(vocabulary.kinds[kind].forms[0]));
+        let containers = [vocabulary.list, vocabulary.map].map(|form| vocabulary.forms[form].kind);
+        let mut terms = vec![vocabulary.text(Scalar::text("b"))];
+        terms.extend((0..PLAIN_KINDS).chain(containers).map(first));
+        let Term::Made(form, parts) = term else {
+            terms.extend(vocabulary.sweep_kind(number).into_iter().filter(|_| !kind.is_own));
+            return Vec::from_iter(terms.into_iter().filter(|term| vocabulary.fits(hole, term)));
+        };
+        let held = Vec::from_iter(parts.iter().filter(|part| vocabulary.fits(&Hole::Value, part)));
+        if !held.is_empty() {
+            terms.push(vocabulary.list(&held));
+            terms.push(
+                vocabulary.map(
+                    ["a", "b", "c"].map(Scalar::text).into_iter().zip(held.iter().map(|&it| it.clone())),
+                ),
+            );
+        }
+        let plainer_forms =
+            kind.like.iter().flat_map(|&like| &vocabulary.kinds[like].forms).chain(&kind.forms);
+        for &other in plainer_forms.filter(|&other| other != form) {
+            let variant = &vocabulary.forms[other].variant;
+            if variant.iter().all(|detail| vocabulary.forms[*form].variant.contains(detail)) || kind.is_own {
+                terms.push(self.recast(*form, parts, other));
+            }
+        }
+        let mut allowed = BTreeSet::new();
+        term.traits(vocabulary, false, true, &mut allowed);
+        for (index, part) in parts.iter().enumerate() {
+            let (Term::Scalar(scalar), Some(Hole::Scalar(sort, _))) =
+                (part, vocabulary.forms[*form].hole(index))
+            else {
+                continue;
+            };
+            let edges = vocabulary.edges(*sort);
+            let mut scalars = Vec::from_iter(edges.iter().take_while(|&edge| edge != scalar).cloned());
+            if let (Scalar::Text(units), false) = (scalar, edges.contains(scalar)) {
+                scalars.extend(
+                    (0..units.len()).map(|at| Scalar::Text([&units[..at], &units[at + 1..]].concat())),
+                );
+            }
+            // A scalar that is special in another way may fail for another cause.
+            terms.extend(scalars.into_iter().map(|it| term.with_part(index, Term::Scalar(it))).filter(
+                |simpler| {
+                    let mut needs = BTreeSet::new();
+                    simpler.traits(vocabulary, false, false, &mut needs);
+                    needs.is_subset(&allowed)
+                },
+            ));
+        }
+        terms.retain(|term| vocabulary.fits(hole, term));
+        terms
+    }
+
+    /// A term of the form `to`, with as many of these parts as suit it.
+    fn recast(&self, from: usize, parts: &[Term], to: usize) -> Term {
+        let (vocabulary, [old, new]) = (self.vocabulary, [from, to].map(|form| &self.vocabulary.forms[form]));
+        let mut left = Vec::from_iter(parts.iter().enumerate());
+        let mut take = |index: usize, hole: &Hole| {
+            let suits = |&(at, part): &(usize, &Term)| {
+                old.fields.get(at) == new.fields.get(index)
+                    && (old.hole(at) == Some(hole) || vocabulary.fits(hole, part))
+            };
+            let found = left.iter().position(suits).map(|at| left.remove(at).1.clone());
+            found.unwrap_or_else(|| vocabulary.simplest_for(hole))
+        };
+        let items = (parts.len() - old.fixed.len()).checked_div(old.item.len()).unwrap_or(1);
+        let holes = new.fixed.iter().chain((0..items).flat_map(|_| &new.item));
+        Term::Made(to, holes.enumerate().map(|(index, hole)| take(index, hole)).collect())
+    }
+}
