@@ -1,6 +1,7 @@
 //! What one request has an adapter do: a round trip, a copy, a history of calls, or two round trips on two threads.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,8 @@ use crate::scalar::HEAVY;
 use crate::term::{Term, Trait, Value};
 use crate::vocabulary::Vocabulary;
 
+pub(crate) const OWN: &str = "a value like the adapter's own";
+pub(crate) const COPY: &str = "copy";
 pub(crate) const AFTER_A_FAILURE: &str = "a call that failed";
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,9 @@ pub(crate) struct Case {
     pub pauses: Vec<u32>,
     /// The [title](crate::symptom::Symptom::title) of the one symptom that counts, while that is shrunk.
     pub focus: Option<String>,
+    /// The example or the plainest model that the value was made from. The adapter may take nothing of another type,
+    /// so shrinking goes towards this.
+    pub origin: Option<Rc<Term>>,
 }
 
 impl Call {
@@ -61,7 +67,7 @@ impl Call {
 
 impl From<Vec<Call>> for Case {
     fn from(calls: Vec<Call>) -> Self {
-        Self { calls, pauses: Vec::new(), focus: None }
+        Self { calls, pauses: Vec::new(), focus: None, origin: None }
     }
 }
 
@@ -84,6 +90,10 @@ impl From<Term> for Case {
 }
 
 impl Case {
+    pub fn made_from(origin: &Rc<Term>, term: Term) -> Self {
+        Self { origin: Some(Rc::clone(origin)), ..term.into() }
+    }
+
     /// Whether its result depends on what the adapter keeps from one call to the next.
     pub fn is_history(&self) -> bool {
         self.calls.len() > 1 || self.calls.iter().any(|call| call.verb == Verb::Again)
@@ -109,18 +119,24 @@ impl Case {
                 (any(|call| call.verb == Verb::Late), "data that is decoded after a later call"),
                 (any(|call| call.verb == Verb::Again), "a value that changed since it was last encoded"),
                 (any(|call| call.fails), AFTER_A_FAILURE),
-                (any(|call| call.verb == Verb::Copy), "copy"),
+                (any(|call| call.verb == Verb::Copy), COPY),
                 (any(|call| matches!(call.verb, Verb::Cut(_)) && call.is_judged), "data that is cut short"),
             ]
             .into_iter()
             .filter_map(|(applies, detail)| applies.then_some(detail)),
         );
-        if self.is_history() && (implied || details.iter().all(|&detail| detail == "copy")) {
+        if self.is_history() && (implied || details.iter().all(|&detail| detail == COPY)) {
             details.push("another call");
         }
         traits.extend(details.into_iter().map(Trait::of_whole));
         if !self.is_history() {
             self.calls.iter().for_each(|call| call.value.traits(vocabulary, implied, &mut traits));
+        }
+        if let Some(origin) = &self.origin {
+            let mut usual = BTreeSet::new();
+            Value::from(Term::clone(origin)).traits(vocabulary, true, &mut usual);
+            traits.retain(|it| implied || !usual.contains(it));
+            traits.insert(Trait::of_whole(OWN));
         }
         traits
     }

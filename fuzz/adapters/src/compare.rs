@@ -3,7 +3,8 @@
 //! The walk goes on through a difference wherever the parts can still be paired. So a tuple that becomes a list hides
 //! nothing that happens to its items, nor a record that becomes a map anything that happens to its fields.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 use crate::description::{Description, Id, Identity, Layout, Node};
 
@@ -68,6 +69,28 @@ struct Matching {
     equal: Vec<(usize, usize)>,
     only_sent: Vec<usize>,
     only_back: Vec<usize>,
+}
+
+impl Matching {
+    /// Of places with keys. Without an order, those that share a key are in none of the lists.
+    fn of<K: Hash + Eq>(sent: Vec<(usize, K)>, back: Vec<(usize, K)>, is_ordered: bool) -> Self {
+        let mut groups = HashMap::<K, [Vec<usize>; 2]>::new();
+        for (side, places) in [sent, back].into_iter().enumerate() {
+            places.into_iter().for_each(|(place, key)| groups.entry(key).or_default()[side].push(place));
+        }
+        let (mut equal, mut only_sent, mut only_back) = (Vec::new(), Vec::new(), Vec::new());
+        for [ours, theirs] in groups.into_values() {
+            let both = ours.len().min(theirs.len());
+            if is_ordered || both == 0 || ours.len().max(theirs.len()) == 1 {
+                equal.extend(ours.iter().copied().zip(theirs.iter().copied()));
+                only_sent.extend(&ours[both..]);
+                only_back.extend(&theirs[both..]);
+            }
+        }
+        equal.sort_unstable();
+        [&mut only_sent, &mut only_back].into_iter().for_each(|places| places.sort_unstable());
+        Self { equal, only_sent, only_back }
+    }
 }
 
 impl<'d> Comparison<'d> {
@@ -168,40 +191,40 @@ impl<'d> Comparison<'d> {
         self.note(at, if back.parts.len() < sent.parts.len() { Change::Fewer } else { Change::More });
     }
 
-    /// Of every `stride`th node.
-    fn matching(&self, sent: &[Id], back: &[Id], stride: usize) -> Matching {
-        let mut places = HashMap::<u64, VecDeque<usize>>::new();
-        for (place, &id) in back.iter().step_by(stride).enumerate() {
-            places.entry(self.back.fingerprint(id, FINGERPRINT_DEPTH)).or_default().push_back(place);
-        }
-        let (mut equal, mut only_sent) = (Vec::new(), Vec::new());
-        for (place, &id) in sent.iter().step_by(stride).enumerate() {
-            match places.get_mut(&self.sent.fingerprint(id, FINGERPRINT_DEPTH)).and_then(VecDeque::pop_front)
-            {
-                Some(other) => equal.push((place, other)),
-                None => only_sent.push(place),
-            }
-        }
-        let mut only_back = Vec::from_iter(places.into_values().flatten());
-        only_back.sort_unstable();
-        Matching { equal, only_sent, only_back }
+    /// Of every `stride`th node. Two that look alike are told apart by their order, if they have one.
+    fn matching(&self, sent: &[Id], back: &[Id], stride: usize, is_ordered: bool) -> Matching {
+        let keys = |description: &Description, ids: &[Id]| {
+            let keys = ids.iter().step_by(stride).map(|&id| description.fingerprint(id, FINGERPRINT_DEPTH));
+            Vec::from_iter(keys.enumerate())
+        };
+        Matching::of(keys(self.sent, sent), keys(self.back, back), is_ordered)
     }
 
-    /// The equal ones, and the rest in order where it is plain which became which.
+    /// The equal ones, and those of the rest for which it is plain which became which.
     fn paired(&mut self, at: usize, stride: usize) -> Vec<(usize, usize, bool)> {
         let (sent, back) = self.nodes(at);
-        let Matching { equal, only_sent, only_back } = self.matching(&sent.parts, &back.parts, stride);
         let is_ordered = !sent.is_unordered && !back.is_unordered;
+        let Matching { equal, only_sent, only_back } =
+            self.matching(&sent.parts, &back.parts, stride, is_ordered);
+        let is_moved = |pairs: &[(usize, usize)]| pairs.iter().any(|(ours, theirs)| ours != theirs);
+        let mut changed = Vec::new();
         if sent.parts.len() != back.parts.len() {
             self.note_size(at);
-        } else if is_ordered && only_sent.is_empty() && equal.iter().any(|(ours, theirs)| ours != theirs) {
+        } else if only_sent.is_empty() && is_ordered && is_moved(&equal) {
             self.note(at, Change::Order);
+        } else {
+            let types = |description: &'d Description, holder: &Node, places: &[usize]| {
+                let of = |&place: &usize| (place, &description.nodes[holder.parts[stride * place]].type_name);
+                Vec::from_iter(places.iter().map(of))
+            };
+            let [ours, theirs] = [types(self.sent, sent, &only_sent), types(self.back, back, &only_back)];
+            let is_in_place =
+                is_ordered && !is_moved(&equal) && !is_moved(&Matching::of(ours, theirs, true).equal);
+            let is_plain = only_sent.len() == 1 || is_in_place;
+            changed.extend(only_sent.into_iter().zip(only_back).filter(|_| is_plain));
         }
-        let is_in_place = is_ordered && equal.iter().all(|(ours, theirs)| ours == theirs);
-        let is_plain = only_sent.len() == only_back.len() && (only_sent.len() == 1 || is_in_place);
-        let changed = only_sent.into_iter().zip(only_back).filter(|_| is_plain);
         let equal = equal.into_iter().map(|(ours, theirs)| (ours, theirs, true));
-        equal.chain(changed.map(|(ours, theirs)| (ours, theirs, false))).collect()
+        equal.chain(changed.into_iter().map(|(ours, theirs)| (ours, theirs, false))).collect()
     }
 
     fn members(&mut self, at: usize) {
@@ -234,7 +257,7 @@ impl<'d> Comparison<'d> {
         if sent.is_empty() && back.is_empty() {
             return;
         }
-        let Matching { equal, only_sent, only_back } = self.matching(sent, back, 2);
+        let Matching { equal, only_sent, only_back } = self.matching(sent, back, 2, true);
         let (ours, theirs) = self.nodes(at);
         let is_retyped = ours.type_name != theirs.type_name;
         // What has none of the fields is another thing altogether, which the change of type says.

@@ -70,6 +70,8 @@ pub(crate) struct Script {
     pub comment: Template,
     /// How the lines begin that belong at the top.
     pub import: Vec<String>,
+    /// Whether two blank lines surround a definition, and not one.
+    pub spacious: bool,
     pub bind: Template,
     pub statement: Template,
     pub call: Template,
@@ -83,6 +85,8 @@ pub(crate) struct Script {
     pub race: Option<Template>,
     pub same_type: Template,
     pub equal: Template,
+    pub holds: Template,
+    pub fails: Template,
     pub identical: Template,
     pub distinct: Template,
     pub limited: Template,

@@ -75,6 +75,9 @@ impl Checks {
                 self.session.borrow_mut().refresh();
             }
             let outcome = self.run(&[Rc::new(case.clone())], is_new).remove(0);
+            // A death ends its process, so the next may well have had one to itself.
+            let is_new = is_new
+                || outcome.symptoms.iter().any(Symptom::is_fatal) && self.session.borrow().log.len() == 1;
             self.outcomes[usize::from(is_new)].borrow_mut().insert(source, Rc::clone(&outcome));
             outcome
         })
@@ -157,9 +160,9 @@ impl Property for Checks {
             Vec::from_iter(case.traits(&self.adapter.vocabulary, false).iter().map(ToString::to_string));
         let (spent, name) =
             (self.confirming.get(), (finding.filing().at.clone().unwrap_or_default(), needs.clone()));
-        // If the plainest value fails, the process itself is the likeliest cause. A hang is too dear to have twice.
-        let is_worth_it = (spent < TIME_TO_CONFIRM || needs.is_empty() || self.was_unconfirmed.get())
-            && finding.kind() != FindingKind::Timeout;
+        // If the plainest value fails, or any dies, what came before it is a likely cause.
+        let is_worth_it =
+            spent < TIME_TO_CONFIRM || needs.is_empty() || finding.is_fatal() || self.was_unconfirmed.get();
         if is_worth_it && !self.confirmed.borrow().contains(&name) {
             self.confirming.set(spent + self.session.borrow().start_time);
             if !self.fails_in_a_new_process(case) {

@@ -9,6 +9,7 @@ use crate::vocabulary::{Hole, Vocabulary};
 
 /// How many of a language's first kinds may stand in for any other.
 const PLAIN_KINDS: usize = 2;
+const FEW_PARTS: usize = 6;
 /// In a longer history, only whole calls are removed.
 const FEW_CALLS: usize = 6;
 
@@ -27,7 +28,11 @@ pub(crate) fn simplify(case: &Case, vocabulary: &Vocabulary, still_fails: &mut d
         };
         // Each costs a new process, and a history's values have no part in its name.
         let is_brief = case.is_history();
-        if (Reducer { vocabulary, value: &call.value, is_brief }).any(&mut offer) {
+        let reducer = Reducer { vocabulary, value: &call.value, is_brief };
+        if match &case.origin {
+            Some(origin) => reducer.any_towards(origin, &call.value.root, &Hole::Value, false, &mut offer),
+            None => reducer.any(&mut offer),
+        } {
             return;
         }
     }
@@ -112,37 +117,110 @@ impl Reducer<'_> {
         value.terms().for_each(|term| self.places(term, &Hole::Value, &mut places));
         let rooted = |root: &Term| Value { root: root.clone(), ..value.clone() };
         let values = places.iter().filter(|(term, _)| self.vocabulary.fits(&Hole::Value, term));
-        if offer(self.vocabulary.filler().into()) || values.skip(1).any(|(term, _)| offer(rooted(term))) {
+        // Among many parts, trying each alone costs more than removing them in halves.
+        let is_wide = value.root.parts().len() > FEW_PARTS;
+        let mut halves = self.fewer_items(&value.root).into_iter().filter(|_| is_wide);
+        if halves.any(|root| offer(rooted(&root)))
+            || offer(self.vocabulary.filler().into())
+            || values.skip(1).any(|(term, _)| offer(rooted(term)))
+        {
             return true;
         }
         for (number, binding) in value.bindings.iter().enumerate() {
             let mut untied = value.clone();
             untied.bindings[number].tie = None;
-            let inline = |term: &Term| (*term == Term::Shared(number)).then(|| binding.term.clone());
-            // A tie may only have been a way to make the value, which a plain list shows.
-            let flat = binding.tie.as_ref().map(|tie| rooted(&self.vocabulary.list(&[&binding.term, tie])));
-            if offer(untied.mapped(|term| term.mapped(&inline)))
+            let inlined = |term: &Term| {
+                untied.mapped(|whole| {
+                    whole.mapped(&|part| (*part == Term::Shared(number)).then(|| term.clone()))
+                })
+            };
+            // A tie may only have been a way to put a value in, which some form does too.
+            let holders = binding.tie.iter().flat_map(|tie| self.holders_like(&binding.term, tie));
+            if [binding.term.clone()].into_iter().chain(holders).any(|term| offer(inlined(&term)))
                 || offer(untied)
-                || flat.is_some_and(&mut *offer)
             {
                 return true;
             }
         }
+        self.any_in(&places, &|_, _| true, offer)
+    }
+
+    /// Leaves alone what is as in `origin`, and outside a model's fields, keeps the kind of what is not.
+    fn any_towards(
+        &self,
+        origin: &Term,
+        term: &Term,
+        hole: &Hole,
+        is_field: bool,
+        offer: &mut dyn FnMut(Value) -> bool,
+    ) -> bool {
+        let vocabulary = self.vocabulary;
+        match (origin, term) {
+            _ if origin == term => false,
+            _ if offer(self.replaced(origin, &|part| std::ptr::eq(part, term))) => true,
+            (Term::Made(form, usual), Term::Made(other, parts))
+                if form == other
+                    && usual.len() == parts.len()
+                    && !parts.iter().any(|part| matches!(part, Term::Scalar(_))) =>
+            {
+                let is_field = vocabulary.kind_of(*form).is_own;
+                (0..parts.len()).any(|index| {
+                    let hole = vocabulary.forms[*form].hole(index).unwrap_or(&Hole::Value);
+                    self.any_towards(&usual[index], &parts[index], hole, is_field, offer)
+                })
+            }
+            _ => {
+                let mut places = Vec::new();
+                self.places(term, hole, &mut places);
+                let keeps_kind = |part: &Term, simpler: &Term| {
+                    is_field || !std::ptr::eq(part, term) || simpler.kind(vocabulary) == term.kind(vocabulary)
+                };
+                self.any_in(&places, &keeps_kind, offer)
+            }
+        }
+    }
+
+    fn replaced(&self, simpler: &Term, is_it: &dyn Fn(&Term) -> bool) -> Value {
+        self.value.mapped(|whole| whole.mapped(&|part| is_it(part).then(|| simpler.clone())))
+    }
+
+    /// Simplifies one of `places`, in a way that it `allows`.
+    fn any_in(
+        &self,
+        places: &[(&Term, &Hole)],
+        allows: &dyn Fn(&Term, &Term) -> bool,
+        offer: &mut dyn FnMut(Value) -> bool,
+    ) -> bool {
         // A bold step anywhere is worth more than a fine one at the root.
         let stages: [fn(&Self, &Term, &Hole) -> Vec<Term>; 2] = [Self::smaller, Self::plainer];
         stages[..if self.is_brief { 1 } else { 2 }].iter().any(|stage| {
             places.iter().any(|&(term, hole)| {
-                let twins = places.iter().filter(|(other, _)| *other == term).count();
-                stage(self, term, hole).into_iter().any(|simpler| {
-                    let replace = |is_it: &dyn Fn(&Term) -> bool| {
-                        value.mapped(|whole| whole.mapped(&|part| is_it(part).then(|| simpler.clone())))
-                    };
+                let has_twin = places.iter().filter(|(other, _)| *other == term).count() > 1;
+                stage(self, term, hole).into_iter().filter(|simpler| allows(term, simpler)).any(|simpler| {
                     // A loss may need two parts to be equal, and then neither can change alone.
-                    twins > 1 && offer(replace(&|part| part == term))
-                        || offer(replace(&|part| std::ptr::eq(part, term)))
+                    let is_twin = |part: &Term| {
+                        places.iter().any(|(other, _)| std::ptr::eq(part, *other) && *other == term)
+                    };
+                    has_twin && offer(self.replaced(&simpler, &is_twin))
+                        || offer(self.replaced(&simpler, &|part| std::ptr::eq(part, term)))
                 })
             })
         })
+    }
+
+    /// The simplest term of each form of the kind of `holder` that can hold `part`.
+    fn holders_like(&self, holder: &Term, part: &Term) -> Vec<Term> {
+        let vocabulary = self.vocabulary;
+        let around = |&form: &usize| {
+            let index = vocabulary.forms[form].holes().position(|hole| *hole == Hole::Value)?;
+            Some(vocabulary.simplest(form).with_part(index, part.clone()))
+        };
+        holder
+            .kind(vocabulary)
+            .iter()
+            .flat_map(|&kind| &vocabulary.kinds[kind].forms)
+            .filter_map(around)
+            .collect()
     }
 
     /// Each term in `term` but its scalars, the outer before the inner.
@@ -163,21 +241,23 @@ impl Reducer<'_> {
         let vocabulary = self.vocabulary;
         let mut terms = vec![vocabulary.simplest_for(hole)];
         terms.extend(term.parts().iter().cloned());
-        if let Term::Made(number, parts) = term
-            && let form = &vocabulary.forms[*number]
-            && let Some(count) = (parts.len() - form.fixed.len()).checked_div(form.item.len())
-        {
-            for length in
-                BTreeSet::from([1, count / 2]).into_iter().rev().filter(|length| (1..count).contains(length))
-            {
-                for start in (0..count).step_by(length).map(|item| form.fixed.len() + item * form.item.len())
-                {
-                    let end = parts.len().min(start + length * form.item.len());
-                    terms.push(Term::Made(*number, [&parts[..start], &parts[end..]].concat()));
-                }
+        terms.extend(self.fewer_items(term));
+        terms.retain(|term| vocabulary.fits(hole, term));
+        terms
+    }
+
+    fn fewer_items(&self, term: &Term) -> Vec<Term> {
+        let Term::Made(number, parts) = term else { return Vec::new() };
+        let (form, mut terms) = (&self.vocabulary.forms[*number], Vec::new());
+        let count = (parts.len() - form.fixed.len()).checked_div(form.item.len()).unwrap_or(1);
+        for length in (1..=count.ilog2()).map(|halvings| (count >> halvings) * form.item.len()) {
+            for start in (form.fixed.len()..parts.len()).step_by(length) {
+                terms.push(Term::Made(
+                    *number,
+                    [&parts[..start], &parts[parts.len().min(start + length)..]].concat(),
+                ));
             }
         }
-        terms.retain(|term| vocabulary.fits(hole, term));
         terms
     }
 
@@ -190,10 +270,7 @@ impl Reducer<'_> {
         let containers = [vocabulary.list, vocabulary.map].map(|form| vocabulary.forms[form].kind);
         let mut terms = vec![vocabulary.text(Scalar::text("b"))];
         terms.extend((0..PLAIN_KINDS).chain(containers).map(first));
-        let Term::Made(form, parts) = term else {
-            terms.extend(vocabulary.sweep_kind(number).into_iter().filter(|_| !kind.is_own));
-            return Vec::from_iter(terms.into_iter().filter(|term| vocabulary.fits(hole, term)));
-        };
+        let Term::Made(form, parts) = term else { return Vec::new() };
         let held = Vec::from_iter(parts.iter().filter(|part| vocabulary.fits(&Hole::Value, part)));
         if !held.is_empty() {
             terms.push(vocabulary.list(&held));
@@ -207,7 +284,9 @@ impl Reducer<'_> {
             kind.like.iter().flat_map(|&like| &vocabulary.kinds[like].forms).chain(&kind.forms);
         for &other in plainer_forms.filter(|&other| other != form) {
             let variant = &vocabulary.forms[other].variant;
-            if variant.iter().all(|detail| vocabulary.forms[*form].variant.contains(detail)) || kind.is_own {
+            let has =
+                |detail: &String| vocabulary.forms[*form].variant.iter().any(|it| it.contains(&**detail));
+            if variant.iter().all(has) || kind.is_own {
                 terms.push(self.recast(*form, parts, other));
             }
         }

@@ -10,10 +10,11 @@ use truecopy_harness::FindingKind;
 use truecopy_harness::text::printable;
 use truecopy_payload::{Destination, counted, number};
 
+use crate::case::OWN;
 use crate::cause::{self, Loss};
 use crate::property::Checks;
 use crate::sweep::{Refusal, Tally};
-use crate::term::Trait;
+use crate::term::{A_CYCLE, AS_A_KEY, IN_A_CONTAINER, Term, Trait};
 use crate::vocabulary::Vocabulary;
 use crate::{Audit, KnownLosses, script};
 
@@ -38,7 +39,7 @@ pub struct AdapterReport {
     pub seconds: f64,
     /// Over the whole audit.
     pub cases_per_second: f64,
-    /// Silent changes first, and the rarest of those first.
+    /// In the order of their harm, and then the simplest first.
     pub findings: Vec<AdapterFinding>,
     /// What `encode` raises an error on, which is no loss.
     pub refused: Vec<String>,
@@ -104,15 +105,23 @@ fn listed(things: &[String], most: usize) -> String {
     things[..things.len().min(most)].join("; ") + &more.unwrap_or_default()
 }
 
-/// In words, with each kind named once.
-fn worded(needs: &BTreeSet<Trait>) -> Vec<String> {
-    let needs = Vec::from_iter(needs);
+/// In words, with each kind named once, and without the containers that the rest implies.
+fn worded(all: &BTreeSet<Trait>, vocabulary: &Vocabulary) -> Vec<String> {
+    let is_inner = |need: &Trait| vocabulary.kinds.iter().any(|kind| kind.is_inner && kind.name == need.kind);
+    let has_key = all.iter().any(|need| need.detail == AS_A_KEY || is_inner(need));
+    let is_implied = |need: &&Trait| match &*need.detail {
+        IN_A_CONTAINER => all.len() > 2,
+        OWN => true,
+        detail => detail.is_empty() && has_key && need.kind == vocabulary.language.plain.map,
+    };
+    let needs = Vec::from_iter(all.iter().filter(|need| !is_implied(need)));
     let (whole, parts): (Vec<_>, Vec<_>) =
         needs.chunk_by(|a, b| a.kind == b.kind).partition(|it| it[0].kind.is_empty());
     let part = |needs: &[&Trait]| {
         let details =
             Vec::from_iter(needs.iter().map(|need| &*need.detail).filter(|detail| !detail.is_empty()));
-        Trait { kind: needs[0].kind.clone(), detail: details.join(", ") }.to_string()
+        Trait { kind: needs[0].kind.clone(), detail: details.join(", ").replace(", that is ", ", ") }
+            .to_string()
     };
     parts
         .into_iter()
@@ -129,7 +138,7 @@ impl Example {
         let line = [title.clone()].into_iter().chain(loss.needs.iter().map(ToString::to_string));
         Self {
             loss: printable(&Vec::from_iter(line).join(" | ")),
-            needs: worded(&loss.needs),
+            needs: worded(&loss.needs, vocabulary),
             steps: script::summary(&loss.case, vocabulary)
                 .iter()
                 .map(|step| abridged(step, 10 * SHOWN))
@@ -165,7 +174,7 @@ impl Example {
             |word: &&str| ["", "a", "an", "the", "that", "is", "its", "given", "with"].contains(word);
         let heading = self.heading().to_ascii_lowercase();
         let words = heading.split(|it: char| !it.is_ascii_alphanumeric()).filter(|word| !is_idle(word));
-        let words = Vec::from_iter(words.take(5));
+        let words = Vec::from_iter(words.take(7));
         format!("{:.60}-{:04x}", words.join("-"), crc32fast::hash(self.loss.as_bytes()) as u16)
     }
 
@@ -183,30 +192,31 @@ impl Example {
             (_, Some(back)) if self.title.ends_with("its argument") => {
                 format!("{steps}  was left as  {back}")
             }
-            (_, Some(back)) => format!("{steps}  came back as  {back}"),
+            (_, Some(back)) if !(back.ends_with("...") && steps.contains(script::ELIDED)) => {
+                format!("{steps}  came back as  {back}")
+            }
             _ => steps,
         }
     }
 }
 
-/// A family stands for its kinds if all are refused. What is refused only in company is left out.
-fn refusals(refused: &[Refusal], vocabulary: &Vocabulary) -> Vec<String> {
-    let is_refused =
-        |name: &str| refused.iter().any(|it| it.needs.iter().map(ToString::to_string).eq([name]));
+/// A family stands for its kinds if none came back. What is refused only in company is left out.
+fn refusals(refused: &[Refusal], vocabulary: &Vocabulary, readable: &[Term]) -> Vec<String> {
+    let families = BTreeSet::from_iter(
+        readable.iter().filter_map(|it| Some(&vocabulary.kinds[it.kind(vocabulary)?].family)),
+    );
     let mut names = Vec::new();
-    for Refusal { needs, .. } in refused {
-        let words = worded(needs);
+    for (number, Refusal { needs, .. }) in refused.iter().enumerate() {
+        let is_wider =
+            |(other, it): (usize, &Refusal)| other != number && it.needs.is_subset(&refused[number].traits);
+        let words = worded(needs, vocabulary);
         let family = vocabulary.kinds.iter().find(|kind| words == [&*kind.name]).map(|kind| &kind.family);
-        let is_whole = |family: &&String| {
-            vocabulary.kinds.iter().all(|it| it.family != **family || is_refused(&it.name))
-        };
-        let is_cycle = needs.iter().any(|need| need.detail == crate::term::A_CYCLE);
-        let name = match (family.filter(is_whole), &words[..]) {
+        let is_cycle = needs.contains(&Trait::of_whole(A_CYCLE));
+        let name = match (family.filter(|family| !families.contains(family)), &words[..]) {
+            _ if refused.iter().enumerate().any(is_wider) => continue,
             (Some(family), _) => family.clone(),
             (_, [only]) => only.clone(),
-            _ if is_cycle && !names.iter().any(|name: &String| name.contains(crate::term::A_CYCLE)) => {
-                words.join(" + ")
-            }
+            _ if is_cycle && !names.iter().any(|name: &String| name.contains(A_CYCLE)) => words.join(" + "),
             _ => continue,
         };
         names.extend((!names.contains(&name)).then_some(name));
@@ -251,22 +261,18 @@ impl AdapterReport {
                 .map(|()| path);
             example
         };
-        let finding = |losses: Vec<Loss>| {
-            let (harm, rank) = match losses[0].symptom.kind {
-                _ if losses[0].symptom.is_fatal() => (Harm::Crashed, 0),
-                FindingKind::Threw | FindingKind::Refused => (Harm::Unreadable, 0),
-                _ if losses[0].is_plain_change_of_type(vocabulary) => (Harm::Retyped, 0),
-                FindingKind::SharingChanged | FindingKind::Reordered | FindingKind::Accepted => {
-                    (Harm::Changed, 2)
-                }
-                kind => (Harm::Changed, u8::from(kind == FindingKind::TypeChanged)),
-            };
-            let mut examples = Vec::from_iter(losses.iter().map(&mut example));
+        let finding = |losses: Vec<&Loss>| {
+            let is_minor = matches!(
+                losses[0].symptom.kind,
+                FindingKind::SharingChanged | FindingKind::Reordered | FindingKind::Accepted
+            );
+            let (harm, mut examples) =
+                (losses[0].harm(), Vec::from_iter(losses.into_iter().map(&mut example)));
             examples.sort_by_key(|example| example.known);
-            (rank, AdapterFinding { harm, known: examples[0].known, examples })
+            (is_minor, AdapterFinding { harm, known: examples[0].known, examples })
         };
-        let mut findings = Vec::from_iter(cause::joined(losses, vocabulary).into_iter().map(finding));
-        findings.sort_by_key(|(rank, finding)| (finding.harm, *rank));
+        let mut findings = Vec::from_iter(cause::joined(&losses, vocabulary).into_iter().map(finding));
+        findings.sort_by_key(|(is_minor, finding)| (finding.harm, *is_minor));
         let cases = |count: usize| counted(count as u64, "case");
         notes.extend(
             (tally.left_out > 0)
@@ -289,7 +295,7 @@ impl AdapterReport {
             seconds: time.as_secs_f64(),
             cases_per_second: tally.cases as f64 / time.as_secs_f64(),
             findings: findings.into_iter().map(|(_, finding)| finding).collect(),
-            refused: refusals(&tally.refused, vocabulary),
+            refused: refusals(&tally.refused, vocabulary, &checks.pools.borrow().kinds),
             stale,
             notes: notes.iter().chain(&failure).map(|note| printable(note)).collect(),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use truecopy_harness::{Property, Source};
@@ -18,6 +19,7 @@ use crate::vocabulary::{Hole, Vocabulary};
 use crate::{AdapterError, AdapterReport, Driver, KnownLosses, Result, cause};
 
 const RANDOM_VALUES: usize = 4000;
+const CHANGED_OWN_VALUES: usize = 15_000;
 const RANDOM_OWN_VALUES: usize = 1500;
 /// For the first form of a family that has a scalar, and for each other one.
 const RANDOM_SCALARS: [usize; 2] = [250, 20];
@@ -69,10 +71,11 @@ impl Audit {
                 "the adapter has no `examples` and no `models`".to_owned(),
             ));
         }
-        if self.only_own {
-            rounds.of_own_values(&own)
-        } else {
-            rounds.of_all_values()
+        if !own.is_empty() {
+            rounds.of_own_values(&own);
+        }
+        if !self.only_own {
+            rounds.of_all_values();
         }
         let (notes, mut tally) = rounds.finish();
         let losses = cause::confirmed(&checks, std::mem::take(&mut tally.groups), &mut tally.unsteady);
@@ -128,39 +131,49 @@ impl Rounds<'_> {
     }
 
     /// Tries the user's own values, and gives some that came back.
-    fn own_values(&mut self) -> Result<Vec<Value>> {
+    fn own_values(&mut self) -> Result<Vec<Case>> {
         let vocabulary = self.vocabulary;
         let examples = own::examples(vocabulary, &self.checks.adapter.loaded.examples);
         let models =
             Vec::from_iter((0..vocabulary.kinds.len()).filter(|&kind| vocabulary.kinds[kind].is_named));
         let mut variants = own::Variants::new(vocabulary, self.random.u64(..));
-        let forms =
-            models.iter().flat_map(|&kind| &vocabulary.kinds[kind].forms).map(|&it| vocabulary.simplest(it));
-        let first = Vec::from_iter(examples.iter().cloned().chain(forms));
-        if first.is_empty() {
+        let plainest = models.iter().map(|&kind| vocabulary.simplest(vocabulary.kinds[kind].forms[0]));
+        let origins = Vec::from_iter(examples.iter().cloned().chain(plainest).map(Rc::new));
+        if origins.is_empty() {
             return Ok(Vec::new());
         }
-        let changed =
-            examples.iter().map(|example| variants.of_example(example, &Hole::Value)).collect::<Vec<_>>();
-        let changed =
-            changed.into_iter().flatten().chain(models.iter().flat_map(|&kind| variants.of_model(kind)));
-        let changed = self.sample(changed.map(Case::from).collect(), 10 * RANDOM_OWN_VALUES);
-        let random = self.drawn(RANDOM_OWN_VALUES, |source| match random::pick(source, &first) {
-            Some(example) if examples.contains(example) => {
-                own::mutated(vocabulary, example, &Hole::Value, source).into()
-            }
-            _ => random::suiting(vocabulary, &Hole::Kinds(models.clone()), 5, source).into(),
+        // Each origin, and its kind if it is a model's.
+        let sources = Vec::from_iter(
+            origins.iter().zip(examples.iter().map(|_| None).chain(models.iter().copied().map(Some))),
+        );
+        let mut changed = Vec::new();
+        for &(origin, model) in &sources {
+            let terms = match model {
+                Some(kind) => variants.of_model(kind),
+                None => variants.of_example(origin, &Hole::Value),
+            };
+            changed.extend(terms.into_iter().map(|term| Case::made_from(origin, term)));
+        }
+        let changed = self.sample(changed, CHANGED_OWN_VALUES);
+        let random = self.drawn(RANDOM_OWN_VALUES, |source| {
+            let (origin, model) = *random::pick(source, &sources).unwrap_or(&sources[0]);
+            let term = match model {
+                Some(kind) => random::suiting(vocabulary, &Hole::Kinds(vec![kind]), 5, source),
+                None => own::mutated(vocabulary, origin, &Hole::Value, source),
+            };
+            Case::made_from(origin, term)
         });
+        let first = Vec::from_iter(origins.iter().map(|origin| Case::made_from(origin, Term::clone(origin))));
         let (mut unmade, mut made, mut readable) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
-        let cases = first.iter().cloned().map(Case::from).chain(changed).chain(random).collect();
-        self.watch(0.45, cases, &mut |case, outcome| {
-            let (value, kind) = (&case.calls[0].value, case.calls[0].value.root.kind(vocabulary));
+        let cases = first.iter().cloned().chain(changed).chain(random).collect();
+        self.watch(0.35, cases, &mut |case, outcome| {
+            let kind = case.calls[0].value.root.kind(vocabulary);
             match &outcome.unmade {
                 Some(reason) => drop(unmade.entry(kind).or_insert_with(|| reason.clone())),
                 None => drop(made.insert(kind)),
             }
             if outcome.has_come_back() && readable.len() < 400 {
-                readable.push(value.clone());
+                readable.push(case.clone());
             }
         });
         let is_lacking = |&&kind: &&usize| !made.contains(&Some(kind)) && unmade.contains_key(&Some(kind));
@@ -170,17 +183,17 @@ impl Rounds<'_> {
                 vocabulary.kinds[kind].type_name,
                 unmade[&Some(kind)]
             ))),
-            None if readable.is_empty() => Ok(first.into_iter().map(Value::from).collect()),
+            None if readable.is_empty() => Ok(first),
             None => Ok(readable),
         }
     }
 
-    fn of_own_values(&mut self, values: &[Value]) {
-        let few = self.random.choose_multiple(values.iter().cloned(), 6);
+    fn of_own_values(&mut self, cases: &[Case]) {
+        let few = self.random.choose_multiple(cases.iter().map(|case| case.calls[0].value.clone()), 6);
         let unwritable = Term::Literal(self.vocabulary.language.unwritable.clone(), None);
-        self.run(0.3, histories::after_failures(self.vocabulary, &few, &[unwritable]));
-        self.run(0.3, [histories::in_turn(&few), histories::cut_short(&few)].concat());
-        self.copies(0.3, values.iter().cloned().map(Case::from).collect());
+        self.run(0.1, histories::after_failures(self.vocabulary, &few, &[unwritable]));
+        self.run(0.1, [histories::in_turn(&few), histories::cut_short(&few)].concat());
+        self.copies(0.1, cases.to_vec());
         self.threads(&few);
     }
 
@@ -219,7 +232,7 @@ impl Rounds<'_> {
         let mut values = plain.clone();
         values.extend(
             self.random
-                .choose_multiple(pools.clean.iter(), 8)
+                .choose_multiple(pools.clean.iter().filter(|it| pools.kinds.contains(it)), 8)
                 .into_iter()
                 .map(|it| vocabulary.list(&[it, it]).into()),
         );
@@ -240,12 +253,12 @@ impl Rounds<'_> {
         self.run(0.3, grid.large());
         self.run(0.15, histories::after_many(vocabulary, &plain));
         self.run(0.15, other_cycles);
+        let crowds = grid.in_crowds(&mut self.random);
+        self.run(0.2, crowds);
         let checks = self.checks;
         let random = self.drawn(RANDOM_VALUES, |source| checks.generate(source));
         self.run(0.4, random);
-        let rest =
-            [self.sample(grid.rarer_in_every_container(), RARER_IN_CONTAINERS), grid.beside_every_kind()];
-        let rest = self.sample(rest.concat(), usize::MAX);
+        let rest = self.sample(grid.rarer_in_every_container(), RARER_IN_CONTAINERS);
         self.run(0.6, rest);
     }
 
@@ -264,14 +277,15 @@ impl Rounds<'_> {
         let (mut kinds, mut failing) = (BTreeSet::new(), BTreeSet::new());
         self.watch(0.4, terms.into_iter().map(Case::from).collect(), &mut |case, outcome| {
             let term @ &Term::Made(form, _) = &case.calls[0].value.root else { return };
-            let (kind, is_new_form) = (vocabulary.forms[form].kind, !forms.contains(&form));
+            let kind = vocabulary.forms[form].kind;
             let add = |pool: &mut Vec<Term>, belongs: bool| pool.extend(belongs.then(|| term.clone()));
             if !outcome.has_come_back() {
                 return add(&mut pools.failing, outcome.raised.is_some() && failing.insert(kind));
             }
             add(&mut pools.readable, true);
-            add(&mut pools.samples, needs.insert((form, case.traits(vocabulary, false))));
-            add(&mut pools.clean, is_new_form && outcome.symptoms.is_empty());
+            let is_sample = needs.insert((form, case.traits(vocabulary, false)));
+            add(&mut pools.samples, is_sample);
+            add(&mut pools.clean, is_sample && outcome.symptoms.is_empty());
             add(&mut pools.forms, forms.insert(form));
             add(&mut pools.kinds, kinds.insert(kind));
         });

@@ -223,11 +223,14 @@ impl Sort {
                     .collect()
             }
             // A header comes before the contents, so a buffer fills a few bytes short of its size.
-            Self::Length => [
-                around(&[16, 24, 32, 64, 128, 256], 2),
-                around(&[1 << 10, 1 << 12, 1 << 13, 1 << 14, 1 << 15, 1 << 16], 3),
-            ]
-            .concat(),
+            Self::Length => {
+                let small = around(&[16, 24, 32, 64, 128, 256], 2);
+                let large = [(10, 0), (12, 3), (13, 0), (14, 0), (15, 0), (16, 3)];
+                small
+                    .into_iter()
+                    .chain(large.into_iter().flat_map(|(power, below)| around(&[1 << power], below)))
+                    .collect()
+            }
             Self::Count => [Self::Few.edges(words), vec![Scalar::Size(1 << 16)]].concat(),
             Self::Few => [around(&[16, 24, 32, 64, 128, 256], 1), around(&[1 << 10, 1 << 12], 1)].concat(),
             // Far from where Python's limit of 1,000 frames ends a writer that takes one to four for each level.
@@ -349,12 +352,13 @@ impl Scalar {
             }
             Self::Real(bits) => {
                 let (real, size) = (f64::from_bits(bits), f64::from_bits(bits).abs());
-                let is_finite = real.is_finite();
+                let (is_finite, is_minus_zero) = (real.is_finite(), bits == 1 << 63);
                 chosen(&[
                     (real.is_nan(), "that is NaN"),
                     (real.is_infinite(), "that is infinite"),
-                    (size == 0.0, "that is 0"),
-                    (real.is_sign_negative(), "that is negative"),
+                    (is_minus_zero, "that is -0"),
+                    (size == 0.0 && (implied || !is_minus_zero), "that is 0"),
+                    (real.is_sign_negative() && (implied || !is_minus_zero), "that is negative"),
                     (is_finite && real.fract() != 0.0, "with a fraction"),
                     (is_finite && f64::from(real as f32) != real, "beyond single precision"),
                     (is_finite && size >= 1e15, "that is huge"),
@@ -380,6 +384,7 @@ impl Scalar {
     }
 }
 
+pub(crate) const SEVERAL: &str = "of several characters";
 const MARKER: &str = "that the format itself writes";
 
 fn text_details(units: &[u32], words: &[String], implied: bool) -> Vec<String> {
@@ -412,7 +417,7 @@ fn text_details(units: &[u32], words: &[String], implied: bool) -> Vec<String> {
     match units.len() {
         0 => details.push("that is empty".to_owned()),
         1 => {}
-        _ => details.push("of several characters".to_owned()),
+        _ => details.push(SEVERAL.to_owned()),
     }
     details
 }

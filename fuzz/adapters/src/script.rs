@@ -12,13 +12,14 @@ use crate::scalar::Scalar;
 use crate::session::Adapter;
 use crate::symptom::{self, Check};
 use crate::template::{Template, names_in};
-use crate::term::Spelled;
+use crate::term::{Spelled, Term};
 use crate::vocabulary::Vocabulary;
 use truecopy_harness::FindingKind;
 use truecopy_harness::text::printable;
 
 /// A step that a path repeats more often than this is taken in a loop.
 const LONGEST_RUN: usize = 4;
+pub(crate) const ELIDED: &str = "…";
 /// What would end the path of a URL, or change its meaning.
 const IN_A_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'#').add(b'?').add(b'\\');
 
@@ -27,10 +28,27 @@ fn suffix(case: &Case, number: usize) -> String {
     if case.calls.len() == 1 { String::new() } else { format!("_{}", number + 1) }
 }
 
+/// `term` without the parts that it has from `origin`, unless that is all of it.
+fn elided(term: &Term, origin: &Term, vocabulary: &Vocabulary) -> Term {
+    let Term::Made(form, parts) = term else { return term.clone() };
+    if term == origin || term.kind(vocabulary) != origin.kind(vocabulary) {
+        return term.clone();
+    }
+    let part = |(index, part): (usize, &Term)| match origin.parts().get(index) {
+        Some(usual) if usual != part => elided(part, usual, vocabulary),
+        _ if vocabulary.forms[*form].item.len() == 2 && index.is_multiple_of(2) => part.clone(),
+        Some(_) if !matches!(part, Term::Scalar(_)) => Term::Literal(ELIDED.to_owned(), None),
+        _ => part.clone(),
+    };
+    Term::Made(*form, parts.iter().enumerate().map(part).collect())
+}
+
 /// A case in a line for each call.
 pub(crate) fn summary(case: &Case, vocabulary: &Vocabulary) -> Vec<String> {
     let line = |call: &Call| {
-        let Spelled { bindings, ties, root } = call.value.spell(vocabulary, "value", "");
+        let mut value = call.value.clone();
+        case.origin.iter().for_each(|origin| value.root = elided(&value.root, origin, vocabulary));
+        let Spelled { bindings, ties, root } = value.spell(vocabulary, "value", "");
         let is_bound = bindings.iter().any(|(name, _)| *name == root);
         let bindings = bindings.into_iter().map(|(name, value)| format!("{name} = {value}"));
         let value = Vec::from_iter(bindings.chain(ties).chain((!is_bound).then_some(root))).join("; ");
@@ -72,7 +90,7 @@ pub(crate) fn write(adapter: &Adapter, loss: &Loss, heading: &str, is_async: boo
     for name in language.needed(&names) {
         let source = &language.definitions[name];
         if adapter.own_definitions.iter().any(|own| own == name) {
-            own_imports.push(source.clone());
+            own_imports.push(&**source);
             continue;
         }
         let (above, code): (Vec<_>, Vec<_>) = source.lines().partition(|line| language.is_import(line));
@@ -93,9 +111,12 @@ pub(crate) fn write(adapter: &Adapter, loss: &Loss, heading: &str, is_async: boo
     ];
     let comment =
         comment.map(|line| script.comment.fill(&[("text", &printable(line))]).trim_end().to_owned());
+    let space = if script.spacious { "\n" } else { "" };
+    let definitions = String::from_iter(definitions.iter().map(|code| format!("{space}{code}\n\n")))
+        + if definitions.is_empty() { "" } else { space };
     let source = frame.fill(&[
         ("comment", &comment.join("\n")),
-        ("imports", &Vec::from_iter(imports.into_iter().map(|(_, line)| line)).join("\n")),
+        ("imports", &merged(imports.into_iter().map(|(_, line)| line))),
         ("path", &quoted(&way)),
         ("folder", &quoted(&folder)),
         (
@@ -108,11 +129,20 @@ pub(crate) fn write(adapter: &Adapter, loss: &Loss, heading: &str, is_async: boo
         ),
         ("stem", &adapter.path.file_stem().unwrap_or_default().to_string_lossy()),
         ("functions", &functions),
-        ("definitions", &definitions.join("\n\n")),
-        ("statements", &statements),
+        ("body", &(definitions + &statements)),
     ]);
-    let lines = Vec::from_iter(source.lines().map(str::trim_end)).join("\n");
-    lines.replace("\n\n\n\n", "\n\n") + "\n"
+    Vec::from_iter(source.trim_end().lines().map(str::trim_end)).join("\n") + "\n"
+}
+
+/// Imports from one module share a line.
+fn merged<'i>(imports: impl Iterator<Item = &'i str>) -> String {
+    let imports = Vec::from_iter(imports.map(|line| line.rsplit_once(" import ").unwrap_or(("", line))));
+    let line = |imports: &[(&str, &str)]| match imports {
+        [("", whole)] => (*whole).to_owned(),
+        _ => format!("{} import {}", imports[0].0, Vec::from_iter(imports.iter().map(|it| it.1)).join(", ")),
+    };
+    Vec::from_iter(imports.chunk_by(|first, second| first.0 == second.0 && !first.0.is_empty()).map(line))
+        .join("\n")
 }
 
 impl Writer<'_> {
@@ -165,7 +195,6 @@ impl Writer<'_> {
         let checks = self.check();
         match self.script.race.as_ref().zip(case.pauses.get(1..)) {
             Some((race, second)) => {
-                let checks = if checks.is_empty() { vec![self.statement("back_1, back_2")] } else { checks };
                 let (count, pause) = ((2 * outcome.lines).max(2 * case.pauses[0] + 10), second.first());
                 let pause = pause.map(|line| format!(", {line}")).unwrap_or_default();
                 let names = [
@@ -242,6 +271,14 @@ impl Writer<'_> {
         let [sent, back] = &sides;
         let (template, holes, starts, paths) = match &symptom.check {
             Check::Returns => return lines,
+            Check::Answers(path, answer) => {
+                let (question, template) = (
+                    self.follow(back, path, &mut lines),
+                    if *answer { &script.holds } else { &script.fails },
+                );
+                lines.push(template.fill(&[("it", &question)]));
+                return lines;
+            }
             Check::SameType(first, second) => {
                 (&script.same_type, ["sent", "back"], [sent, back], [first, second])
             }

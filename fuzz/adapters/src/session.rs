@@ -19,7 +19,7 @@ use crate::{AdapterError, Driver, Result};
 
 const LOAD_LIMIT: Duration = Duration::from_secs(120);
 const MEMORY_LIMIT: usize = 1 << 30;
-/// How many times its processor time a case may take on the clock, and a heavy one of both.
+/// How many times the timeout a case may take on the clock, and a heavy one of the processor.
 const SLACK: u32 = 3;
 /// After so many cases the process is started again, so that all it has run can be replayed in a few seconds.
 const LONGEST_LOG: usize = 8192;
@@ -211,7 +211,7 @@ impl Session {
         (connection.limit, connection.processor_limit, connection.memory_limit) = (LOAD_LIMIT, None, None);
         let failed = |reason: &str| AdapterError::Load {
             adapter: adapter.to_owned(),
-            reason: reason.trim().to_owned(),
+            reason: reason.trim_end().to_owned(),
         };
         let reply = match connection.ask(&self.opening).map_err(AdapterError::protocol)? {
             Ok(reply) => reply,
@@ -244,7 +244,8 @@ impl Session {
         let mut outcomes = Vec::new();
         for case in cases {
             let (limit, connection) = (adapter.timeout_of(case), &mut self.connection);
-            (connection.limit, connection.processor_limit) = (limit * SLACK, Some(limit));
+            (connection.limit, connection.processor_limit) =
+                (limit + adapter.timeout * (SLACK - 1), Some(limit));
             connection.memory_limit = Some(MEMORY_LIMIT);
             self.log.push(Rc::clone(case));
             let outcome = match connection.receive().map_err(AdapterError::protocol)? {

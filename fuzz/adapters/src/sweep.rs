@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use truecopy_harness::FindingKind;
 use truecopy_harness::pipeline::{Effort, Group, Search};
 
 use crate::case::{AFTER_A_FAILURE, Call, Case};
@@ -17,9 +16,10 @@ use crate::term::{Term, Trait};
 const BATCH_TIME: Duration = Duration::from_millis(60);
 const LARGEST_BATCH: usize = 512;
 /// How long the last failure may still be shrunk once the time is up.
-const GRACE: Duration = Duration::from_secs(3);
+const GRACE: Duration = Duration::from_secs(2);
 /// How often the calls before a failure are searched for its cause.
 const INQUESTS: usize = 2;
+const MOST_VICTIMS: usize = 10;
 
 /// A failure is shrunk only if no loss so far explains it, and the like of a death is left out after a second.
 const EFFORT: Effort = Effort {
@@ -35,6 +35,7 @@ const EFFORT: Effort = Effort {
 /// A cause of refusals, which are no losses.
 pub(crate) struct Refusal {
     pub needs: BTreeSet<Trait>,
+    pub traits: BTreeSet<Trait>,
     pub error: String,
 }
 
@@ -64,6 +65,8 @@ pub(crate) struct Sweeper<'s> {
     inquests: usize,
     /// The size and the time of the last heavy case with these forms.
     paces: BTreeMap<Vec<usize>, (u32, Duration)>,
+    /// How many losses need each trait around the part that changes.
+    surroundings: BTreeMap<Trait, usize>,
     tally: Tally,
 }
 
@@ -80,8 +83,18 @@ impl<'s> Sweeper<'s> {
         let mut search = Search::new(checks, Effort { time: time + GRACE, ..EFFORT });
         // In its round 0, a search explains nothing.
         search.next_round(1);
-        let (shows, is_stateful, inquests, paces, tally) = Default::default();
-        Self { checks, search, deadline: Instant::now() + time, shows, is_stateful, inquests, paces, tally }
+        let (shows, is_stateful, inquests, paces, surroundings, tally) = Default::default();
+        Self {
+            checks,
+            search,
+            deadline: Instant::now() + time,
+            shows,
+            is_stateful,
+            inquests,
+            paces,
+            surroundings,
+            tally,
+        }
     }
 
     /// Runs cases for at most this share of the time that is left, and gives those that it did not get to.
@@ -155,9 +168,11 @@ impl<'s> Sweeper<'s> {
             let vocabulary = &self.checks.adapter.vocabulary;
             let traits = case.traits(vocabulary, true);
             if self.tally.refused.iter().all(|known| !known.needs.is_subset(&traits)) {
-                self.tally
-                    .refused
-                    .push(Refusal { needs: case.traits(vocabulary, false), error: raised.summary() });
+                self.tally.refused.push(Refusal {
+                    needs: case.traits(vocabulary, false),
+                    traits,
+                    error: raised.summary(),
+                });
             }
         }
     }
@@ -166,7 +181,9 @@ impl<'s> Sweeper<'s> {
     fn judge(&mut self, case: &Case, outcome: &Rc<Outcome>, earlier: &[Rc<Case>]) -> bool {
         let mut losses = self.checks.losses(case, outcome, false).into_iter();
         losses.all(|symptom| {
-            if !symptom.is_fatal() && self.search.explains(case, &symptom.finding(case)) {
+            if !symptom.is_fatal() && self.search.explains(case, &symptom.finding(case))
+                || self.is_more_of_the_same(case, symptom)
+            {
                 return true;
             }
             if !self.is_stateful {
@@ -180,9 +197,20 @@ impl<'s> Sweeper<'s> {
         })
     }
 
+    /// Where every value changes, as under a key that is not escaped, a few kinds of value say as much as all.
+    fn is_more_of_the_same(&self, case: &Case, symptom: &Symptom) -> bool {
+        let mut worn = self.surroundings.iter().filter(|(_, losses)| **losses >= MOST_VICTIMS).peekable();
+        symptom.victim.is_some() && worn.peek().is_some() && {
+            let needs = case.traits(&self.checks.adapter.vocabulary, false);
+            let is_victim =
+                |need: &Trait| symptom.victim.as_ref().is_some_and(|(name, _)| *name == need.kind);
+            worn.any(|(need, _)| needs.contains(need) && !is_victim(need))
+        }
+    }
+
     fn pursue(&mut self, case: Case, symptom: &Symptom, earlier: &[Rc<Case>]) -> bool {
         let checks = self.checks;
-        let is_doubtful = (self.is_stateful || case.is_history()) && symptom.kind != FindingKind::Timeout;
+        let is_doubtful = self.is_stateful || case.is_history();
         if !is_doubtful || checks.fails_in_a_new_process(&case) {
             self.report(case.clone(), symptom);
             if !checks.was_unconfirmed.get() {
@@ -206,7 +234,17 @@ impl<'s> Sweeper<'s> {
 
     fn report(&mut self, case: Case, symptom: &Symptom) {
         let finding = symptom.finding(&case);
+        let known = self.search.found().groups.len();
         self.search.report(case, finding);
+        let vocabulary = &self.checks.adapter.vocabulary;
+        for (group, (victim, _)) in self.search.found().groups[known..].iter().zip(&symptom.victim) {
+            let needs = group.case.traits(vocabulary, false).into_iter();
+            for need in needs
+                .filter(|need| need.kind != *victim && !need.kind.is_empty() && need.is_telling(vocabulary))
+            {
+                *self.surroundings.entry(need).or_default() += 1;
+            }
+        }
         let needs_failure = |group: &Group<Case>| group.finding.filing().needs == [AFTER_A_FAILURE];
         self.checks.session.borrow_mut().restarts_after_errors =
             self.search.found().groups.iter().any(needs_failure);

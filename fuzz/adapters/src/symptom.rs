@@ -42,6 +42,8 @@ pub(crate) enum Check {
     /// Of a part of what went in, and of what came back.
     SameType(Path, Path),
     Equal(Path, Path),
+    /// Of a question about what came back: that the answer is yes, or no.
+    Answers(Path, bool),
     /// Of two parts of what came back.
     Identical(Path, Path),
     Distinct(Path, Path),
@@ -61,10 +63,12 @@ pub(crate) struct Symptom {
     pub victim: Option<(String, String)>,
     /// The check is of the argument after the call, and not of what came back.
     pub is_of_argument: bool,
+    /// A set or a map kept some of its keys, as it does when two become equal.
+    pub is_collision: bool,
 }
 
 /// In a value of more nodes, the one that changed is hard to see.
-const MOST_AT_A_GLANCE: usize = 20;
+const MOST_AT_A_GLANCE: usize = 12;
 const CUT_SHORT: &str = "data that is cut short is read as another value";
 
 impl Raised {
@@ -80,14 +84,15 @@ impl Raised {
     }
 
     pub fn summary(&self) -> String {
-        format!("{}: {}", self.class, self.message.lines().next().unwrap_or_default())
+        format!("{}: {}", self.class, Vec::from_iter(self.message.split_whitespace()).join(" "))
     }
 }
 
 impl Symptom {
     fn new(call: usize, kind: FindingKind, title: &str, message: String) -> Self {
         let title = printable(title).replace('|', "/");
-        Self { title, kind, message, call, check: Check::Returns, victim: None, is_of_argument: false }
+        let (victim, is_of_argument, is_collision) = Default::default();
+        Self { title, kind, message, call, check: Check::Returns, victim, is_of_argument, is_collision }
     }
 
     /// For a case that ended the process, or would have.
@@ -107,11 +112,7 @@ impl Symptom {
 
     /// Leaked state shows in any number of ways, so all those of a history are one.
     pub fn title_in(&self, case: &Case) -> &str {
-        if case.is_history() && !self.is_fatal() {
-            "a value that survives alone goes wrong"
-        } else {
-            &self.title
-        }
+        if case.is_history() && !self.is_fatal() { "a sound value goes wrong" } else { &self.title }
     }
 
     pub fn finding(&self, case: &Case) -> Finding {
@@ -155,7 +156,10 @@ pub(crate) fn judge(number: usize, call: &Call, told: &Told, syntax: &Syntax) ->
             let symptom = Symptom::new(number, kind, &title, detail(&comparison, pair, change));
             if symptoms.iter().all(|known| known.title != symptom.title) {
                 let check = Paths { comparison: &comparison, syntax }.check(pair, change);
-                symptoms.push(Symptom { check, victim, is_of_argument, ..symptom });
+                let (sent, back) = comparison.nodes(pair);
+                let is_collision =
+                    change == Change::Fewer && sent.layout != Layout::Items && !back.parts.is_empty();
+                symptoms.push(Symptom { check, victim, is_of_argument, is_collision, ..symptom });
             }
         }
     }
@@ -237,13 +241,11 @@ struct Paths<'c> {
 
 /// `template` with all but its `<it>` filled, and split there. An expression may have several.
 pub(crate) fn step(template: &Template, values: &[(&str, &str)]) -> Vec<String> {
-    let mut pieces = vec![String::new()];
-    let mut last = String::new();
+    let (mut pieces, mut last) = (Vec::new(), String::new());
     template.write(&mut last, |name, out| match values.iter().find(|(hole, _)| *hole == name) {
         Some((_, value)) => out.push_str(value),
         None => pieces.push(std::mem::take(out)),
     });
-    pieces.remove(0);
     pieces.push(last);
     pieces
 }
@@ -252,28 +254,31 @@ impl Paths<'_> {
     fn check(&self, pair: usize, change: Change) -> Check {
         let (syntax, (node, _)) = (self.syntax, self.comparison.nodes(pair));
         let [sent, back] = [0, 1].map(|side| self.path(pair, side));
-        let equal = |template: &Template, values: &[(&str, &str)]| {
-            let [sent, back] = [&sent, &back].map(|path| [&path[..], &[step(template, values)]].concat());
+        let equal = |template: &Template| {
+            let [sent, back] = [&sent, &back].map(|path| [&path[..], &[step(template, &[])]].concat());
             Check::Equal(sent, back)
+        };
+        let answers = |question: &Template, key: &str, answer: bool| {
+            Check::Answers([&back[..], &[step(question, &[("key", key)])]].concat(), answer)
         };
         match change {
             Change::Type => Check::SameType(sent, back),
             Change::Literal => match syntax.exact.get(&node.type_name) {
-                Some(exact) => equal(exact, &[]),
+                Some(exact) => equal(exact),
                 None => Check::Equal(sent, back),
             },
-            Change::Aspect(number) => equal(&node.aspects[number].expression.clone().into(), &[]),
-            Change::Fewer | Change::More => equal(&syntax.size, &[]),
+            Change::Aspect(number) => equal(&node.aspects[number].expression.clone().into()),
+            Change::Fewer | Change::More => equal(&syntax.size),
             Change::FieldLost(name, is_crossed) => {
                 let has = if is_crossed { &syntax.has_field_or_entry } else { &syntax.has_field };
-                equal(has, &[("key", literal(self.comparison.sent, name))])
+                answers(has, literal(self.comparison.sent, name), true)
             }
             Change::FieldGained(name) => {
-                equal(&syntax.has_field, &[("key", literal(self.comparison.back, name))])
+                answers(&syntax.has_field, literal(self.comparison.back, name), false)
             }
-            Change::Order if node.layout == Layout::Entries => equal(&syntax.keys, &[]),
-            Change::Order => equal(&syntax.members, &[]),
-            Change::FieldOrder => equal(&syntax.field_names, &[]),
+            Change::Order if node.layout == Layout::Entries => equal(&syntax.keys),
+            Change::Order => equal(&syntax.members),
+            Change::FieldOrder => equal(&syntax.field_names),
             Change::Split(first) => Check::Identical(self.path(first, 1), back),
             Change::Merged(first) => Check::Distinct(self.path(first, 1), back),
             Change::Aliased => Check::Apart(sent, back),

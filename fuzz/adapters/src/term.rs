@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scalar::Scalar;
+use crate::case::{COPY, OWN};
+use crate::scalar::{SEVERAL, Scalar};
 use crate::vocabulary::{Hole, Vocabulary};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,11 +52,21 @@ pub(crate) const IN_A_CONTAINER: &str = "a container";
 /// A form whose source shares an object has this in its variant.
 const SHARING: &str = "a shared object";
 pub(crate) const A_CYCLE: &str = "a cycle";
+pub(crate) const NESTED: &str = "inside another";
+pub(crate) const TWICE: &str = "a value that occurs twice";
 pub(crate) const AS_A_KEY: &str = "as a key";
 
 impl Trait {
     pub fn of_whole(detail: &str) -> Self {
         Self { kind: String::new(), detail: detail.to_owned() }
+    }
+
+    /// Whether losses that need it are likely to be related. Plain containers and repetition are needed by all sorts.
+    pub fn is_telling(&self, vocabulary: &Vocabulary) -> bool {
+        let plain = &vocabulary.language.plain;
+        let is_plain =
+            [&plain.list, &plain.map].contains(&&self.kind) && ["", NESTED].contains(&&*self.detail);
+        !is_plain && ![IN_A_CONTAINER, TWICE, SEVERAL, OWN, COPY].contains(&&*self.detail)
     }
 }
 
@@ -150,27 +161,28 @@ impl Term {
     pub fn traits(&self, vocabulary: &Vocabulary, is_key: bool, implied: bool, traits: &mut BTreeSet<Trait>) {
         let Some(kind) = self.kind(vocabulary).map(|kind| &vocabulary.kinds[kind]) else { return };
         let (mut details, mut holds) = (Vec::new(), false);
-        match self {
-            Self::Made(number, parts) => {
-                let form = &vocabulary.forms[*number];
-                for detail in &form.variant {
-                    if detail == SHARING {
-                        traits.insert(Trait::of_whole(SHARING));
-                    } else {
-                        details.push(detail.clone())
-                    }
-                }
-                for (index, part) in parts.iter().enumerate() {
-                    match part {
-                        Self::Scalar(scalar) => {
-                            details.extend(scalar.details(&vocabulary.language.words, implied))
-                        }
-                        _ => part.traits(vocabulary, form.hole(index) == Some(&Hole::Key), implied, traits),
-                    }
-                    holds |= !matches!(part, Self::Scalar(_));
+        if let Self::Made(number, parts) = self {
+            let form = &vocabulary.forms[*number];
+            for detail in &form.variant {
+                match detail.strip_prefix('(').and_then(|it| it.strip_suffix(')')).unwrap_or(detail) {
+                    bare if bare != detail && !implied => {}
+                    SHARING => drop(traits.insert(Trait::of_whole(SHARING))),
+                    bare => details.push(bare.to_owned()),
                 }
             }
-            _ => details.push("from an example".to_owned()),
+            let mut is_nested = false;
+            let mut note = |part: &Self| is_nested |= part.kind(vocabulary) == Some(form.kind);
+            parts.iter().for_each(|part| part.visit(&mut note));
+            details.extend(is_nested.then(|| NESTED.to_owned()));
+            for (index, part) in parts.iter().enumerate() {
+                match part {
+                    Self::Scalar(scalar) => {
+                        details.extend(scalar.details(&vocabulary.language.words, implied))
+                    }
+                    _ => part.traits(vocabulary, form.hole(index) == Some(&Hole::Key), implied, traits),
+                }
+                holds |= !matches!(part, Self::Scalar(_));
+            }
         }
         let is_plain = |form| vocabulary.kind_of(form).name == kind.name;
         let is_filler = kind.is_inner || is_plain(vocabulary.text);
@@ -208,7 +220,7 @@ impl Term {
                 edges.iter().position(|edge| edge == scalar).unwrap_or(edges.len() + length)
             }
             Self::Shared(_) => 2 * NODE,
-            Self::Literal(..) => 50 * NODE,
+            Self::Literal(..) => 0,
         }
     }
 }
@@ -299,7 +311,7 @@ impl Value {
         let details = [
             (is_cyclic, A_CYCLE),
             (is_shared && (implied || !is_cyclic), SHARING),
-            (is_repeated || is_shared && implied, "a value that occurs twice"),
+            (is_repeated || is_shared && implied, TWICE),
         ];
         traits.extend(
             details.iter().filter(|(applies, _)| *applies).map(|(_, detail)| Trait::of_whole(detail)),

@@ -3,7 +3,6 @@
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
 import process from "node:process";
-import readline from "node:readline";
 import { setImmediate } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { inspect, types } from "node:util";
@@ -45,7 +44,7 @@ function typeOf(value) {
 
 /** @param {any} value @returns {string} */
 function literal(value) {
-  if (Array.isArray(value)) return value.map(literal).join();
+  if (Array.isArray(value)) return (value.includes(0) ? value.map(literal) : value).join();
   if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "symbol") return `Symbol.for(${JSON.stringify(value.description)})`;
@@ -68,7 +67,8 @@ function fieldsOf(value) {
   if (ArrayBuffer.isView(value) || types.isStringObject(value)) return [];
   const isShared = (/** @type {symbol} */ key) => Symbol.keyFor(key)?.startsWith("nodejs.") === false;
   const keys = [...Object.keys(value), ...Object.getOwnPropertySymbols(value).filter(isShared)];
-  if (Array.isArray(value)) return keys.filter((key) => typeof key !== "string" || !/^(0|[1-9]\d*)$/.test(key));
+  // Indexes come first.
+  if (Array.isArray(value)) return keys.slice(keys.findLastIndex((key) => /^(0|[1-9]\d*)$/.test(String(key))) + 1);
   if (!(value instanceof Error)) return keys;
   const standard = ["name", "message", "stack", "cause", "errors"];
   const held = ["cause", "errors"].filter((key) => /** @type {Json} */ (value)[key] !== undefined);
@@ -86,7 +86,8 @@ function node(value, part) {
   if (typeof value === "function") return { type: "function" };
   /** @type {Json} */
   const described = { type: typeOf(value), identity: "own", unordered: value instanceof Error };
-  if (Array.isArray(value)) described.items = Array.from(value, part);
+  // A few bytes can claim a length of billions.
+  if (Array.isArray(value)) described.items = Array.from({ length: Math.min(value.length, 2 ** 20) }, (_, at) => part(value[at]));
   else if (types.isSet(value)) described.members = Array.from(value, part);
   else if (types.isMap(value)) described.entries = [...value].flatMap((entry) => entry.map(part));
   described.fields = fieldsOf(value).flatMap((key) => [part(key), part(value[key])]);
@@ -129,8 +130,18 @@ function describe(root, source) {
 /** @param {unknown} text @returns {string} */
 const encodable = (text) => Buffer.from(String(text).slice(0, 2000)).toString();
 
+/** On one line, and with no stack. @param {unknown} value @returns {string} */
+function shown(value) {
+  try {
+    const text = inspect(value, { depth: 4, breakLength: Infinity, compact: true });
+    return text.replace(/\n\s+at .*/g, "").replace(/\n\s*/g, " ");
+  } catch {
+    return `a broken ${typeOf(value)}`;
+  }
+}
+
 /** @param {any} error @returns {string} */
-const messageOf = (error) => encodable(typeof error?.message === "string" ? error.message : inspect(error));
+const messageOf = (error) => encodable(typeof error?.message === "string" ? error.message : shown(error));
 
 /** @param {any} data @returns {string[]} */
 function textsIn(data) {
@@ -139,7 +150,7 @@ function textsIn(data) {
   try {
     return [typeof data === "string" ? data : JSON.stringify(data)];
   } catch {
-    return [inspect(data)];
+    return [shown(data)];
   }
 }
 
@@ -192,8 +203,7 @@ function tell({ unmade, raised, after, sent, value, data, back }, isCopy, shows)
     const { json } = describe(back, isCopy ? sent.numbers : undefined);
     if (json !== sent.json) told.back = JSON.parse(json);
     if (shows) {
-      const shown = inspect(after ? value : back, { depth: 4, breakLength: Infinity, compact: true });
-      told.shown = encodable(shown.replace(/\n\s+at .*/g, "").replace(/\n\s*/g, " "));
+      told.shown = encodable(shown(after ? value : back));
       told.data = textsIn(data).map(encodable);
     }
   }
@@ -228,7 +238,7 @@ async function open({ adapter: path }) {
     process.removeAllListeners("uncaughtException");
     throw error;
   }
-  if (!adapter.encode && adapter.default) [adapter, frame] = [adapter.default, "any"];
+  if (adapter.default?.encode) [adapter, frame] = [adapter.default, "any"];
   const functions = ["encode", "decode", "copy"].filter((name) => typeof adapter[name] === "function");
   const examples = adapter.examples ?? [];
   Object.assign(globalThis, { examples });
@@ -241,10 +251,23 @@ function say(reply) {
   for (let written = 0; written < line.length; ) written += fs.writeSync(4, line, written);
 }
 
+/** Blocks, so that waiting for a request keeps nothing on the event loop. @returns {Generator<string>} */
+function* requests() {
+  const [chunk, decoder] = [Buffer.alloc(1 << 16), new TextDecoder()];
+  let rest = "";
+  for (let length; (length = fs.readSync(3, chunk)) > 0; ) {
+    const lines = decoder.decode(chunk.subarray(0, length), { stream: true }).split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+}
+
 process.on("uncaughtException", (error) => strays.push(error));
+process.once("beforeExit", () => say({ error: "a promise was left that nothing can settle", cause: "timeout" }));
 say({ protocol: 1, about: `Node ${process.versions.node}` });
-for await (const line of readline.createInterface(fs.createReadStream("", { fd: 3 }))) {
+for (const line of requests()) {
   const request = JSON.parse(line);
-  say(await (request.op === "open" ? open(request) : run(request)));
+  say(await (request.op === "open" ? open(request) : run(request).catch((error) => ({ error: shown(error) }))));
 }
 process.exit();

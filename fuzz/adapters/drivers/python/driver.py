@@ -150,6 +150,13 @@ def encodable(text: str) -> str:
     return text[:2000].encode(errors="backslashreplace").decode()
 
 
+def message_of(error: Exception) -> str:
+    try:
+        return str(error)
+    except Exception:
+        return ""
+
+
 def texts_in(data: object) -> Iterable[str]:
     if isinstance(data, (bytes, bytearray, memoryview)):
         return [bytes(data).decode(errors="replace")]
@@ -215,7 +222,7 @@ class Driver:
         except Exception as error:
             if isinstance(error, MemoryError):
                 raise
-            outcome["raised"] = [function, type(error).__name__, encodable(aspect(error, "str(<it>)")[1:-1])]
+            outcome["raised"] = [function, type(error).__name__, encodable(message_of(error))]
 
     def write(self, call: Json) -> Json:
         outcome: Json = {}

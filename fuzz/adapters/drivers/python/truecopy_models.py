@@ -84,9 +84,9 @@ class Models:
         self.names[kind] = name
         return name
 
-    def add(self, like: str, forms: list[Any], **more: Any) -> str:
-        name = f"{like}#{len(self.kinds)}"
-        self.kinds[name] = {"name": name, "type": like, "forms": forms, **more}
+    def add(self, type_name: str, forms: list[Any], **more: Any) -> str:
+        name = f"{type_name}#{len(self.kinds)}"
+        self.kinds[name] = {"name": name, "type": type_name, "forms": forms, **more}
         return name
 
     def hole(self, hint: Any) -> str:

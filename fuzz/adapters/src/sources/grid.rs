@@ -9,7 +9,10 @@ use crate::vocabulary::{Hole, Vocabulary};
 /// The first kinds of a language are its plain scalars, whose first values are easily taken for one another.
 const SCALAR_KINDS: usize = 6;
 /// How many pairs of one kind's values are tried.
-const PAIRS_OF_A_KIND: usize = 300;
+const PAIRS_OF_A_KIND: usize = 30;
+
+const CROWD: usize = 12;
+const CROWDS: usize = 400;
 
 /// A hole of a container that takes any value.
 pub(crate) struct Place {
@@ -131,10 +134,12 @@ impl Grid<'_> {
         let (vocabulary, mut terms) = (self.vocabulary, Vec::new());
         let of_kind =
             |kind| self.pools.samples.iter().filter(move |value| value.kind(vocabulary) == Some(kind));
-        let scalars = Vec::from_iter((0..SCALAR_KINDS).flat_map(|kind| of_kind(kind).take(3)));
+        let forms = vocabulary.kinds.iter().take(SCALAR_KINDS).flat_map(|kind| &kind.forms);
+        let forms = forms.filter(|&&form| vocabulary.forms[form].variant.is_empty());
+        let scalars = Vec::from_iter(forms.flat_map(|&form| vocabulary.sweep(form, 0).into_iter().take(3)));
         let keys = self.places().into_iter().find(|place| place.is_key);
         for (first, second) in
-            scalars.iter().flat_map(|&first| scalars.iter().map(move |&second| (first, second)))
+            scalars.iter().flat_map(|first| scalars.iter().map(move |second| (first, second)))
         {
             terms.push(vocabulary.list(&[first, second]));
             if let Some(Term::Made(form, _)) = keys.as_ref().map(|place| &place.holder) {
@@ -145,6 +150,13 @@ impl Grid<'_> {
             }
         }
         for (kind, _) in vocabulary.common_kinds() {
+            // Two lists hold every pair in both orders.
+            let mut all =
+                Vec::from_iter(self.pools.clean.iter().filter(|value| value.kind(vocabulary) == Some(kind)));
+            for _ in (0..2).take(all.len()) {
+                terms.push(vocabulary.list(&all));
+                all.reverse();
+            }
             let pairs = of_kind(kind).flat_map(|first| of_kind(kind).map(move |second| [first, second]));
             terms.extend(
                 random.choose_multiple(pairs, PAIRS_OF_A_KIND).iter().map(|pair| vocabulary.list(pair)),
@@ -153,14 +165,17 @@ impl Grid<'_> {
         terms.into_iter().map(Case::from).collect()
     }
 
-    pub fn beside_every_kind(&self) -> Vec<Case> {
-        let kinds = &self.pools.kinds;
-        kinds
-            .iter()
-            .flat_map(|first| {
-                kinds.iter().map(move |second| self.vocabulary.list(&[first, second, first]).into())
-            })
-            .collect()
+    /// Many values in one list, and then again in another order, so that a few cases hold every pair.
+    pub fn in_crowds(&self, random: &mut fastrand::Rng) -> Vec<Case> {
+        let crowd = |round: usize| {
+            let pool = if round.is_multiple_of(2) { &self.pools.clean } else { &self.pools.kinds };
+            let mut crowd = random.choose_multiple(pool, CROWD);
+            random.shuffle(&mut crowd);
+            crowd.extend_from_within(..);
+            random.shuffle(&mut crowd[CROWD.min(pool.len())..]);
+            (!crowd.is_empty()).then(|| self.vocabulary.list(&crowd).into())
+        };
+        (0..CROWDS).filter_map(crowd).collect()
     }
 
     pub fn shared(&self) -> Vec<Case> {
@@ -218,7 +233,8 @@ impl Grid<'_> {
             for term in vocabulary.sweep(*form, u32::MAX) {
                 let size = Value::from(term.clone()).size();
                 if is_length {
-                    cases.push(Case::from(vocabulary.list(&[&term, &self.word("word"), &term])));
+                    let items = [&term, &self.word("word"), &term];
+                    cases.push(Case::from(vocabulary.list(&items[..if size > HEAVY { 2 } else { 3 }])));
                 }
                 cases.extend((size > HEAVY).then(|| term.into()));
             }

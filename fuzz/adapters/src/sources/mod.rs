@@ -19,7 +19,7 @@ pub(crate) struct Pools {
     pub forms: Vec<Term>,
     /// One of those for each kind.
     pub kinds: Vec<Term>,
-    /// Those of the forms that came back unchanged.
+    /// Those of the samples that came back unchanged.
     pub clean: Vec<Term>,
     /// One for each kind of which some value raised an error.
     pub failing: Vec<Term>,

@@ -26,8 +26,7 @@ pub(crate) fn examples(vocabulary: &Vocabulary, description: &Description) -> Ve
         let mut reader = Reader { vocabulary, description, seen: BTreeSet::new() };
         let path = reader.path("examples", Access::Item(index));
         let term = reader.term(id, &path, 0);
-        let whole = Term::Literal(path, term.kind(vocabulary));
-        terms.extend(if term == whole { vec![term] } else { vec![term, whole] });
+        terms.extend([term, Term::Literal(path, None)]);
     }
     terms
 }
@@ -53,7 +52,11 @@ impl Reader<'_> {
             })
         };
         let kind = is_it(true).or_else(|| is_it(false));
-        let whole = Term::Literal(node.literal.clone().unwrap_or_else(|| path.to_owned()), kind);
+        // Nothing says what else an empty container, or one that is used whole, may hold.
+        let is_leaf = node.layout == Layout::None
+            && kind.is_some_and(|kind| vocabulary.kinds[kind].each.holes().is_empty());
+        let whole =
+            Term::Literal(node.literal.clone().unwrap_or_else(|| path.to_owned()), kind.filter(|_| is_leaf));
         let is_small = depth < DEEPEST && node.parts.len() + node.fields.len() <= MOST_PARTS;
         let parted = kind.filter(|_| node.literal.is_none() && is_small && self.seen.insert(id));
         parted.and_then(|kind| self.parted(id, kind, path, depth + 1)).unwrap_or(whole)
