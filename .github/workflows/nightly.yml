@@ -57,7 +57,7 @@ jobs:
           if-no-files-found: error
           retention-days: 14
 
-  # It builds some fifty outside crates, which is too slow for a pull request.
+  # It builds or installs a hundred outside releases, which is too slow for a pull request.
   real-bugs:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

@@ -22,6 +22,8 @@ def _program() -> Path:
 def _main() -> NoReturn:
     try:
         program = _program()
+        # So that `audit python` has this environment's packages, even if it is not activated.
+        os.environ.setdefault("TRUECOPY_PYTHON", sys.executable)
         # With no process in between, signals and the exit status are the command's own.
         os.execv(program, [str(program), *sys.argv[1:]])
     except OSError as error:

@@ -19,7 +19,13 @@ use crate::{Outcome, output};
 )]
 pub struct Python {
     /// The interpreter, which brings its packages
-    #[arg(long, value_name = "PROGRAM", default_value = "python3")]
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        default_value = "python3",
+        env = "TRUECOPY_PYTHON",
+        hide_env_values = true
+    )]
     python: PathBuf,
     #[command(flatten)]
     common: Common,

@@ -24,7 +24,9 @@ fn it_tells_its_version() {
 
 #[test]
 fn each_command_has_an_example_whose_options_exist() {
-    for name in commands().into_iter().chain(["audit java".to_owned()]) {
+    for name in
+        commands().into_iter().chain(["java", "python", "node", "driver"].map(|name| format!("audit {name}")))
+    {
         let help = truecopy(checkout(), &format!("{name} --help")).exits(0).out;
         let (options, examples) =
             help.split_once("\nExample").unwrap_or_else(|| panic!("{name} has no example"));

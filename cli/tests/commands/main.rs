@@ -1,5 +1,7 @@
 //! The commands, run as a user runs them.
 
+#[cfg(unix)]
+mod adapters;
 mod audit;
 mod dependencies;
 mod flink;

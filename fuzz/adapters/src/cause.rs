@@ -8,7 +8,7 @@ use truecopy_harness::FindingKind;
 use truecopy_harness::pipeline::Group;
 
 use crate::Harm;
-use crate::case::{COPY, Case, OWN};
+use crate::case::{COPY, Case, OWN, Verb};
 use crate::property::Checks;
 use crate::session::Outcome;
 use crate::symptom::{Check, Symptom};
@@ -131,12 +131,16 @@ impl Sorted<'_> {
         let detailed = |it: &Self| {
             BTreeSet::from_iter(it.context.iter().map(|need| need.1.to_owned()).filter(|it| !it.is_empty()))
         };
+        let families = |it: &Self| BTreeSet::from_iter(it.context.iter().map(|need| need.0.to_owned()));
         let shown = |loss: &Loss| {
             loss.outcome.shown.first().cloned().flatten().filter(|it| it.len() > LONGEST_CHANCE)
         };
         match kind {
+            // Data that a later call overwrites is not safe from another thread either.
             _ if ours.case.is_history() || theirs.case.is_history() => {
-                has_title && ours.needs == theirs.needs
+                let shares_buffer =
+                    |loss: &Loss| !loss.case.pauses.is_empty() || loss.case.calls[0].verb == Verb::Late;
+                has_title && (ours.needs == theirs.needs || shares_buffer(ours) && shares_buffer(theirs))
             }
             _ if [OWN, COPY]
                 .map(Trait::of_whole)
@@ -162,7 +166,9 @@ impl Sorted<'_> {
             _ if self.victim != other.victim => false,
             FindingKind::TypeChanged => how(ours) == how(theirs) || ours.harm() == Harm::Retyped,
             _ if self.victim.is_some() => how(ours) == how(theirs) && overlap,
-            FindingKind::Threw if ours.case.origin.is_some() => has_title && self.context == other.context,
+            FindingKind::Threw if ours.case.origin.is_some() => {
+                has_title && families(self) == families(other)
+            }
             FindingKind::Threw => {
                 has_title || self.context == other.context || ours.needs.is_subset(&theirs.traits)
             }

@@ -35,9 +35,13 @@ impl Driver {
         match self {
             Self::Python(_) => &[
                 ("truecopy_driver.py", include_str!("../drivers/python/driver.py")),
+                ("truecopy_describe.py", include_str!("../drivers/python/truecopy_describe.py")),
                 ("truecopy_models.py", include_str!("../drivers/python/truecopy_models.py")),
             ],
-            Self::Node(_) => &[("truecopy-driver.mjs", include_str!("../drivers/node/driver.mjs"))],
+            Self::Node(_) => &[
+                ("truecopy-driver.mjs", include_str!("../drivers/node/driver.mjs")),
+                ("describe.mjs", include_str!("../drivers/node/describe.mjs")),
+            ],
             Self::Other(..) => &[],
         }
     }

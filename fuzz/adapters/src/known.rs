@@ -83,3 +83,37 @@ impl KnownLosses {
         Ok(new.len())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<Vec<String>> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        Ok(KnownLosses::read(file.path(), false)?.lines().map(str::to_owned).collect())
+    }
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let text = "\u{feff}# why\r\n\r\n  tuple becomes list | tuple \r\n";
+        let wide = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        for bytes in [text.as_bytes(), &wide] {
+            assert_eq!(read(bytes).unwrap(), ["tuple becomes list | tuple"]);
+        }
+        assert!(read(b"a\n<<<<<<< HEAD\n").unwrap_err().to_string().contains("line 2"));
+    }
+
+    #[test]
+    fn a_line_covers_only_its_own_title_with_all_that_it_needs() {
+        let covers = |title, traits: &[&str]| {
+            KnownLosses::covers(
+                "int  becomes str|int as a key",
+                title,
+                &Vec::from_iter(traits.iter().map(|&it| it.into())),
+            )
+        };
+        assert!(covers("int becomes str", &["dict", "int as a key"]));
+        assert!(!covers("int becomes str", &["int"]) && !covers("int becomes float", &["int as a key"]));
+    }
+}

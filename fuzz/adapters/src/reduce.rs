@@ -239,7 +239,7 @@ impl Reducer<'_> {
     /// With fewer parts.
     fn smaller(&self, term: &Term, hole: &Hole) -> Vec<Term> {
         let vocabulary = self.vocabulary;
-        let mut terms = vec![vocabulary.simplest_for(hole)];
+        let mut terms = vec![vocabulary.simplest_for(hole), vocabulary.text(Scalar::text("b"))];
         terms.extend(term.parts().iter().cloned());
         terms.extend(self.fewer_items(term));
         terms.retain(|term| vocabulary.fits(hole, term));
@@ -268,8 +268,7 @@ impl Reducer<'_> {
         let (kind, first) =
             (&vocabulary.kinds[number], |kind: usize| vocabulary.simplest(vocabulary.kinds[kind].forms[0]));
         let containers = [vocabulary.list, vocabulary.map].map(|form| vocabulary.forms[form].kind);
-        let mut terms = vec![vocabulary.text(Scalar::text("b"))];
-        terms.extend((0..PLAIN_KINDS).chain(containers).map(first));
+        let mut terms = Vec::from_iter((0..PLAIN_KINDS).chain(containers).map(first));
         let Term::Made(form, parts) = term else { return Vec::new() };
         let held = Vec::from_iter(parts.iter().filter(|part| vocabulary.fits(&Hole::Value, part)));
         if !held.is_empty() {
@@ -333,5 +332,48 @@ impl Reducer<'_> {
         let items = (parts.len() - old.fixed.len()).checked_div(old.item.len()).unwrap_or(1);
         let holes = new.fixed.iter().chain((0..items).flat_map(|_| &new.item));
         Term::Made(to, holes.enumerate().map(|(index, hole)| take(index, hole)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use truecopy_harness::Source;
+
+    use super::*;
+    use crate::Driver;
+    use crate::script::summary;
+    use crate::sources::{Pools, grid, random};
+
+    /// Shrinks seeded random values for as long as their source has `words`.
+    fn shrunk(driver: Driver, words: &str) -> BTreeSet<String> {
+        let vocabulary = Vocabulary::new(driver.language().unwrap(), Vec::new()).unwrap();
+        let all = grid::alone(&vocabulary);
+        let [readable, samples, forms, kinds, clean, failing] = [(); 6].map(|()| all.clone());
+        let (pools, mut results) =
+            (Pools { readable, samples, forms, kinds, clean, failing }, BTreeSet::new());
+        let source = |case: &Case| summary(case, &vocabulary).concat();
+        for seed in 0..300 {
+            let mut input = [0; 256];
+            fastrand::Rng::with_seed(seed).fill(&mut input);
+            let mut next = Some(Case::from(random::value(&vocabulary, &pools, &mut Source::new(&input))));
+            while let Some(case) = next.take().filter(|case| source(case).contains(words)) {
+                assert!(case.calls[0].value.is_sound(&vocabulary));
+                simplify(&case, &vocabulary, &mut |simpler| {
+                    next = Some(simpler).filter(|simpler| source(simpler).contains(words));
+                    next.is_some()
+                });
+                results.extend(next.is_none().then(|| source(&case)));
+            }
+        }
+        results
+    }
+
+    #[test]
+    fn values_of_any_shape_shrink_to_the_one_part_that_matters() {
+        assert_eq!(
+            shrunk(Driver::Python("python3".into()), "Fraction("),
+            ["Fraction(1, 3)".to_owned()].into()
+        );
+        assert_eq!(shrunk(Driver::Node("node".into()), "new Date("), ["new Date(0)".to_owned()].into());
     }
 }

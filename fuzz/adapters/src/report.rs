@@ -165,6 +165,7 @@ impl Example {
         {
             title.replace_range(..at, &needs.remove(need));
         }
+        needs.retain(|need| !title.trim_start_matches("the ").starts_with(&format!("{need} ")));
         if needs.is_empty() { title } else { format!("{title}, given {}", needs.join(" + ")) }
     }
 
@@ -326,7 +327,9 @@ impl fmt::Display for AdapterFinding {
         writeln!(f, "  {}{script}\n      {}", first.heading(), first.story())?;
         let brief = |other: &Example| match () {
             () if other.title == first.title => other.needs.join(" + "),
-            () if other.needs == first.needs => other.title.clone(),
+            () if other.needs == first.needs || other.steps.concat().contains(script::ELIDED) => {
+                other.title.clone()
+            }
             () => abridged(&other.steps.join(" then "), SHOWN / 2),
         };
         let others = Vec::from_iter(others.map(brief));

@@ -23,7 +23,7 @@ const CHANGED_OWN_VALUES: usize = 15_000;
 const RANDOM_OWN_VALUES: usize = 1500;
 /// For the first form of a family that has a scalar, and for each other one.
 const RANDOM_SCALARS: [usize; 2] = [250, 20];
-const RARER_IN_CONTAINERS: usize = 5000;
+const RARER_IN_CONTAINERS: usize = 20_000;
 const COPIES: usize = 6000;
 const INPUT_BYTES: usize = 256;
 
@@ -192,7 +192,16 @@ impl Rounds<'_> {
         let few = self.random.choose_multiple(cases.iter().map(|case| case.calls[0].value.clone()), 6);
         let unwritable = Term::Literal(self.vocabulary.language.unwritable.clone(), None);
         self.run(0.1, histories::after_failures(self.vocabulary, &few, &[unwritable]));
-        self.run(0.1, [histories::in_turn(&few), histories::cut_short(&few)].concat());
+        let roots = Vec::from_iter(cases.iter().take(20).map(|case| case.calls[0].value.root.clone()));
+        self.run(
+            0.1,
+            [
+                histories::in_turn(&few),
+                histories::cut_short(&few),
+                histories::changed(self.vocabulary, &roots),
+            ]
+            .concat(),
+        );
         self.copies(0.1, cases.to_vec());
         self.threads(&few);
     }
@@ -216,7 +225,7 @@ impl Rounds<'_> {
         let (first_cycles, other_cycles) = cycles.split_at(cycles.len().min(2 * grid.places().len().min(12)));
         let other_cycles = self.sample(other_cycles.into(), usize::MAX);
         let copies = [&contained[..], &shared, first_cycles].concat();
-        self.run(0.15, contained);
+        self.run(0.15, [contained, grid.many_in_every_container()].concat());
         self.run(0.1, [&shared[..], first_cycles].concat());
         let scalars = self.random_scalars(&pools.forms);
         self.run(0.1, scalars);

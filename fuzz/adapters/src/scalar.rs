@@ -154,7 +154,8 @@ const REALS: &[f64] = &[
     5e-324,
 ];
 
-const BIT_EDGES: [u32; 6] = [31, 32, 53, 63, 64, 128];
+/// No float holds an integer beyond the last.
+const BIT_EDGES: [u32; 9] = [7, 15, 31, 32, 53, 63, 64, 128, 1024];
 
 impl Sort {
     pub const ALL: [(&str, Self); 11] = [
@@ -184,7 +185,7 @@ impl Sort {
             Self::Integer => {
                 let small =
                     [1, 0, -1, 2, 24, -25, 32, -33, 64, 128, -129, 255, 256, 32768, -32769, 65535, 65536];
-                let powers = BIT_EDGES.into_iter().chain([72, 200]).flat_map(|exponent| {
+                let powers = [31, 32, 53, 63, 64, 72, 128, 200, 1100].into_iter().flat_map(|exponent| {
                     let signs = [false, true].map(|negative| [-1, 0, 1].map(|offset| (negative, offset)));
                     let near = move |(negative, offset)| Scalar::Integer {
                         negative,
@@ -346,7 +347,7 @@ impl Scalar {
         match *self {
             Self::Integer { negative, exponent, offset } => {
                 let bits = exponent.map_or(128 - offset.leading_zeros(), |it| it + u32::from(offset >= 0));
-                let beyond = [7, 15].into_iter().chain(BIT_EDGES).filter(|&edge| bits > edge);
+                let beyond = BIT_EDGES.into_iter().filter(|&edge| bits > edge);
                 let sign = chosen(&[(negative, "that is negative"), (bits == 0, "that is 0")]);
                 [sign, ladder(beyond.map(|edge| format!("beyond {edge} bits")).collect())].concat()
             }

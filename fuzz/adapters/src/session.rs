@@ -301,3 +301,33 @@ impl Session {
         Ok(outcome)
     }
 }
+
+#[test]
+#[ignore = "needs Node, and Python with numpy and pydantic"]
+fn every_form_can_be_made_at_its_simplest() {
+    let folder = tempfile::tempdir().unwrap();
+    for (driver, name, source) in [
+        (Driver::Python("python3".into()), "same.py", "encode = decode = lambda it: it"),
+        (Driver::Node("node".into()), "same.mjs", "export const encode = (it) => it, decode = encode;"),
+    ] {
+        std::fs::write(folder.path().join(name), source).unwrap();
+        let (mut session, adapter) =
+            Session::start(&driver, &folder.path().join(name), Duration::from_secs(20)).unwrap();
+        let vocabulary = &adapter.vocabulary;
+        // Node 20 lacks it.
+        let kinds = vocabulary.common_kinds().filter(|(_, kind)| kind.name != "Float16Array");
+        let cases =
+            kinds.flat_map(|(_, kind)| &kind.forms).map(|&form| Rc::new(vocabulary.simplest(form).into()));
+        let cases: Vec<Rc<Case>> = cases.collect();
+        let outcomes = session.run(&adapter, &cases, true).unwrap();
+        assert!(outcomes.len() == cases.len() && cases.len() > 100);
+        for (case, outcome) in cases.iter().zip(outcomes) {
+            assert!(
+                outcome.has_come_back() && outcome.symptoms.is_empty(),
+                "{}: {:?}",
+                source_of(case, vocabulary),
+                outcome.unmade
+            );
+        }
+    }
+}

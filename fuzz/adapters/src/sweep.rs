@@ -146,6 +146,10 @@ impl<'s> Sweeper<'s> {
             } else if case.is_heavy() && self.is_too_slow(&case) {
                 self.tally.too_slow += 1;
             } else {
+                // What each value does alone must be known before the history has had a chance to spoil the process.
+                for call in case.calls.iter().filter(|call| call.is_judged && case.is_history()) {
+                    self.checks.outcome(&call.alone(), false);
+                }
                 batch.push(Rc::new(case));
             }
         }

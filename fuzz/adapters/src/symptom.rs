@@ -317,3 +317,104 @@ pub(crate) fn access(description: &Description, access: Access, syntax: &Syntax)
         },
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::Driver;
+    use crate::term::Term;
+
+    /// The title of each symptom, and what its script would look at in what came back.
+    fn judged(sent: Value, back: Value) -> Vec<String> {
+        let told = Told::deserialize(json!({"sent": sent, "back": back})).unwrap();
+        let syntax = Driver::Python("python3".into()).language().unwrap().syntax;
+        let line = |symptom: Symptom| {
+            let (Check::SameType(_, path)
+            | Check::Equal(_, path)
+            | Check::Answers(path, _)
+            | Check::Identical(_, path)
+            | Check::Distinct(_, path)
+            | Check::Apart(_, path)) = symptom.check
+            else {
+                panic!("it has no check")
+            };
+            format!(
+                "{}: {}",
+                symptom.title,
+                path.iter().fold("back".to_owned(), |holder, step| step.join(&holder))
+            )
+        };
+        judge(0, &Call::new(Term::Shared(0), Verb::Trip), &told, &syntax).into_iter().map(line).collect()
+    }
+
+    fn list(items: Value) -> Value {
+        json!({"type": "list", "identity": "own", "items": items})
+    }
+
+    #[test]
+    fn a_change_of_type_hides_nothing_inside_it() {
+        let tuple = json!([1, {"type": "tuple", "items": ["int 1", "float -0.0"]}]);
+        let back = json!([1, list(json!(["int 1", "float 0.0"]))]);
+        assert_eq!(judged(tuple, back), ["tuple becomes list: back", "float changes: repr(back[1])"]);
+
+        let record = json!([1, {"type": "m.Point", "fields": ["str 'x'", "int 1", "str 'y'", "int 2"]}]);
+        let back = json!([1, {"type": "dict", "entries": ["str 'x'", "bool True"]}]);
+        let expected = [
+            "Point becomes dict: back",
+            "a field is lost: has_field(back, 'y')",
+            "int becomes bool: field(back, 'x')",
+        ];
+        assert_eq!(judged(record, back), expected);
+    }
+
+    #[test]
+    fn sharing_is_judged_both_ways_and_an_unrolled_cycle_ends() {
+        let (once, twice) = (
+            json!([1, list(json!([2, 2])), list(json!([]))]),
+            json!([1, list(json!([2, 3])), list(json!([])), list(json!([]))]),
+        );
+        assert_eq!(judged(once.clone(), twice.clone()), ["one object becomes two: back[1]"]);
+        assert_eq!(judged(twice, once.clone()), ["two objects become one: back[1]"]);
+        assert_eq!(judged(once.clone(), once), [""; 0]);
+        let (short, long) = (json!([1, list(json!([1]))]), json!([1, list(json!([2])), list(json!([1]))]));
+        assert_eq!(judged(short, long), ["one object becomes two: back[0]"]);
+    }
+
+    #[test]
+    fn a_set_has_no_order_and_its_lookalikes_are_not_paired() {
+        let object = || json!({"type": "Object", "identity": "own"});
+        let holding = |members| json!([1, list(json!([3, 2])), {"type": "set", "unordered": true, "members": members}, object(), object()]);
+        assert_eq!(judged(holding(json!(["int 1", 3, 4])), holding(json!([4, 3, "int 1"]))), [""; 0]);
+        let dict = |entries| json!([1, {"type": "dict", "entries": entries}]);
+        let (sent, back) =
+            (json!(["int 2", "int 0", "int 1", "int 0"]), json!(["int 1", "int 0", "int 2", "int 0"]));
+        assert_eq!(judged(dict(sent), dict(back)), ["the order changes: list(back)"]);
+    }
+
+    #[test]
+    fn a_value_of_any_depth_is_compared_without_recursion() {
+        let nested = |leaf: &str| {
+            let levels = (1..=50_000)
+                .map(|level| list(if level < 50_000 { json!([level + 1]) } else { json!([leaf]) }));
+            Told::deserialize(json!({"back": Vec::from_iter([json!(1)].into_iter().chain(levels))}))
+                .unwrap()
+                .back
+                .unwrap()
+        };
+        assert_eq!(Comparison::of(&nested("int 1"), &nested("int 2")).changes, [(50_000, Change::Literal)]);
+    }
+
+    #[test]
+    fn a_damaged_description_is_an_error() {
+        for damaged in [
+            json!([]),
+            json!([2, list(json!([]))]),
+            json!([1, {}]),
+            json!([1, {"type": "dict", "entries": [1]}]),
+        ] {
+            assert!(Description::deserialize(&damaged).is_err(), "{damaged}");
+        }
+    }
+}

@@ -8,6 +8,7 @@ import enum
 import inspect
 import types
 import typing
+from keyword import iskeyword
 from typing import Any
 
 # The brackets of an empty one, and of one with items.
@@ -94,7 +95,10 @@ class Models:
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
         if hint is None or hint is type(None):
             return "None"
-        if origin is typing.Annotated or origin is typing.Final:
+        if (
+            str(origin).rpartition(".")[2] in ("Final", "Required", "NotRequired")
+            or origin is typing.Annotated
+        ):
             return self.hole(arguments[0])
         if origin in (typing.Union, getattr(types, "UnionType", typing.Union)):
             # With None first, the plainest value of a recursive type is finite.
@@ -140,24 +144,25 @@ class Models:
         name = self.name(hint)
         self.kinds[name] = {"name": name, "type": hint.__name__}
         hints = {**dict.fromkeys(getattr(hint, "_fields", ()), Any), **typing.get_type_hints(hint)}
-        self.kinds[name]["forms"] = [self.call(name, list(hints.items()))]
+        arguments = [self.argument(keyword, inner) for keyword, inner in hints.items()]
+        self.kinds[name]["forms"] = [f"{name}({', '.join(arguments)})"]
         return name
 
-    def call(self, name: str, arguments: list[tuple[str, Any]]) -> str:
-        spelled = [
-            f"{keyword}=<{hole}>" if keyword.isidentifier() else f"**{{{literal(keyword)}: <{hole}>}}"
-            for keyword, hint in arguments
-            for hole in [self.hole(hint)]
-        ]
-        return f"{name}({', '.join(spelled)})"
+    def argument(self, keyword: str, hint: Any) -> str:
+        if keyword.isidentifier() and not iskeyword(keyword):
+            return f"{keyword}=<{self.hole(hint)}>"
+        return f"**{{{literal(keyword)}: <{self.hole(hint)}>}}"
 
     def model(self, model: type) -> str:
         name = self.name(model)
-        kind = self.kinds[name] = {"name": name, "type": model.__name__, "forms": []}
+        forms: list[Any] = []
+        self.kinds[name] = {"name": name, "type": model.__name__, "forms": forms}
         fields = parameters(model)
-        required, optional = ([it for it in fields if it[3] == wanted] for wanted in (True, False))
-        choices = [("", required), *((f"with {it[0]}", [*required, it]) for it in optional)]
-        for variant, chosen in choices + [("with every field", fields)] * (len(optional) > 1):
-            spelling = self.call(name, [(keyword, hint) for _, keyword, hint, _ in chosen])
-            typing.cast(Any, kind["forms"]).append([variant, spelling, [it[0] for it in chosen]])
+        arguments = {field: self.argument(keyword, hint) for field, keyword, hint, _ in fields}
+        required = [field for field, _, _, is_required in fields if is_required]
+        choices = {"": required} | {f"with {it}": [*required, it] for it in arguments if it not in required}
+        if len(choices) > 2:
+            choices["with every field"] = list(arguments)
+        for variant, chosen in choices.items():
+            forms.append([variant, f"{name}({', '.join(arguments[it] for it in chosen)})", chosen])
         return name

@@ -95,6 +95,29 @@ impl Grid<'_> {
         places.iter().flat_map(|place| values.iter().map(|value| place.around(value).into())).collect()
     }
 
+    /// The values that survive alone, a crowd at a time, so that even a slow adapter sees each in each container.
+    pub fn many_in_every_container(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for place in self.places().iter().filter(|place| !place.is_key) {
+            cases.extend(self.pools.clean.chunks(2 * CROWD).map(|crowd| {
+                match place.holder {
+                    Term::Made(form, _)
+                        if self.vocabulary.forms[form].holes().eq([&Hole::Value])
+                            && self.vocabulary.forms[form].fixed.is_empty() =>
+                    {
+                        Case::from(Term::Made(form, crowd.to_vec()))
+                    }
+                    _ => Term::Made(
+                        self.vocabulary.list,
+                        crowd.iter().map(|value| place.around(value)).collect(),
+                    )
+                    .into(),
+                }
+            }));
+        }
+        cases
+    }
+
     /// Each of the rarer values in each container.
     pub fn rarer_in_every_container(&self) -> Vec<Case> {
         let (places, values) = (self.places(), &self.pools.samples);
