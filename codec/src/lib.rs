@@ -63,7 +63,7 @@ mod walk;
 
 pub use bridge::{
     from_envelope, from_graph, from_graph_with, from_record, sharing, to_envelope, to_graph, to_graph_with,
-    to_record,
+    to_record, to_record_into,
 };
 pub use codec::Codec;
 pub use compare::{Difference, DifferenceKind, Differences, compare, differences};

@@ -80,6 +80,21 @@ pub fn to_record<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
     PLAIN.encode(&to_graph(value)?)
 }
 
+/// Appends one native record of `value` to `out`, or leaves that as it was.
+///
+/// ```
+/// let mut stream = Vec::new();
+/// for reading in [1.5_f32, 2.5] {
+///     truecopy::to_record_into(&reading, &mut stream)?;
+/// }
+/// assert_eq!(truecopy::from_record::<f32>(&stream[..stream.len() / 2])?, 1.5);
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn to_record_into<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<()> {
+    let graph = to_graph(value)?;
+    PLAIN.with(|codec| codec.encode_into(&graph, out))
+}
+
 /// Reads exactly one native record as a `T`.
 pub fn from_record<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
     from_graph(&PLAIN.decode(record)?)
