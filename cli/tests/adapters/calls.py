@@ -22,10 +22,8 @@ is_broken = False
 
 def write(value):
     out = shared if FAULT in ("threads", "locked") else io.BytesIO()
-    out.seek(0)
-    out.truncate()
-    pickle.dump(value, out)
-    return out.getvalue()
+    # On one line, since a race needs no more.
+    return (out.seek(0), out.truncate(), pickle.dump(value, out), out.getvalue())[-1]
 
 
 def encode(value):
@@ -62,6 +60,8 @@ def die():
 def decode(data):
     if FAULT == "cut" and not data.endswith(b"."):
         return None
+    if FAULT == "cached":
+        return cache.setdefault(data, pickle.loads(data))
     return pickle.loads(data)
 
 

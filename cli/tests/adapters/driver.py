@@ -63,8 +63,8 @@ def answer(call):
     function = None
     try:
         exec("\n".join([*call["steps"], f"made = {call['value']}"]), scope)
-        if call["do"] == "cut":
-            return {"unmade": "this driver cuts no data"}
+        if call["do"] not in ("trip", "late"):
+            return {"unmade": "this driver makes only round trips"}
         function = "encode"
         data = adapter["encode"](scope["made"])
         function = "decode"

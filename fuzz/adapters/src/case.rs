@@ -24,6 +24,10 @@ pub(crate) enum Verb {
     Cut(u32),
     /// A trip before the value's ties are made, and another after.
     Again,
+    /// Two trips, of two equal values, whose results must have no object in common.
+    Anew,
+    /// Begun before the other call, which is one too, has ended.
+    Overlap,
     /// So many trips, with the number of each in the variable `i`.
     Times(u32),
 }
@@ -90,13 +94,18 @@ impl From<Term> for Case {
 }
 
 impl Case {
+    /// Whether its two calls run at once.
+    pub fn is_concurrent(&self) -> bool {
+        !self.pauses.is_empty() || self.calls[0].verb == Verb::Overlap
+    }
+
     pub fn made_from(origin: &Rc<Term>, term: Term) -> Self {
         Self { origin: Some(Rc::clone(origin)), ..term.into() }
     }
 
     /// Whether its result depends on what the adapter keeps from one call to the next.
     pub fn is_history(&self) -> bool {
-        self.calls.len() > 1 || self.calls.iter().any(|call| call.verb == Verb::Again)
+        self.calls.len() > 1 || self.calls.iter().any(|call| matches!(call.verb, Verb::Again | Verb::Anew))
     }
 
     pub fn size(&self) -> u32 {
@@ -118,6 +127,8 @@ impl Case {
                 (is_race, "two threads"),
                 (any(|call| call.verb == Verb::Late), "data that is decoded after a later call"),
                 (any(|call| call.verb == Verb::Again), "a value that changed since it was last encoded"),
+                (any(|call| call.verb == Verb::Anew), "an equal value that was decoded before"),
+                (any(|call| call.verb == Verb::Overlap), "two calls in flight"),
                 (any(|call| call.fails), AFTER_A_FAILURE),
                 (any(|call| call.verb == Verb::Copy), COPY),
                 (any(|call| matches!(call.verb, Verb::Cut(_)) && call.is_judged), "data that is cut short"),
@@ -146,7 +157,7 @@ impl Case {
             let verb = match call.verb {
                 Verb::Trip => 0,
                 Verb::Cut(number) | Verb::Times(number) => 1 + number as usize,
-                Verb::Copy | Verb::Late | Verb::Again => 1,
+                Verb::Copy | Verb::Late | Verb::Again | Verb::Anew | Verb::Overlap => 1,
             };
             call.value.cost(vocabulary) + verb + usize::from(call.fails) * 100_000
         };

@@ -12,7 +12,7 @@ use crate::case::{COPY, Case, OWN, Verb};
 use crate::property::Checks;
 use crate::session::Outcome;
 use crate::symptom::{Check, Symptom};
-use crate::term::{AS_A_KEY, Trait};
+use crate::term::{A_CYCLE, AS_A_KEY, Trait};
 use crate::vocabulary::Vocabulary;
 
 const FEWEST_AROUND_A_PIVOT: usize = 3;
@@ -139,7 +139,7 @@ impl Sorted<'_> {
             // Data that a later call overwrites is not safe from another thread either.
             _ if ours.case.is_history() || theirs.case.is_history() => {
                 let shares_buffer =
-                    |loss: &Loss| !loss.case.pauses.is_empty() || loss.case.calls[0].verb == Verb::Late;
+                    |loss: &Loss| loss.case.is_concurrent() || loss.case.calls[0].verb == Verb::Late;
                 has_title && (ours.needs == theirs.needs || shares_buffer(ours) && shares_buffer(theirs))
             }
             _ if [OWN, COPY]
@@ -200,8 +200,10 @@ impl Sorted<'_> {
     fn pivots(&self) -> impl Iterator<Item = (Harm, Need<'_>)> {
         let is_change = [FindingKind::TypeChanged, FindingKind::ValueChanged, FindingKind::Threw]
             .contains(&self.loss.symptom.kind);
-        let is_pivot = move |(_, detail): &&Need<'_>| {
-            is_change && (self.victim.is_some() || !["", AS_A_KEY].contains(detail))
+        let is_pivot = move |(family, detail): &&Need<'_>| {
+            is_change
+                && (!family.is_empty() || *detail == A_CYCLE)
+                && (self.victim.is_some() || !["", AS_A_KEY].contains(detail))
         };
         self.context
             .iter()

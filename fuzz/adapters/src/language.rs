@@ -83,6 +83,8 @@ pub(crate) struct Script {
     pub descend: Template,
     /// Without it, threads are not tried.
     pub race: Option<Template>,
+    /// Without it, the calls of an async adapter do not overlap.
+    pub overlap: Option<Template>,
     pub same_type: Template,
     pub equal: Template,
     pub holds: Template,

@@ -41,6 +41,9 @@ pub(crate) fn simplify(case: &Case, vocabulary: &Vocabulary, still_fails: &mut d
 fn other_calls(case: &Case) -> Vec<Case> {
     let (mut cases, calls) = (Vec::new(), &case.calls);
     let with = |calls: Vec<Call>| Case { calls, ..case.clone() };
+    if case.calls[0].verb == Verb::Overlap {
+        return vec![with(calls.iter().map(|call| Call { verb: Verb::Trip, ..call.clone() }).collect())];
+    }
     if !case.pauses.is_empty() {
         let pauses = case.pauses[..1].to_vec();
         return vec![Case { pauses: Vec::new(), ..case.clone() }, Case { pauses, ..case.clone() }];

@@ -188,6 +188,9 @@ impl Example {
             _ => steps.join("  then  "),
         };
         match (&self.message, &self.came_back) {
+            (Some(detail), Some(_)) if self.title.ends_with("its argument") => {
+                format!("{steps}  was left with  {detail}")
+            }
             (Some(detail), Some(_)) => format!("{steps}  came back with  {detail}"),
             (Some(message), _) => format!("{steps}  gave  {message}"),
             (_, Some(back)) if self.title.ends_with("its argument") => {
@@ -364,9 +367,11 @@ impl fmt::Display for AdapterReport {
             writeln!(f, "Accepted, and no longer seen: {}.", listed(&self.stale, MOST_REFUSALS))?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        let losses = new.iter().flat_map(|finding| &finding.examples).filter(|it| !it.known).count();
+        let losses = if losses > new.len() { format!(", of {losses} losses") } else { String::new() };
         write!(
             f,
-            "{}, and {} known.",
+            "{}{losses}; {} known.",
             counted(new.len() as u64, "new finding"),
             self.findings.len() - new.len()
         )

@@ -12,7 +12,7 @@ use crate::property::Checks;
 use crate::scalar::Sort;
 use crate::session::{Outcome, Session};
 use crate::sources::grid::{self, Grid};
-use crate::sources::{Pools, histories, markers, own, random};
+use crate::sources::{Pools, histories, markers, own, random, spellings};
 use crate::sweep::Sweeper;
 use crate::term::{Term, Value};
 use crate::vocabulary::{Hole, Vocabulary};
@@ -23,7 +23,7 @@ const CHANGED_OWN_VALUES: usize = 15_000;
 const RANDOM_OWN_VALUES: usize = 1500;
 /// For the first form of a family that has a scalar, and for each other one.
 const RANDOM_SCALARS: [usize; 2] = [250, 20];
-const RARER_IN_CONTAINERS: usize = 20_000;
+const RARER_CASES: usize = 25_000;
 const COPIES: usize = 6000;
 const INPUT_BYTES: usize = 256;
 
@@ -198,12 +198,13 @@ impl Rounds<'_> {
             [
                 histories::in_turn(&few),
                 histories::cut_short(&few),
+                histories::anew(&few),
                 histories::changed(self.vocabulary, &roots),
             ]
             .concat(),
         );
         self.copies(0.1, cases.to_vec());
-        self.threads(&few);
+        self.at_once(&few);
     }
 
     fn of_all_values(&mut self) {
@@ -235,6 +236,9 @@ impl Rounds<'_> {
         let everywhere = self.sample(grid.in_every_container(), usize::MAX);
         self.run(0.2, everywhere.clone());
         self.markers(&pools.forms);
+        let (common, rare) = spellings::cases(vocabulary);
+        let common = self.sample(common, usize::MAX);
+        self.run(0.15, common);
         let keyed = self.sample(grid.under_every_key(), usize::MAX);
         self.run(0.12, keyed);
 
@@ -254,10 +258,11 @@ impl Rounds<'_> {
             histories::in_turn(&values),
             histories::changed(vocabulary, &pools.kinds),
             histories::cut_short(&values),
+            histories::anew(&values),
             late.collect(),
         ];
         self.run(0.12, [turns.concat(), histories::after_failures(vocabulary, &plain, &failing)].concat());
-        self.threads(&values);
+        self.at_once(&values);
         self.copies(0.15, [copies, everywhere].concat());
         self.run(0.3, grid.large());
         self.run(0.15, histories::after_many(vocabulary, &plain));
@@ -267,7 +272,7 @@ impl Rounds<'_> {
         let checks = self.checks;
         let random = self.drawn(RANDOM_VALUES, |source| checks.generate(source));
         self.run(0.4, random);
-        let rest = self.sample(grid.rarer_in_every_container(), RARER_IN_CONTAINERS);
+        let rest = self.sample([grid.rarer_in_every_container(), rare].concat(), RARER_CASES);
         self.run(0.6, rest);
     }
 
@@ -363,12 +368,15 @@ impl Rounds<'_> {
         }
     }
 
-    fn threads(&mut self, values: &[Value]) {
-        if self.vocabulary.language.script.race.is_none() {
-            return;
-        }
+    fn at_once(&mut self, values: &[Value]) {
+        let script = &self.vocabulary.language.script;
+        // An async adapter may be tied to one thread's event loop.
         if self.checks.session.borrow().is_async {
-            return self.notes.push("Threads were not tried, since the adapter is async.".to_owned());
+            return self
+                .run(0.1, script.overlap.iter().flat_map(|_| histories::overlapping(values)).collect());
+        }
+        if script.race.is_none() {
+            return;
         }
         let mut cases = Vec::new();
         for pair in [0, 1, 4].into_iter().filter_map(|start| values.get(start..start + 2)) {

@@ -58,6 +58,8 @@ pub(crate) fn summary(case: &Case, vocabulary: &Vocabulary) -> Vec<String> {
             Verb::Late => format!("{value}, decoded last"),
             Verb::Cut(count) => format!("{value}, less the last {count} of its data"),
             Verb::Again => format!("{value}, encoded before that change too"),
+            Verb::Anew => format!("{value}, for the second time"),
+            Verb::Overlap => format!("with no wait, {value}"),
             Verb::Times(times) => format!("{value}, {times} times"),
             Verb::Trip => value,
         })
@@ -181,7 +183,16 @@ impl Writer<'_> {
         for (number, call) in case.calls.iter().enumerate() {
             let suffix = suffix(case, number);
             let mut own = self.make(call, &format!("value{suffix}"), &suffix);
-            if case.pauses.is_empty() {
+            if call.verb == Verb::Anew {
+                let trip = self.call("decode", &self.call("encode", "value_before"));
+                own.splice(
+                    ..0,
+                    self.make(call, "value_before", "_before")
+                        .into_iter()
+                        .chain([self.bind("earlier", &trip)]),
+                );
+            }
+            if !case.is_concurrent() {
                 let (write, read) = self.trip(number, call, &suffix);
                 own.extend(write);
                 if call.verb == Verb::Late { &mut late } else { &mut own }.extend(read);
@@ -193,21 +204,16 @@ impl Writer<'_> {
         }
         lines.extend(late);
         let checks = self.check();
-        match self.script.race.as_ref().zip(case.pauses.get(1..)) {
-            Some((race, second)) => {
-                let (count, pause) = ((2 * outcome.lines).max(2 * case.pauses[0] + 10), second.first());
-                let pause = pause.map(|line| format!(", {line}")).unwrap_or_default();
-                let names = [
-                    ("first", "value_1"),
-                    ("second", "value_2"),
-                    ("first_back", "back_1"),
-                    ("second_back", "back_2"),
-                ];
-                lines.push(Self::around(
-                    race,
-                    &checks,
-                    &[&names[..], &[("lines", &count.to_string()), ("pause", &pause)]].concat(),
-                ));
+        let template = if case.pauses.is_empty() { &self.script.overlap } else { &self.script.race };
+        match template.as_ref().filter(|_| case.is_concurrent()) {
+            Some(template) => {
+                let count =
+                    (2 * outcome.lines).max(case.pauses.first().map_or(0, |line| 2 * line + 10)).to_string();
+                let pause = case.pauses.get(1).map(|line| format!(", {line}")).unwrap_or_default();
+                let values =
+                    [("first", "value_1"), ("second", "value_2"), ("lines", &count), ("pause", &pause)];
+                let backs = [("first_back", "back_1"), ("second_back", "back_2")];
+                lines.push(Self::around(template, &checks, &[&values[..], &backs].concat()));
             }
             None => lines.extend(checks),
         }
@@ -288,6 +294,9 @@ impl Writer<'_> {
             }
             Check::Distinct(first, second) => {
                 (&script.distinct, ["first", "second"], [back, back], [first, second])
+            }
+            Check::Apart(_, path) if case.calls[symptom.call].verb == Verb::Anew => {
+                (&script.distinct, ["first", "second"], [&"earlier".to_owned(), back], [path, path])
             }
             Check::Apart(first, second) => {
                 (&script.distinct, ["first", "second"], [sent, back], [first, second])

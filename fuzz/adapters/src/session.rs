@@ -126,6 +126,8 @@ fn steps(case: &Case, vocabulary: &Vocabulary) -> Vec<(usize, Step)> {
             _ if !case.pauses.is_empty() => ("race", None),
             Verb::Copy => ("copy", None),
             Verb::Late => ("late", None),
+            Verb::Anew => ("anew", None),
+            Verb::Overlap => ("overlap", None),
             Verb::Cut(count) => ("cut", Some(count)),
             Verb::Trip | Verb::Again | Verb::Times(_) => ("trip", None),
         };
@@ -133,6 +135,12 @@ fn steps(case: &Case, vocabulary: &Vocabulary) -> Vec<(usize, Step)> {
         let whole = [&bindings[..], &spelled.ties].concat();
         match call.verb {
             Verb::Again => steps.extend([step(bindings, false), step(spelled.ties.clone(), call.is_judged)]),
+            Verb::Anew => {
+                let (_, again) = step(whole, call.is_judged);
+                steps.extend(
+                    [Step { verb: "trip", judged: false, ..again.clone() }, again].map(|step| (number, step)),
+                );
+            }
             Verb::Times(times) => steps.extend(
                 (0..times)
                     .map(|index| step([&[assign("i", &index.to_string())], &whole[..]].concat(), false)),
@@ -216,7 +224,12 @@ impl Session {
         let reply = match connection.ask(&self.opening).map_err(AdapterError::protocol)? {
             Ok(reply) => reply,
             Err(death) if connection.last_words().trim().is_empty() => return Err(failed(death.message())),
-            Err(_) => return Err(failed(connection.last_words())),
+            Err(_) => {
+                let is_own = |line: &&str| !(line.starts_with("    at ") && line.contains("node:internal"));
+                return Err(failed(
+                    &Vec::from_iter(connection.last_words().lines().filter(is_own)).join("\n"),
+                ));
+            }
         };
         let loaded: Loaded = serde_json::from_value(reply).map_err(AdapterError::protocol)?;
         (self.opened_in, self.defined, self.log) = (connection.generation(), BTreeSet::new(), Vec::new());
@@ -287,7 +300,7 @@ impl Session {
         let mut answers = reply.calls.into_iter();
         for (number, call) in case.calls.iter().enumerate() {
             let before_last = match call.verb {
-                Verb::Again => 1,
+                Verb::Again | Verb::Anew => 1,
                 Verb::Times(times) => times as usize - 1,
                 _ => 0,
             };

@@ -257,13 +257,13 @@ impl<'s> Sweeper<'s> {
     /// `case` fails only after other calls. Finds which.
     fn inquest(&mut self, case: Case, symptom: &Symptom, earlier: &[Rc<Case>]) {
         let has_history = self.search.found().groups.iter().any(|group| group.case.is_history());
-        if has_history && !symptom.is_fatal() {
+        if has_history && !symptom.is_fatal() || case.is_concurrent() {
             return;
         }
         self.inquests += 1;
         let before = earlier
             .iter()
-            .filter(|it| !it.is_heavy() || it.is_history())
+            .filter(|it| !it.is_concurrent() && (!it.is_heavy() || it.is_history()))
             .flat_map(|it| it.calls.iter().cloned());
         let history = Case::from(Vec::from_iter(before.map(Call::unjudged).chain(case.calls)));
         let outcome = (self.inquests <= INQUESTS).then(|| self.checks.outcome(&history, true));

@@ -79,7 +79,9 @@ impl Raised {
         let words =
             self.message[..end].split_whitespace().map(|word| word.trim_end_matches([',', ':', '.', ';']));
         let words = words.filter(|word| !word.is_empty() && word.chars().all(|it| it.is_ascii_alphabetic()));
-        let words = Vec::from_iter(words.take(5)).join(" ");
+        let words = Vec::from_iter(words.take(6));
+        // So few before a quotation are only the start of a phrase.
+        let words = if words.len() < 2 && end < self.message.len() { String::new() } else { words.join(" ") };
         format!("{}{}{words}", self.class, if words.is_empty() { "" } else { ": " })
     }
 
@@ -98,7 +100,7 @@ impl Symptom {
     /// For a case that ended the process, or would have.
     pub fn of_death(death: &Finding) -> Self {
         let title = match death.kind() {
-            FindingKind::Timeout => "a call never ends",
+            FindingKind::Timeout => "a call hangs or takes too long",
             FindingKind::OutOfMemory => "a call runs away with memory",
             _ => "the process crashes",
         };
@@ -226,6 +228,7 @@ fn detail(comparison: &Comparison<'_>, pair: usize, change: Change) -> String {
                 _ => String::new(),
             }
         }
+        Change::Aliased => format!("the very same {}", back.short_type()),
         Change::Fewer | Change::More if is_large => {
             let stride = if sent.layout == Layout::Entries { 2 } else { 1 };
             format!("a length of {} for {}", back.parts.len() / stride, sent.parts.len() / stride)

@@ -26,7 +26,7 @@ def decode(data): return json.loads(data, parse_float=str if os.environ["FAULTS"
     project
         .audit("", "--only-own --seed 7")
         .exits(0)
-        .says("0 new findings, and 1 known")
+        .says("0 new findings; 1 known")
         .says("no longer seen: set becomes list");
 
     let report = project.audit("text", "--only-own --json").exits(1).json();

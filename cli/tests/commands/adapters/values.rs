@@ -44,7 +44,7 @@ fn each_fault_of_a_javascript_value_is_one_finding() {
         &[
             ("bigint", "bigint changes | bigint beyond 64 bits | bigint that is negative"),
             ("view", "Int16Array changes | Int16Array over part of a buffer"),
-            ("hole", "Array changes its holes | Array with a hole"),
+            ("hole", "Array changes its first hole | Array with a hole"),
             ("order", "the order changes | Set out of order"),
             (
                 "marker",

@@ -10,7 +10,7 @@ import { types } from "node:util";
  * @type {[(value: any) => boolean, Record<string, string>][]}
  */
 const ASPECTS = [
-  [Array.isArray, { holes: "<it>.findIndex((_, index, all) => !(index in all))" }],
+  [Array.isArray, { "first hole": "<it>.findIndex((_, index, all) => !(index in all))" }],
   [types.isDate, { "": "<it>.getTime()" }],
   [types.isRegExp, { source: "<it>.source", flags: "<it>.flags" }],
   [types.isBoxedPrimitive, { "": "<it>.valueOf()" }],

@@ -78,19 +78,19 @@ async function write({ steps, value: source, judged, do: verb }) {
 async function read({ do: verb, cut }, outcome) {
   const { data } = outcome;
   if (outcome.raised || outcome.unmade) return;
-  if (verb === "copy") outcome.back = data;
+  if (verb === "copy") Object.assign(outcome, { back: data, source: outcome.sent?.numbers });
   else if (verb !== "cut") await call(outcome, "back", "decode", data);
   else if (typeof data === "string" || data instanceof Uint8Array) {
     await call(outcome, "back", "decode", data.slice(0, -cut));
   } else outcome.unmade = "the data is not text or bytes";
 }
 
-/** @param {Json} outcome @param {boolean} isCopy @param {boolean} shows @returns {Json} */
-function tell({ unmade, raised, after, sent, value, data, back }, isCopy, shows) {
+/** @param {Json} outcome @param {boolean} shows @returns {Json} */
+function tell({ unmade, raised, after, sent, value, data, back, source }, shows) {
   /** @type {Json} */
   const told = { unmade, raised, after };
   if (sent && !raised && !unmade) {
-    const { json } = describe(back, isCopy ? sent.numbers : undefined);
+    const { json } = describe(back, source);
     if (json !== sent.json) told.back = JSON.parse(json);
     if (shows) {
       told.shown = encodable(shown(after ? value : back));
@@ -106,11 +106,13 @@ async function run({ define = [], calls, show = false }) {
   for (const definition of define) vm.runInThisContext(definition);
   /** @type {Json[]} */
   const outcomes = [];
-  for (const request of calls) {
-    const outcome = await write(request);
-    outcomes.push(outcome);
-    if (request.do !== "late") await read(request, outcome);
-  }
+  const trip = async (/** @type {Json} */ request, /** @type {number} */ index) => {
+    outcomes[index] = await write(request);
+    if (request.do !== "late") await read(request, outcomes[index]);
+    if (request.do === "anew") outcomes[index].source = describe(outcomes[index - 1].back).numbers;
+  };
+  if (calls[0].do === "overlap") await Promise.all(calls.map(trip));
+  else for (const [index, request] of calls.entries()) await trip(request, index);
   for (const [index, request] of calls.entries())
     if (request.do === "late") await read(request, outcomes[index]);
   // Lets what the calls left behind fail now, and not during the next request.
@@ -118,7 +120,7 @@ async function run({ define = [], calls, show = false }) {
   if (strays.length > 0)
     return { error: `uncaught ${typeOf(strays[0])}: ${messageOf(strays[0])}`, cause: "crash" };
   return {
-    calls: outcomes.map((outcome, index) => tell(outcome, calls[index].do === "copy", show)),
+    calls: outcomes.map((outcome) => tell(outcome, show)),
     awaited,
   };
 }

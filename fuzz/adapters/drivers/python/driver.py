@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import importlib.util
 import json
@@ -21,11 +22,13 @@ def encodable(text: str) -> str:
     return text[:2000].encode(errors="backslashreplace").decode()
 
 
-def message_of(error: Exception) -> str:
+def raised(function: str, error: Exception) -> list[str]:
+    if isinstance(error, MemoryError):
+        raise error
     try:
-        return str(error)
+        return [function, type(error).__name__, encodable(str(error))]
     except Exception:
-        return ""
+        return [function, type(error).__name__, ""]
 
 
 def texts_in(data: object) -> Iterable[str]:
@@ -70,11 +73,7 @@ class Driver:
             }
         functions = [it for it in ("encode", "decode", "copy") if callable(getattr(self.adapter, it, None))]
         # After `from copy import copy`, that name is not the adapter's own.
-        if (
-            getattr(getattr(self.adapter, "copy", None), "__name__", "")
-            == "copy"
-            == self.adapter.copy.__module__
-        ):
+        if getattr(self.adapter, "copy", None) is copy.copy:
             functions.remove("copy")
         return {
             "functions": functions,
@@ -85,19 +84,35 @@ class Driver:
             "notes": models.notes,
         }
 
+    def wait(self, awaitable: Awaitable[Any]) -> Any:
+        # It takes longer to import than most adapters do.
+        import asyncio
+
+        self.loop = self.loop or asyncio.new_event_loop()
+        return self.loop.run_until_complete(awaitable)
+
+    async def overlap(self, outcomes: list[Json]) -> None:
+        import asyncio
+
+        async def trip(outcome: Json) -> None:
+            result = outcome["value"]
+            for function, key in [("encode", "data"), ("decode", "back")]:
+                try:
+                    result = getattr(self.adapter, function)(result)
+                    result = outcome[key] = await result if isinstance(result, Awaitable) else result
+                except Exception as error:
+                    return outcome.update(raised=raised(function, error))
+
+        await asyncio.gather(*map(trip, outcomes))
+
     def call(self, outcome: Json, function: str, argument: object) -> Any:
         try:
             result = getattr(self.adapter, function)(argument)
             if isinstance(result, Awaitable):
-                import asyncio
-
-                self.loop = self.loop or asyncio.new_event_loop()
-                result = self.loop.run_until_complete(result)
+                result = self.wait(result)
             return result
         except Exception as error:
-            if isinstance(error, MemoryError):
-                raise
-            outcome["raised"] = [function, type(error).__name__, encodable(message_of(error))]
+            outcome["raised"] = raised(function, error)
 
     def write(self, call: Json) -> Json:
         outcome: Json = {}
@@ -109,7 +124,7 @@ class Driver:
         if call["judged"]:
             outcome["sent"], objects = describe(value)
             outcome["source"] = {id(it): it for it in objects[1:]} if call["do"] == "copy" else {}
-        if call["do"] != "race":
+        if call["do"] not in ("race", "overlap"):
             outcome["data"] = self.call(outcome, "copy" if call["do"] == "copy" else "encode", value)
         if call["judged"] and "raised" not in outcome and (after := describe(value)[0]) != outcome["sent"]:
             outcome["after"] = after
@@ -149,8 +164,12 @@ class Driver:
         calls, outcomes, reply = request["calls"], [], {}
         for call in calls:
             outcomes.append(self.write(call))
-            if call["do"] not in ("late", "race"):
+            if call["do"] not in ("late", "race", "overlap"):
                 self.read(call, outcomes[-1])
+            if call["do"] == "anew":
+                outcomes[-1]["source"] = {id(it): it for it in describe(outcomes[-2].get("back"))[1][1:]}
+        if calls[0]["do"] == "overlap" and all("value" in outcome for outcome in outcomes):
+            self.wait(self.overlap(outcomes))
         if "pauses" in request and all("value" in outcome for outcome in outcomes):
             reply["lines"] = self.race(calls, outcomes, request["pauses"])
         for call, outcome in zip(calls, outcomes):

@@ -8,7 +8,7 @@ from typing import Any
 def interleave(
     first: Callable[[], Any], second: Callable[[], Any], *pauses: int, lines: Any = None
 ) -> list[Any]:
-    """Runs each on a thread, one at a time. After `pauses[n]` lines, thread n lets the other run."""
+    """Runs each on a thread, one at a time. Thread n lets the other run after `pauses[n]` lines and calls."""
     turns = [threading.Semaphore(1), threading.Semaphore(0)]
     lines = [] if lines is None else lines
 
@@ -17,7 +17,7 @@ def interleave(
 
         def trace(frame: Any, event: str, _: Any) -> Any:
             nonlocal left
-            if event == "line" and frame.f_globals.get("__name__") != "__main__":
+            if event in ("line", "c_call") and frame.f_globals.get("__name__") != "__main__":
                 lines.append(thread)
                 if left == 0:
                     turns[1 - thread].release()
@@ -32,9 +32,11 @@ def interleave(
 
         turns[thread].acquire()
         sys.settrace(trace)
+        sys.setprofile(trace)
         try:
             return work()
         finally:
+            sys.setprofile(None)
             sys.settrace(None)
             turns[1 - thread].release()
 

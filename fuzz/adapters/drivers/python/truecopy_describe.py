@@ -36,6 +36,7 @@ ASPECTS: list[tuple[Any, dict[str, str]]] = [
             "fold": "<it>.fold",
         },
     ),
+    (BaseException, {"cause": "repr(<it>.__cause__)"}),
     (re.Pattern, {"pattern": "<it>.pattern", "flags": "<it>.flags"}),
     (collections.deque, {"maxlen": "<it>.maxlen"}),
     (collections.defaultdict, {"default_factory": "repr(<it>.default_factory)"}),
@@ -80,7 +81,7 @@ def fields_of(value: Any) -> Json:
     elif dataclasses.is_dataclass(kind):
         names += [field.name for field in dataclasses.fields(kind)]
     elif isinstance(value, BaseException):
-        names += ["args", "__cause__"]
+        names.append("args")
     else:
         slots = [vars(base).get("__slots__", ()) for base in kind.__mro__]
         names += [name for some in slots for name in some if not name.startswith("__")]

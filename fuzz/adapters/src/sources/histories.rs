@@ -8,7 +8,7 @@ use crate::vocabulary::Vocabulary;
 /// Counts after which a table of names or shapes needs a wider index, or is full.
 const REPETITIONS: [u32; 6] = [2, 33, 65, 257, 1100, 4100];
 /// How many places of one round trip its thread is stopped at, and how many pairs of places in two.
-const SINGLE_PAUSES: usize = 60;
+const SINGLE_PAUSES: usize = 100;
 const DOUBLE_PAUSES: usize = 20;
 
 fn before(value: &Value) -> Call {
@@ -85,6 +85,16 @@ pub(crate) fn after_many(vocabulary: &Vocabulary, values: &[Value]) -> Vec<Case>
         }
     }
     cases
+}
+
+/// Each of `values` a second time, when its result must be a new one.
+pub(crate) fn anew(values: &[Value]) -> Vec<Case> {
+    values.iter().map(|value| Call::new(value.clone(), Verb::Anew).into()).collect()
+}
+
+pub(crate) fn overlapping(values: &[Value]) -> Vec<Case> {
+    let pairs = values.iter().flat_map(|first| values.iter().map(move |second| [first, second]));
+    pairs.map(|pair| Vec::from(pair.map(|value| Call::new(value.clone(), Verb::Overlap))).into()).collect()
 }
 
 pub(crate) fn race(first: &Value, second: &Value, pauses: Vec<u32>) -> Case {

@@ -5,6 +5,7 @@ pub(crate) mod histories;
 pub(crate) mod markers;
 pub(crate) mod own;
 pub(crate) mod random;
+pub(crate) mod spellings;
 
 use crate::term::Term;
 
