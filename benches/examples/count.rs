@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 use truecopy::kryo::{self, Classes};
 use truecopy::{Codec, Graph, Limits, PayloadFormat, Value};
-use truecopy_benches::{Allocator, Contender, Dataset, Operation, Outcome, Shape, Trial, datasets};
+use truecopy_benches::{Allocator, Contender, Dataset, Operation, Outcome, Trial, datasets};
 
 #[global_allocator]
 static ALLOCATOR: Allocator = truecopy_benches::allocator();
@@ -41,7 +41,7 @@ fn run(arguments: &[String]) -> Fallible {
     let mut all = datasets::built_in()?;
     arguments.iter().try_for_each(|path| datasets::add_documents(&mut all, Path::new(path)))?;
     all.iter().try_for_each(|dataset| count(dataset, is_gated))?;
-    let mut values = all.iter().filter(|dataset| dataset.shape() != Shape::Payload);
+    let mut values = all.iter().filter(|dataset| dataset.shape().is_dynamic());
     values.try_for_each(|dataset| count_kryo(dataset.name(), dataset.graph()))?;
     count_kryo("java-values", &java_values()?)
 }

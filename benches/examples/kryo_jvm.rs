@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use clap::Parser;
 use truecopy::kryo::{self, Classes};
 use truecopy::{Codec, Graph, Limits, PayloadFormat, Value};
-use truecopy_benches::{ALLOCATOR_NAME, Allocator, Shape, datasets};
+use truecopy_benches::{ALLOCATOR_NAME, Allocator, datasets};
 use truecopy_suite::flink::{Pass, Stopwatch};
 
 #[global_allocator]
@@ -130,7 +130,7 @@ fn nanos_each(limit: Duration, mut pass: impl FnMut() -> truecopy::Result<()>) -
 /// record is repeated, so that reading the clock does not count.
 fn workloads(classes: &Classes, documents: &[PathBuf]) -> Fallible<Vec<(String, Records)>> {
     let mut datasets = datasets::built_in()?;
-    datasets.retain(|dataset| dataset.shape() != Shape::Payload);
+    datasets.retain(|dataset| dataset.shape().is_dynamic());
     documents.iter().try_for_each(|path| datasets::add_documents(&mut datasets, path))?;
     let graphs = datasets.iter().map(|dataset| (dataset.name(), dataset.graph().clone()));
     let record = |(name, graph): (&str, Graph)| {

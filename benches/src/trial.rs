@@ -73,6 +73,9 @@ pub(crate) trait Serializer<M> {
     }
 }
 
+/// The timed calls reuse buffers, so it is a second call's output that must be right.
+pub(crate) const PROVING_ENCODES: usize = 2;
+
 type Run = Box<dyn FnMut(Operation, u64) -> Fallible<Duration>>;
 
 /// A contender's work on one data set, with what trying it once showed.
@@ -87,12 +90,30 @@ impl Proof {
     pub fn round_trip<M: Model>(
         original: &Graph,
         value: M,
-        mut serializer: impl Serializer<M> + 'static,
+        serializer: impl Serializer<M> + 'static,
     ) -> Fallible<Self> {
-        serializer.encode(&value)?;
-        // The timed calls reuse buffers, so it is a second call's output that must be right.
-        let bytes = Some(serializer.encode(&value)?);
-        let loss = loss(original, serializer.decode()?)?;
+        Self::judged(value, serializer, |_, back| loss(original, back))
+    }
+
+    /// Encodes and decodes a typed value. Its own `==` judges, so that no serializer has a say.
+    pub fn typed<T: Clone + PartialEq + 'static>(
+        value: &T,
+        serializer: impl Serializer<T> + 'static,
+    ) -> Fallible<Self> {
+        let loss = |value: &T, back: T| Ok((*value != back).then(|| "the value is not equal".to_owned()));
+        Self::judged(value.clone(), serializer, loss)
+    }
+
+    fn judged<M: 'static>(
+        value: M,
+        mut serializer: impl Serializer<M> + 'static,
+        loss: impl FnOnce(&M, M) -> Fallible<Option<String>>,
+    ) -> Fallible<Self> {
+        let mut bytes = None;
+        for _ in 0..PROVING_ENCODES {
+            bytes = Some(serializer.encode(&value)?);
+        }
+        let loss = loss(&value, serializer.decode()?)?;
         let run = Box::new(move |operation, times| match operation {
             Operation::Encode | Operation::Wrap => repeat(times, || serializer.encode(black_box(&value))),
             Operation::Copy => repeat(times, || serializer.copy(black_box(&value))),

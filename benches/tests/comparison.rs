@@ -33,6 +33,18 @@ fn the_table_shows_losses_refusals_and_the_summary() {
 }
 
 #[test]
+fn typed_rows_are_summed_up_against_bincode_and_serde_json() {
+    let report = run(&["typed-message"], &[], &[]).unwrap();
+    let pairs = Vec::from_iter(report.typed.iter().map(|it| format!("{} {}", it.operation, it.against)));
+    assert_eq!(
+        pairs,
+        ["encode bincode-serde", "decode bincode-serde", "encode serde_json", "decode serde_json"]
+    );
+    assert!(report.summary.is_empty() && report.typed.iter().all(|it| it.worst == ["typed-message"]));
+    assert!(report.to_string().contains("Typed data"));
+}
+
+#[test]
 fn a_filter_that_matches_nothing_is_an_error() {
     assert!(matches!(run(&["record", "recrod"], &[], &[]), Err(Error::UnknownName { .. })));
     assert!(matches!(run(&["record"], &["memcpy"], &[]), Err(Error::NothingSelected)));

@@ -53,7 +53,9 @@ fn every_contender_returns_what_it_can_hold() {
             let mut trial = ready(name, dataset);
             match (name, trial.loss()) {
                 // Its default build reads some floats one bit off.
-                ("serde_json", Some(loss)) => assert!(loss.contains("f64"), "{}: {loss}", dataset.name()),
+                ("serde_json", Some(loss)) if dataset.shape() != Shape::Typed => {
+                    assert!(loss.contains("f64"), "{}: {loss}", dataset.name())
+                }
                 (_, loss) => {
                     assert_eq!(loss.is_some(), name == "serde_json-plain", "{name}, {}", dataset.name())
                 }
@@ -72,6 +74,24 @@ fn data_sets_repeat_and_the_record_is_about_100_bytes() {
     let (first, second) = (built_in().unwrap(), built_in().unwrap());
     assert!(first.iter().zip(&second).all(|(first, second)| first.graph() == second.graph()));
     assert!((80..=125).contains(&Codec::new().encode(first[0].graph()).unwrap().len()));
+}
+
+#[test]
+fn typed_data_sets_have_their_sizes_and_every_serde_peer() {
+    let typed = Vec::from_iter(built_in().unwrap().into_iter().filter(|it| it.shape() == Shape::Typed));
+    assert_eq!(typed.len(), 5);
+    for dataset in &typed {
+        let bytes = ready("bincode-serde", dataset).bytes().unwrap();
+        let expected = if dataset.name() == "typed-message" { 80..=125 } else { 100_000..=2_000_000 };
+        assert!(expected.contains(&bytes), "{}: {bytes} B", dataset.name());
+        let entered = Contender::all().filter(|contender| !contender.operations(dataset).is_empty());
+        let entered = Vec::from_iter(entered.map(Contender::name));
+        for name in
+            ["truecopy-serde", "truecopy-to_record", "postcard", "ciborium", "rmp-serde", "serde_json"]
+        {
+            assert!(entered.contains(&name), "{name}, {}", dataset.name());
+        }
+    }
 }
 
 #[test]

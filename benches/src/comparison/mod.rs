@@ -1,15 +1,19 @@
 //! A whole comparison in about a minute: choose the rows, time them in turns, and sum them up.
 
+mod noise;
 mod options;
 mod rounds;
 mod summary;
 mod table;
+mod typed;
 
 use serde::Serialize;
 
 use crate::{ALLOCATOR_NAME, Contender, Dataset, Error, Operation, Outcome, Trial};
+pub use noise::Ratio;
 pub use options::Options;
 pub use summary::{Standing, Summary};
+pub use typed::{TypedStanding, TypedSummary};
 
 /// The results of one run. It prints as a table, and serializes as the `--json` document.
 #[derive(Debug, Serialize)]
@@ -23,6 +27,8 @@ pub struct Report {
     pub refused: Vec<Refusal>,
     /// truecopy against the best peers.
     pub summary: Vec<Summary>,
+    /// truecopy against bincode and serde_json, on the typed data sets.
+    pub typed: Vec<TypedSummary>,
 }
 
 /// One operation of one contender on one data set.
@@ -54,6 +60,30 @@ pub struct Row {
     pub spread: f64,
 }
 
+impl Row {
+    /// Whether the two do the same job on the same data.
+    fn is_like(&self, other: &Row) -> bool {
+        self.dataset == other.dataset && self.operation == other.operation
+    }
+
+    #[cfg(test)]
+    fn example(dataset: &str, contender: &'static str, nanos: f64, spread: f64) -> Self {
+        Self {
+            dataset: dataset.to_owned(),
+            contender,
+            operation: "encode",
+            nanos,
+            bytes: None,
+            peer: !contender.starts_with("truecopy"),
+            lossless: true,
+            loss: None,
+            allocations: None,
+            peak_bytes: None,
+            spread,
+        }
+    }
+}
+
 /// A contender that could not hold a data set.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -75,12 +105,14 @@ pub fn run(options: &Options, mut progress: impl FnMut(&str, usize, usize)) -> R
     let plan = options.plan(&datasets)?;
     let rows = plan.iter().flat_map(|(_, entries)| entries).map(|(_, operations)| operations.len()).sum();
     let seconds_per_row = options.seconds_per_row(rows);
-    let mut report = Report { allocator: ALLOCATOR_NAME, rows: vec![], refused: vec![], summary: vec![] };
+    let mut report =
+        Report { allocator: ALLOCATOR_NAME, rows: vec![], refused: vec![], summary: vec![], typed: vec![] };
     for (number, (dataset, entries)) in (1..).zip(&plan) {
         progress(dataset.name(), number, plan.len());
         report.measure(dataset, entries, seconds_per_row)?;
     }
     report.summary = summary::summarise(&report.rows);
+    report.typed = typed::summarise(&report.rows);
     Ok(report)
 }
 

@@ -5,11 +5,11 @@ use std::fmt::{self, Display, Formatter};
 use truecopy_payload::{scaled, size};
 
 use super::summary::SIZE;
-use super::{Report, Row, Summary};
+use super::{Ratio, Report, Row, Summary, TypedSummary, typed};
 use crate::Operation;
 
 /// A data set's times are shown as multiples of the first of these that has the operation.
-const BASELINES: [&str; 3] = ["truecopy", "memcpy", "shared-1-thread"];
+const BASELINES: [&str; 4] = ["truecopy", typed::OURS, "memcpy", "shared-1-thread"];
 /// A row whose rounds differ by more than this is marked.
 const NOISY_SPREAD: f64 = 0.1;
 
@@ -34,7 +34,8 @@ impl Display for Report {
         if !cfg!(feature = "peers") {
             writeln!(f, "bitcode, rkyv and Fory are left out of this build; `--features peers` adds them.")?;
         }
-        self.write_summary(f)
+        self.write_summary(f)?;
+        self.write_typed(f)
     }
 }
 
@@ -102,6 +103,35 @@ impl Report {
         write_columns(f, &lines, |_| false)?;
         writeln!(f, "! truecopy is slower or larger")
     }
+
+    fn write_typed(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.typed.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, "\nTyped data: the time of {} over the peer's, so less is better", typed::OURS)?;
+        let header = ["operation", "against", "geometric mean", "worst", "on"].map(String::from).to_vec();
+        let lines = Vec::from_iter([header].into_iter().chain(self.typed.iter().map(typed_cells)));
+        write_columns(f, &lines, |column| (2..4).contains(&column))
+    }
+}
+
+fn typed_cells(summary: &TypedSummary) -> Vec<String> {
+    let worst = summary.datasets.iter().find(|standing| summary.worst.first() == Some(&standing.dataset));
+    vec![
+        summary.operation.to_owned(),
+        summary.against.to_owned(),
+        with_spread(summary.mean),
+        worst.map_or("-".into(), |standing| with_spread(standing.time)),
+        summary.worst.join(" = "),
+    ]
+}
+
+fn with_spread(ratio: Ratio) -> String {
+    format!("{}{:.2} {:>5}", if ratio.tie { "tie " } else { "" }, ratio.ratio, percent(ratio.spread))
+}
+
+fn percent(spread: f64) -> String {
+    format!("±{:.0}%", (spread * 100.0).ceil())
 }
 
 fn heading(measure: &[Summary]) -> String {

@@ -1,24 +1,26 @@
-//! ciborium over the boxed tree, with every value tagged by its kind.
+//! ciborium over the typed data sets and the boxed tree, whose values are tagged by their kind.
 
-use super::{Contender, prove_tree};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Contender;
 use crate::error::Fallible;
-use crate::models::tree::Tree;
 use crate::trial::Serializer;
 
 pub(super) const CIBORIUM: Contender =
-    Contender::peer("ciborium", |dataset| prove_tree(dataset, Ciborium::default()));
+    Contender::typed_peer("ciborium", |dataset| prove_either!(dataset, Ciborium::default()));
 
 #[derive(Default)]
 struct Ciborium(Vec<u8>);
 
-impl Serializer<Tree> for Ciborium {
-    fn encode(&mut self, tree: &Tree) -> Fallible<usize> {
+impl<T: Serialize + DeserializeOwned> Serializer<T> for Ciborium {
+    fn encode(&mut self, value: &T) -> Fallible<usize> {
         self.0.clear();
-        ciborium::into_writer(tree, &mut self.0)?;
+        ciborium::into_writer(value, &mut self.0)?;
         Ok(self.0.len())
     }
 
-    fn decode(&mut self) -> Fallible<Tree> {
+    fn decode(&mut self) -> Fallible<T> {
         Ok(ciborium::from_reader(&self.0[..])?)
     }
 }

@@ -2,11 +2,26 @@
 
 mod slab;
 
+use crate::datasets::typed::{Logs, Mesh, Order, SavedGame, Typed, Updates};
 use crate::error::{Fallible, Unfit};
 use crate::models::Model;
 use crate::models::tree::Tree;
 use crate::trial::{Proof, Serializer};
 use crate::{Dataset, Error, Operation, Outcome, Shape, Trial};
+
+/// Proves a peer on a typed data set or on the boxed tree, with a second serializer if the tree needs one.
+macro_rules! prove_either {
+    ($dataset:ident, $serializer:expr) => {
+        prove_either!($dataset, $serializer, $serializer)
+    };
+    ($dataset:ident, $typed:expr, $tree:expr) => {
+        if super::TYPED_PEERS && $dataset.typed().is_some() {
+            super::prove_typed($dataset, $typed)
+        } else {
+            super::prove_tree($dataset, $tree)
+        }
+    };
+}
 
 macro_rules! contenders {
     ($($(#[$gate:meta])* $module:ident: [$($contender:ident),*],)*) => {
@@ -18,14 +33,17 @@ macro_rules! contenders {
 
 contenders! {
     native: [FRESH, EDITED, COLD, FROM_TREE],
+    #[cfg(feature = "record-into")] records_into: [REUSING],
+    records: [ALLOCATING],
     envelopes: [BINCODE, CBOR, JSON],
     payloads: [BINCODE, CBOR, JSON],
     bincode: [DERIVE, SERDE],
     postcard: [POSTCARD],
     ciborium: [CIBORIUM],
+    #[cfg(feature = "comparison")] rmp_serde: [ARRAYS],
     serde_json: [TAGGED],
     plain_json: [PLAIN],
-    #[cfg(feature = "peers")] bitcode: [BITCODE],
+    #[cfg(feature = "peers")] bitcode: [SERDE, DERIVE],
     #[cfg(feature = "peers")] rkyv: [RKYV],
     #[cfg(feature = "peers")] fory: [FORY],
     copies: [CLONE, RC_COPY],
@@ -82,7 +100,7 @@ impl Contender {
 
     /// One of truecopy's own ways to encode and decode any value.
     const fn ours(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
-        let enters = |dataset: &Dataset| dataset.shape() != Shape::Payload;
+        let enters = |dataset: &Dataset| dataset.shape().is_dynamic();
         Self { name, peer: false, operations: &[Operation::Encode, Operation::Decode], enters, prove }
     }
 
@@ -91,12 +109,28 @@ impl Contender {
         Self { peer: true, ..Self::ours(name, prove) }
     }
 
+    /// Another library's way with any value, and with the typed ones.
+    const fn typed_peer(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
+        let enters = |dataset: &Dataset| {
+            dataset.shape().is_dynamic() || (TYPED_PEERS && dataset.shape() == Shape::Typed)
+        };
+        Self { enters, ..Self::peer(name, prove) }
+    }
+
+    /// A way to encode and decode only the typed values.
+    const fn typed(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
+        Self { enters: |dataset| dataset.shape() == Shape::Typed, ..Self::ours(name, prove) }
+    }
+
     /// A way to wrap and unwrap a payload.
     const fn carrier(name: &'static str, prove: fn(&Dataset) -> Fallible<Proof>) -> Self {
         let enters = |dataset: &Dataset| dataset.shape() == Shape::Payload;
         Self { name, peer: false, operations: &[Operation::Wrap, Operation::Unwrap], enters, prove }
     }
 }
+
+/// The gate counts no peer, and each one's code for each type would be most of its build.
+const TYPED_PEERS: bool = cfg!(feature = "comparison");
 
 fn has_sharing(dataset: &Dataset) -> bool {
     matches!(dataset.shape(), Shape::Shared | Shape::Cyclic)
@@ -117,6 +151,20 @@ fn prove_tree(dataset: &Dataset, serializer: impl Serializer<Tree> + 'static) ->
     prove(dataset, serializer)
 }
 
+fn prove_typed<S>(dataset: &Dataset, serializer: S) -> Fallible<Proof>
+where
+    S: Serializer<Order> + Serializer<Logs> + Serializer<Mesh> + Serializer<SavedGame> + Serializer<Updates>,
+    S: 'static,
+{
+    match dataset.typed().ok_or("this contender takes only typed data")? {
+        Typed::Message(value) => Proof::typed(value, serializer),
+        Typed::Logs(value) => Proof::typed(value, serializer),
+        Typed::Mesh(value) => Proof::typed(value, serializer),
+        Typed::SavedGame(value) => Proof::typed(value, serializer),
+        Typed::Updates(value) => Proof::typed(value, serializer),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use truecopy::Graph;
@@ -125,6 +173,25 @@ mod tests {
 
     fn forgetful(dataset: &Dataset) -> Fallible<Proof> {
         Proof::copy(dataset.graph(), |_: &Graph| Graph::new())
+    }
+
+    struct Rounding(f64);
+
+    impl Serializer<f64> for Rounding {
+        fn encode(&mut self, value: &f64) -> Fallible<usize> {
+            self.0 = value.round();
+            Ok(8)
+        }
+
+        fn decode(&mut self) -> Fallible<f64> {
+            Ok(self.0)
+        }
+    }
+
+    #[test]
+    fn a_typed_value_must_come_back_equal() {
+        let loses = |value| Proof::typed(&value, Rounding(0.0)).unwrap().loss.is_some();
+        assert!(loses(1.5) && !loses(2.0));
     }
 
     #[test]

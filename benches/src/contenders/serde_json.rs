@@ -1,24 +1,26 @@
-//! serde_json over the boxed tree, with every value tagged by its kind so that types survive.
+//! serde_json over the typed data sets and the boxed tree, whose tags let its types survive.
 
-use super::{Contender, prove_tree};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Contender;
 use crate::error::Fallible;
-use crate::models::tree::Tree;
 use crate::trial::Serializer;
 
 pub(super) const TAGGED: Contender =
-    Contender::peer("serde_json", |dataset| prove_tree(dataset, Tagged::default()));
+    Contender::typed_peer("serde_json", |dataset| prove_either!(dataset, Tagged::default()));
 
 #[derive(Default)]
 struct Tagged(Vec<u8>);
 
-impl Serializer<Tree> for Tagged {
-    fn encode(&mut self, tree: &Tree) -> Fallible<usize> {
+impl<T: Serialize + DeserializeOwned> Serializer<T> for Tagged {
+    fn encode(&mut self, value: &T) -> Fallible<usize> {
         self.0.clear();
-        serde_json::to_writer(&mut self.0, tree)?;
+        serde_json::to_writer(&mut self.0, value)?;
         Ok(self.0.len())
     }
 
-    fn decode(&mut self) -> Fallible<Tree> {
+    fn decode(&mut self) -> Fallible<T> {
         Ok(serde_json::from_slice(&self.0)?)
     }
 }

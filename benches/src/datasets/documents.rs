@@ -21,7 +21,7 @@ pub fn add_documents(datasets: &mut Vec<Dataset>, path: &Path) -> Result<(), Err
     let files = if path.is_dir() { documents_in(path)? } else { vec![path.to_owned()] };
     for path in files {
         let (name, graph) = (unused_name(datasets, &path), read(&path)?);
-        datasets.push(Dataset { name, shape: Shape::Tree, graph });
+        datasets.push(Dataset { name, shape: Shape::Tree, graph, typed: None });
     }
     Ok(())
 }

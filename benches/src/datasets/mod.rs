@@ -9,6 +9,7 @@ mod operator_list;
 mod record;
 mod shared_graph;
 mod text;
+pub(crate) mod typed;
 
 use fastrand::Rng;
 use truecopy::{Graph, Value};
@@ -16,6 +17,7 @@ use truecopy::{Graph, Value};
 use crate::Error;
 use crate::error::Fallible;
 pub use documents::{FOLDER_VARIABLE, add_documents};
+use typed::Typed;
 
 /// What a data set asks of a contender.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +31,15 @@ pub enum Shape {
     Cyclic,
     /// Opaque bytes, for carriers.
     Payload,
+    /// Structs and enums with derives, which are never made into a graph.
+    Typed,
+}
+
+impl Shape {
+    /// Whether the data is a value for the contenders that take any graph.
+    pub fn is_dynamic(self) -> bool {
+        matches!(self, Self::Tree | Self::Shared | Self::Cyclic)
+    }
 }
 
 /// A named value to measure.
@@ -37,6 +48,7 @@ pub struct Dataset {
     name: String,
     shape: Shape,
     graph: Graph,
+    typed: Option<Typed>,
 }
 
 impl Dataset {
@@ -50,9 +62,13 @@ impl Dataset {
         self.shape
     }
 
-    /// The value itself.
+    /// The value itself, unless the shape is [`Shape::Typed`], whose graph is empty.
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    pub(crate) fn typed(&self) -> Option<&Typed> {
+        self.typed.as_ref()
     }
 }
 
@@ -83,12 +99,17 @@ fn generate(name: &'static str, shape: Shape, items: usize, build: Build) -> Res
     build(&mut graph, &mut Rng::with_seed(SEED), items)
         .and_then(|root| Ok(graph.set_root(root)?))
         .map_err(|cause| Error::Dataset { name, cause })?;
-    Ok(Dataset { name: name.to_owned(), shape, graph })
+    Ok(Dataset { name: name.to_owned(), shape, graph, typed: None })
 }
 
 /// The built-in data sets, which are the same on every run.
 pub fn built_in() -> Result<Vec<Dataset>, Error> {
-    SEEDED.iter().map(|&(name, shape, items, build)| generate(name, shape, items, build)).collect()
+    let graphs = SEEDED.iter().map(|&(name, shape, items, build)| generate(name, shape, items, build));
+    let typed = typed::SEEDED.iter().map(|&(name, build)| {
+        let typed = Some(build(&mut Rng::with_seed(SEED)));
+        Ok(Dataset { name: name.to_owned(), shape: Shape::Typed, graph: Graph::new(), typed })
+    });
+    graphs.chain(typed).collect()
 }
 
 /// A tree and a graph with sharing, each of about `nodes` nodes, for measuring how costs grow.
@@ -98,4 +119,17 @@ pub fn scaled(nodes: usize) -> impl Iterator<Item = Result<Dataset, Error>> {
         ("shared-graph", Shape::Shared, shared_graph::NODES_PER_ITEM, shared_graph::build),
     ];
     recipes.into_iter().map(move |(name, shape, each, build)| generate(name, shape, nodes / each, build))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typed_data_sets_repeat_and_follow_their_seed() {
+        for (name, build) in typed::SEEDED {
+            let [first, again, other] = [1, 1, 2].map(|seed| build(&mut Rng::with_seed(seed)));
+            assert!(first == again && first != other, "{name}");
+        }
+    }
 }

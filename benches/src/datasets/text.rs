@@ -1,4 +1,4 @@
-//! Seeded text and bytes.
+//! Seeded text, bytes, numbers and choices.
 
 use fastrand::Rng;
 
@@ -42,7 +42,7 @@ const FOREIGN_WORDS: &[&str] = &["café", "größe", "注文", "→", "🙂"];
 
 pub(super) fn word(rng: &mut Rng) -> &'static str {
     let words = if rng.u8(..100) == 0 { FOREIGN_WORDS } else { WORDS };
-    words[below(rng, words.len())]
+    pick(rng, words)
 }
 
 /// From one word to `2^max_doublings`, with short texts as likely as long ones on a log scale.
@@ -68,4 +68,19 @@ pub(super) fn below(rng: &mut Rng, bound: usize) -> usize {
 /// A time in milliseconds within one day.
 pub(super) fn timestamp(rng: &mut Rng) -> i64 {
     1_750_000_000_000 + rng.i64(0..86_400_000)
+}
+
+pub(super) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[below(rng, choices.len())]
+}
+
+/// From none to `most`.
+pub(super) fn several<T>(rng: &mut Rng, most: usize, make: impl Fn(&mut Rng) -> T) -> Vec<T> {
+    (0..below(rng, most + 1)).map(|_| make(rng)).collect()
+}
+
+/// Below `2^max_bits`, with small numbers as likely as large ones on a log scale.
+pub(super) fn amount(rng: &mut Rng, max_bits: u32) -> u64 {
+    let bound = 1 << rng.u32(1..=max_bits);
+    rng.u64(..bound)
 }

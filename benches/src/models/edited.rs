@@ -112,14 +112,12 @@ impl<'g> Rebuilder<'g> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::datasets;
     use crate::models::Model;
-    use crate::{Shape, datasets};
 
     #[test]
     fn the_value_is_the_same_and_garbage_is_left() {
-        for dataset in
-            datasets::built_in().unwrap().iter().filter(|dataset| dataset.shape() != Shape::Payload)
-        {
+        for dataset in datasets::built_in().unwrap().iter().filter(|dataset| dataset.shape().is_dynamic()) {
             let (edited, fresh) =
                 (rebuild(dataset.graph()).unwrap(), Graph::from_graph(dataset.graph()).unwrap());
             assert_eq!(truecopy::compare(&fresh, &edited), None, "{}", dataset.name());
