@@ -20,8 +20,13 @@ fn json_has_the_chosen_rows_and_marks_peers() {
         assert_eq!(row["contender"], contender);
         assert_eq!(row["operation"], "decode");
         assert_eq!(row["peer"], peer);
+        assert!(row["spread"].is_f64() && row["ties"].is_array() && row["rounds"].as_u64().unwrap() >= 6);
         assert!(row["nanos"].as_f64().unwrap() > 0.0 && row["bytes"].as_u64().unwrap() > 0);
     }
+    let standing = &json["summary"][0]["datasets"][0];
+    assert!(
+        json["summary"][0]["mean"].is_f64() && standing["ratio"].is_f64() && standing["tie"].is_boolean()
+    );
 }
 
 #[test]

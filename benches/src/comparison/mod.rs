@@ -1,5 +1,6 @@
 //! A whole comparison in about a minute: choose the rows, time them in turns, and sum them up.
 
+mod field;
 mod noise;
 mod options;
 mod rounds;
@@ -10,6 +11,7 @@ mod typed;
 use serde::Serialize;
 
 use crate::{ALLOCATOR_NAME, Contender, Dataset, Error, Operation, Outcome, Trial};
+use field::Field;
 pub use noise::Ratio;
 pub use options::Options;
 pub use summary::{Standing, Summary};
@@ -58,6 +60,10 @@ pub struct Row {
     pub peak_bytes: Option<u64>,
     /// The interquartile range of the rounds, as a fraction of `nanos`.
     pub spread: f64,
+    /// How many rounds it ran in.
+    pub rounds: usize,
+    /// The other contenders whose time for this data set and operation is within the noise of this one.
+    pub ties: Vec<&'static str>,
 }
 
 impl Row {
@@ -80,6 +86,8 @@ impl Row {
             allocations: None,
             peak_bytes: None,
             spread,
+            rounds: 0,
+            ties: Vec::new(),
         }
     }
 }
@@ -101,6 +109,7 @@ type Entry = (&'static Contender, Vec<Operation>);
 
 /// Measures what `options` selects. `progress` hears of each data set, with its number and their count.
 pub fn run(options: &Options, mut progress: impl FnMut(&str, usize, usize)) -> Result<Report, Error> {
+    field::settle_allocator();
     let datasets = options.datasets()?;
     let plan = options.plan(&datasets)?;
     let rows = plan.iter().flat_map(|(_, entries)| entries).map(|(_, operations)| operations.len()).sum();
@@ -118,7 +127,7 @@ pub fn run(options: &Options, mut progress: impl FnMut(&str, usize, usize)) -> R
 
 impl Report {
     fn measure(&mut self, dataset: &Dataset, entries: &[Entry], seconds_per_row: f64) -> Result<(), Error> {
-        let (mut trials, mut lanes, first) = (Vec::<Trial>::new(), Vec::new(), self.rows.len());
+        let (mut field, first) = (Field::new(dataset), self.rows.len());
         for (contender, operations) in entries {
             match contender.prepare(dataset)? {
                 Outcome::Refused(reason) => self.refused.push(Refusal {
@@ -129,19 +138,16 @@ impl Report {
                 Outcome::Ready(mut trial) => {
                     for &operation in operations {
                         self.rows.push(untimed_row(dataset, contender, operation, &mut trial)?);
-                        lanes.push((trials.len(), operation));
                     }
-                    trials.push(trial);
+                    field.enter(contender, trial, operations);
                 }
             }
         }
-        let timings = rounds::interleave(lanes.len(), seconds_per_row, |lane, times| {
-            let (trial, operation) = lanes[lane];
-            trials[trial].time(operation, times)
-        })?;
+        let timings = rounds::interleave(&mut field, seconds_per_row)?;
         for (row, timing) in self.rows[first..].iter_mut().zip(timings) {
-            (row.nanos, row.spread) = (timing.nanos, timing.spread);
+            (row.nanos, row.spread, row.rounds) = (timing.nanos, timing.spread, timing.rounds);
         }
+        noise::note_ties(&mut self.rows[first..]);
         Ok(())
     }
 }
@@ -165,5 +171,7 @@ fn untimed_row(
         allocations: usage.map(|usage| usage.allocations),
         peak_bytes: usage.map(|usage| usage.peak_bytes),
         spread: 0.0,
+        rounds: 0,
+        ties: Vec::new(),
     })
 }

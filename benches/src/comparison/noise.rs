@@ -28,6 +28,11 @@ impl Ratio {
         Self::new(row.nanos, row.spread).over(Self::new(other.nanos, other.spread))
     }
 
+    /// Of sizes, which have no noise.
+    pub(super) fn exact(ratio: f64) -> Self {
+        Self { ratio, spread: 0.0, tie: ratio == 1.0 }
+    }
+
     pub(super) fn over(self, other: Self) -> Self {
         Self::new(self.ratio / other.ratio, (1.0 + self.spread) * (1.0 + other.spread) - 1.0)
     }
@@ -38,6 +43,14 @@ impl Ratio {
             (ratios.clone().map(|ratio| part(ratio).ln()).sum::<f64>() / ratios.len() as f64).exp()
         };
         Self::new(mean(|it| it.ratio), mean(|it| 1.0 + it.spread) - 1.0)
+    }
+}
+
+pub(super) fn note_ties(rows: &mut [Row]) {
+    for number in 0..rows.len() {
+        let row = &rows[number];
+        let others = rows.iter().filter(|other| other.contender != row.contender && other.is_like(row));
+        rows[number].ties = others.filter(|other| Ratio::of(row, other).tie).map(|it| it.contender).collect();
     }
 }
 
@@ -70,6 +83,14 @@ mod tests {
             assert_eq!(ratio(other, one).tie, tie);
             assert!(!tie || ratio((one.0, one.1 + rng.f64()), other).tie);
         }
+    }
+
+    #[test]
+    fn ties_do_not_chain_or_cross_data_sets() {
+        let mut rows = [("set", "a", 100.0), ("set", "b", 115.0), ("set", "c", 130.0), ("other", "d", 100.0)]
+            .map(|(dataset, contender, nanos)| Row::example(dataset, contender, nanos, 0.1));
+        note_ties(&mut rows);
+        assert_eq!(rows.map(|row| row.ties.join(" ")), ["b", "a c", "b", ""]);
     }
 
     #[test]

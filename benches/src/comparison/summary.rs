@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Row;
+use super::{Ratio, Row};
 
 const SUMMARISED: [&str; 2] = ["truecopy", "truecopy-edited"];
 pub(super) const SIZE: &str = "size";
@@ -19,6 +19,10 @@ pub struct Summary {
     pub measure: &'static str,
     /// The geometric mean of the ratios.
     pub mean: f64,
+    /// The mean's noise, as in a [`Ratio`].
+    pub spread: f64,
+    /// Whether the mean is within its noise of 1.
+    pub tie: bool,
     /// One for each data set that a peer was measured on.
     pub datasets: Vec<Standing>,
 }
@@ -31,8 +35,11 @@ pub struct Standing {
     pub dataset: String,
     /// The fastest peer, or the yardstick for size.
     pub against: &'static str,
+    /// The peers that tie with the fastest.
+    pub level_with: Vec<&'static str>,
     /// The peer's time over ours, so more is better; for size, our bytes over the peer's, so less is.
-    pub ratio: f64,
+    #[serde(flatten)]
+    pub ratio: Ratio,
 }
 
 pub(super) fn summarise(rows: &[Row]) -> Vec<Summary> {
@@ -54,23 +61,33 @@ pub(super) fn summarise(rows: &[Row]) -> Vec<Summary> {
 }
 
 fn summary(contender: &'static str, measure: &'static str, datasets: Vec<Standing>) -> Option<Summary> {
-    let mean =
-        (datasets.iter().map(|standing| standing.ratio.ln()).sum::<f64>() / datasets.len() as f64).exp();
-    (!datasets.is_empty()).then_some(Summary { contender, measure, mean, datasets })
+    let mean = Ratio::mean(datasets.iter().map(|standing| standing.ratio));
+    let Ratio { ratio: mean, spread, tie } = if measure == SIZE { Ratio::exact(mean.ratio) } else { mean };
+    (!datasets.is_empty()).then_some(Summary { contender, measure, mean, spread, tie, datasets })
 }
 
 /// A lossy peer counts too: beating only the exact ones would be the weaker claim.
 fn speed(ours: &Row, rows: &[Row]) -> Option<Standing> {
-    let rivals =
-        rows.iter().filter(|row| row.peer && row.dataset == ours.dataset && row.operation == ours.operation);
-    let best = rivals.min_by(|one, other| one.nanos.total_cmp(&other.nanos))?;
-    Some(Standing { dataset: ours.dataset.clone(), against: best.contender, ratio: best.nanos / ours.nanos })
+    let rivals = rows.iter().filter(|row| row.peer && row.is_like(ours));
+    let best = rivals.clone().min_by(|one, other| one.nanos.total_cmp(&other.nanos))?;
+    let level = rivals.filter(|row| row.contender != best.contender && Ratio::of(row, best).tie);
+    Some(Standing {
+        dataset: ours.dataset.clone(),
+        against: best.contender,
+        level_with: level.map(|row| row.contender).collect(),
+        ratio: Ratio::of(best, ours),
+    })
 }
 
 fn size(ours: &Row, rows: &[Row]) -> Option<Standing> {
     let peer = rows.iter().find(|row| row.dataset == ours.dataset && SIZE_PEERS.contains(&row.contender))?;
     let ratio = ours.bytes? as f64 / peer.bytes? as f64;
-    Some(Standing { dataset: ours.dataset.clone(), against: peer.contender, ratio })
+    Some(Standing {
+        dataset: ours.dataset.clone(),
+        against: peer.contender,
+        level_with: Vec::new(),
+        ratio: Ratio::exact(ratio),
+    })
 }
 
 #[cfg(test)]
@@ -78,19 +95,7 @@ mod tests {
     use super::*;
 
     fn row(dataset: &str, contender: &'static str, nanos: f64, bytes: usize) -> Row {
-        Row {
-            dataset: dataset.to_owned(),
-            contender,
-            operation: "encode",
-            nanos,
-            bytes: Some(bytes),
-            peer: !contender.starts_with("truecopy"),
-            lossless: true,
-            loss: None,
-            allocations: None,
-            peak_bytes: None,
-            spread: 0.0,
-        }
+        Row { bytes: Some(bytes), ..Row::example(dataset, contender, nanos, 0.0) }
     }
 
     #[test]
@@ -105,10 +110,20 @@ mod tests {
         ];
         let [encode, size] = &summarise(&rows)[..] else { panic!("expected encode and size") };
         let standings = |summary: &Summary| -> Vec<_> {
-            summary.datasets.iter().map(|standing| (standing.against, standing.ratio)).collect()
+            summary.datasets.iter().map(|standing| (standing.against, standing.ratio.ratio)).collect()
         };
         assert_eq!(standings(encode), [("postcard", 8.0), ("fory", 0.5)]);
         assert_eq!(standings(size), [("bincode", 0.5), ("fory", 2.0)]);
         assert!((encode.mean - 2.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn neither_we_nor_a_peer_wins_within_the_spread() {
+        let rows = [("truecopy", 110.0), ("bincode", 104.0), ("postcard", 100.0), ("ciborium", 300.0)]
+            .map(|(contender, nanos)| Row::example("set", contender, nanos, 0.06));
+        let [encode] = &summarise(&rows)[..] else { panic!("expected encode alone") };
+        let standing = &encode.datasets[0];
+        assert!(encode.tie && standing.ratio.tie);
+        assert_eq!((standing.against, &standing.level_with[..]), ("postcard", &["bincode"][..]));
     }
 }

@@ -1,6 +1,7 @@
 //! The report as text.
 
 use std::fmt::{self, Display, Formatter};
+use std::ptr;
 
 use truecopy_payload::{scaled, size};
 
@@ -10,8 +11,6 @@ use crate::Operation;
 
 /// A data set's times are shown as multiples of the first of these that has the operation.
 const BASELINES: [&str; 4] = ["truecopy", typed::OURS, "memcpy", "shared-1-thread"];
-/// A row whose rounds differ by more than this is marked.
-const NOISY_SPREAD: f64 = 0.1;
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -26,11 +25,7 @@ impl Display for Report {
             self.allocator,
             BASELINES.join(", or ")
         )?;
-        writeln!(
-            f,
-            "* a peer   ~ noisy: the middle half of the rounds spans over {}%",
-            NOISY_SPREAD * 100.0
-        )?;
+        writeln!(f, "* a peer   spread: the span of the rounds' middle half   tie: within the two spreads")?;
         if !cfg!(feature = "peers") {
             writeln!(f, "bitcode, rkyv and Fory are left out of this build; `--features peers` adds them.")?;
         }
@@ -53,7 +48,8 @@ impl Report {
 
     fn write_dataset(&self, f: &mut Formatter<'_>, dataset: &str) -> fmt::Result {
         let rows: Vec<&Row> = self.rows.iter().filter(|row| row.dataset == dataset).collect();
-        let header = ["operation", "contender", "time ", "ratio", "size", "allocations", "peak", "lossless"];
+        let header =
+            ["operation", "contender", "time", "spread", "ratio", "size", "allocations", "peak", "lossless"];
         let mut lines = vec![header.map(String::from).to_vec()];
         for operation in Operation::ALL {
             // Reading in place stands in for decoding or unwrapping, so it is measured against them.
@@ -64,7 +60,7 @@ impl Report {
             let timed = rows.iter().filter(|row| row.operation == operation.name());
             lines.extend(timed.map(|row| cells(row, baseline.copied())));
         }
-        write_columns(f, &lines, |column| (2..7).contains(&column))?;
+        write_columns(f, &lines, |column| (2..8).contains(&column))?;
         let mut lossy: Vec<_> =
             rows.iter().filter_map(|row| Some((row.contender, row.loss.as_ref()?))).collect();
         lossy.dedup();
@@ -98,10 +94,14 @@ impl Report {
             }
         }
         lines.push(line("geometric mean", &|measure| {
-            measure.iter().map(|summary| marked(summary, summary.mean)).collect::<Vec<_>>().join("/")
+            measure
+                .iter()
+                .map(|summary| marked(summary, summary.mean, summary.tie))
+                .collect::<Vec<_>>()
+                .join("/")
         }));
         write_columns(f, &lines, |_| false)?;
-        writeln!(f, "! truecopy is slower or larger")
+        writeln!(f, "! truecopy is slower or larger   = a tie   +N other peers tie with that one")
     }
 
     fn write_typed(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -145,16 +145,29 @@ fn standings(measure: &[Summary], dataset: &str) -> String {
     let (mut ratios, mut against) = (Vec::new(), None);
     for summary in measure {
         if let Some(standing) = summary.datasets.iter().find(|standing| standing.dataset == dataset) {
-            ratios.push(marked(summary, standing.ratio));
-            against = Some(standing.against);
+            ratios.push(marked(summary, standing.ratio.ratio, standing.ratio.tie));
+            against = Some(standing);
         }
     }
-    against.map_or("-".into(), |peer| format!("{} {peer}", ratios.join("/")))
+    against.map_or("-".into(), |standing| {
+        let others = Some(standing.level_with.len()).filter(|&count| count > 0);
+        let others = others.map_or(String::new(), |count| format!(" +{count}"));
+        format!("{} {}{others}", ratios.join("/"), standing.against)
+    })
 }
 
-fn marked(summary: &Summary, ratio: f64) -> String {
+fn marked(summary: &Summary, ratio: f64, is_tie: bool) -> String {
     let is_loss = if summary.measure == SIZE { ratio > 1.0 } else { ratio < 1.0 };
-    format!("{ratio:6.2}{}", if is_loss { '!' } else { ' ' })
+    format!(
+        "{ratio:6.2}{}",
+        if is_tie {
+            '='
+        } else if is_loss {
+            '!'
+        } else {
+            ' '
+        }
+    )
 }
 
 fn cells(row: &Row, baseline: Option<&Row>) -> Vec<String> {
@@ -162,13 +175,19 @@ fn cells(row: &Row, baseline: Option<&Row>) -> Vec<String> {
     vec![
         row.operation.to_owned(),
         format!("{}{}", row.contender, if row.peer { " *" } else { "" }),
-        format!("{}{}", readable_nanos(row.nanos), if row.spread > NOISY_SPREAD { '~' } else { ' ' }),
-        or_dash(baseline.map(|baseline| format!("{:.2}", row.nanos / baseline.nanos))),
+        readable_nanos(row.nanos),
+        percent(row.spread),
+        or_dash(baseline.map(|baseline| against_baseline(row, baseline))),
         or_dash(row.bytes.map(|bytes| format!("{bytes} B"))),
         or_dash(row.allocations.map(|count| count.to_string())),
         or_dash(row.peak_bytes.map(size)),
         if row.lossless { "yes" } else { "NO" }.to_owned(),
     ]
+}
+
+fn against_baseline(row: &Row, baseline: &Row) -> String {
+    let Ratio { ratio, tie, .. } = Ratio::of(row, baseline);
+    if tie && !ptr::eq(row, baseline) { "tie".to_owned() } else { format!("{ratio:.2}") }
 }
 
 fn write_columns(
@@ -189,4 +208,25 @@ fn write_columns(
 
 fn readable_nanos(nanos: f64) -> String {
     scaled(nanos, ["ns", "us", "ms", "s"])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::summary::summarise;
+    use super::*;
+
+    #[test]
+    fn every_row_shows_its_spread_and_a_tie_is_not_ranked() {
+        let rows = [("truecopy", 100.0, 0.25), ("postcard", 80.0, 0.125), ("ciborium", 300.0, 0.0)]
+            .map(|(contender, nanos, spread)| Row::example("set", contender, nanos, spread));
+        let summary = summarise(&rows);
+        let report =
+            Report { allocator: "system", rows: rows.into(), refused: vec![], summary, typed: vec![] };
+        let words = Vec::from_iter(report.to_string().split_whitespace()).join(" ");
+        for expected in
+            ["100 ns ±25% 1.00", "80.0 ns ±13% tie", "300 ns ±0% 3.00", "0.80= postcard", "mean 0.80="]
+        {
+            assert!(words.contains(expected), "no {expected:?} in\n{report}");
+        }
+    }
 }

@@ -71,6 +71,8 @@ pub(super) fn coverage(listing: &mut Listing) -> Part {
             figure: format!("{lines} of {}", file.lines),
             colour: "other",
             remark: None,
+            spread: None,
+            ties_with_first: false,
         }));
         Shown {
             headline: format!("{}% of lines", coverage.percent),

@@ -26,6 +26,10 @@ struct Row {
     contender: String,
     operation: String,
     nanos: f64,
+    spread: Option<f64>,
+    /// Earlier releases did not save it.
+    #[serde(default)]
+    ties: Vec<String>,
     bytes: Option<u64>,
     peer: bool,
     lossless: bool,
@@ -65,6 +69,10 @@ pub(super) fn part(listing: &mut Listing) -> Part {
                 span { i .bar .ours {} "truecopy otherwise" }
                 span { i .bar .other {} "a peer or a baseline" }
             }
+            p .quiet {
+                "A whisker shows how much a row's rounds differed, and rows whose whiskers overlap are not ranked. "
+                strong { "tie" } " marks those that cannot be told from their chart's first row."
+            }
             @for (number, entries) in latest.by_subject().enumerate() {
                 details open[number == 0] {
                     summary { (Text(&entries[0].subject)) }
@@ -86,8 +94,11 @@ fn dataset(entries: &[Entry<'_, Row>], refused: &[&str]) -> Markup {
     };
     let speeds = |rows: &Vec<&Row>| {
         let timed = rows.iter().map(|row| (row, speed(row)));
-        let bars =
-            Vec::from_iter(timed.map(|(row, (amount, units))| bar(row, amount, scaled(amount, units))));
+        let bars = Vec::from_iter(timed.map(|(row, (amount, units))| Bar {
+            spread: row.spread,
+            ties_with_first: row.ties.contains(&rows[0].contender),
+            ..bar(row, amount, scaled(amount, units))
+        }));
         chart(&rows[0].operation, "longer is faster", &bars)
     };
     let contenders = grouped(rows.iter().copied(), |row| &row.contender);
@@ -123,5 +134,6 @@ fn bar(row: &Row, amount: f64, figure: String) -> Bar<'_> {
         Some("memcpy" | "stock") => "other",
         _ => "ours",
     };
-    Bar { label: &row.contender, amount, figure, colour, remark: (!row.lossless).then_some("lossy") }
+    let remark = (!row.lossless).then_some("lossy");
+    Bar { label: &row.contender, amount, spread: None, figure, colour, remark, ties_with_first: false }
 }
