@@ -20,8 +20,13 @@ fn json_has_the_chosen_rows_and_marks_peers() {
         assert_eq!(row["contender"], contender);
         assert_eq!(row["operation"], "decode");
         assert_eq!(row["peer"], peer);
+        assert!(row["spread"].is_f64() && row["ties"].is_array() && row["rounds"].as_u64().unwrap() >= 6);
         assert!(row["nanos"].as_f64().unwrap() > 0.0 && row["bytes"].as_u64().unwrap() > 0);
     }
+    let standing = &json["summary"][0]["datasets"][0];
+    assert!(
+        json["summary"][0]["mean"].is_f64() && standing["ratio"].is_f64() && standing["tie"].is_boolean()
+    );
 }
 
 #[test]
@@ -30,6 +35,18 @@ fn the_table_shows_losses_refusals_and_the_summary() {
     for expected in ["serde_json-plain changed it: $", "a tree cannot hold shared nodes", "geometric mean"] {
         assert!(table.contains(expected), "no {expected:?} in\n{table}");
     }
+}
+
+#[test]
+fn typed_rows_are_summed_up_against_bincode_and_serde_json() {
+    let report = run(&["typed-message"], &[], &[]).unwrap();
+    let pairs = Vec::from_iter(report.typed.iter().map(|it| format!("{} {}", it.operation, it.against)));
+    assert_eq!(
+        pairs,
+        ["encode bincode-serde", "decode bincode-serde", "encode serde_json", "decode serde_json"]
+    );
+    assert!(report.summary.is_empty() && report.typed.iter().all(|it| it.worst == ["typed-message"]));
+    assert!(report.to_string().contains("Typed data"));
 }
 
 #[test]
