@@ -293,16 +293,12 @@ impl<S: Seams> Codec<S> {
         format: PayloadFormat,
         carrier: Carrier,
     ) -> Result<Vec<u8>> {
-        let mut sealed = Vec::new();
-        Envelope::new(format, self.encode_as(value, format)?).wrap(carrier, &mut sealed);
-        self.limits.check_bytes(sealed.len() as u64)?;
-        Ok(sealed)
+        Envelope::new(format, self.encode_as(value, format)?).wrap_within(carrier, &self.limits)
     }
 
     /// Unwraps an envelope, and decodes its payload in the format that it names.
     pub fn open(&mut self, sealed: &[u8], carrier: Carrier) -> Result<Graph> {
-        self.limits.check_bytes(sealed.len() as u64).map_err(|error| error.at(self.limits.max_bytes()))?;
-        self.decode_payload(&Envelope::unwrap(carrier, sealed)?)
+        self.decode_payload(&Envelope::unwrap_within(carrier, sealed, &self.limits)?)
     }
 
     /// Decodes the payload of an envelope that has been unwrapped or deserialized already.

@@ -62,8 +62,8 @@ mod unique;
 mod walk;
 
 pub use bridge::{
-    from_envelope, from_graph, from_graph_with, from_record, sharing, to_envelope, to_graph, to_graph_with,
-    to_record, to_record_into,
+    from_envelope, from_graph, from_graph_with, from_record, from_record_borrowed, sharing, to_envelope,
+    to_graph, to_graph_with, to_record, to_record_into,
 };
 pub use codec::Codec;
 pub use compare::{Difference, DifferenceKind, Differences, compare, differences};

@@ -35,7 +35,11 @@ pub(super) struct Ancestor(());
 /// The type of `T`, if that is an `Arc` or a reference to one.
 #[inline]
 pub(super) fn bare_arc<T: ?Sized>() -> Option<&'static str> {
-    Some(type_name::<T>().trim_start_matches('&')).filter(|name| name.starts_with("alloc::sync::Arc<"))
+    // With no loop, so that the compiler works it out.
+    let name = type_name::<T>();
+    let name =
+        name.strip_prefix("&&&").or(name.strip_prefix("&&")).or(name.strip_prefix("&")).unwrap_or(name);
+    name.starts_with("alloc::sync::Arc<").then_some(name)
 }
 
 impl Ancestor {

@@ -105,8 +105,7 @@ impl<'de> TicketParts<'de> {
         let ticket = parts.next_element().ok()??;
         let (text, names) = (parts.next_element().ok()??, parts.next_element().ok()??);
         let loans = Loans { text, names, bytes: parts.next_element().ok()?? };
-        let is_ours = GRAPH.is_set() && GRAPH.with(|graph| std::ptr::eq(names, graph.labels.text()));
-        is_ours.then_some((ticket, loans))
+        loans.are_ours().then_some((ticket, loans))
     }
 }
 

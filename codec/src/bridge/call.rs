@@ -54,11 +54,17 @@ impl Replay {
     }
 }
 
-pub(super) fn read<'g, T: Deserialize<'g>>(view: View<'g>, limits: Limits) -> Result<T> {
+/// What serde needs to replay this many levels, beyond what any level has.
+#[inline]
+pub(super) fn stack_for_replay(levels: usize) -> usize {
+    const FREE_LEVELS: usize = 8;
+    Replay::bytes_for(levels.saturating_sub(FREE_LEVELS))
+}
+
+pub(super) fn read<'de, T: Deserialize<'de>>(view: View<'_>, loans: Loans<'de>, limits: Limits) -> Result<T> {
     let (graph, mut reserve) = (view.graph, 0);
     loop {
         let call = Call::new(graph, limits, reserve);
-        let loans = Loans::of(graph);
         let mut reader = Reader::new(view, &call, &loans);
         let read = GRAPH.set(graph, || CALL.set(&call, || call.with_room(|| reader.read_typed())));
         if call.replay.wanted.get() == 0 {
@@ -123,10 +129,8 @@ impl Call {
 
     /// Checks that serde will have the stack to replay this many levels.
     pub fn check_replay(&self, levels: usize) -> Result<(), Fault> {
-        /// These fit in what any level has.
-        const FREE_LEVELS: usize = 8;
         let Replay { reserve, grown_before, wanted } = &self.replay;
-        let bytes = Replay::bytes_for(levels.saturating_sub(FREE_LEVELS));
+        let bytes = stack_for_replay(levels);
         // Until the stack is grown, the levels above had more of it than this one has.
         if bytes <= *reserve || (depth::grown() == *grown_before && depth::has_room(bytes)) {
             return Ok(());

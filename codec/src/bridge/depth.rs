@@ -8,10 +8,12 @@ use std::cell::Cell;
 use super::fault::{Fault, Problem};
 
 /// Most values never go deeper than this, and so pay for measuring the stack only once.
-const UNMEASURED_LEVELS: usize = 16;
+pub(super) const UNMEASURED_LEVELS: usize = 16;
 /// What those levels may use, or any deeper one, with whatever it drops when it fails.
 const RED_ZONE: usize = 512 << 10;
 const SEGMENT: usize = 8 << 20;
+/// Stops a value that never ends, however high the limit on levels is set.
+const MAX_STACK: usize = 1 << 30;
 
 thread_local! {
     static LEVELS: Cell<usize> = const { Cell::new(0) };
@@ -26,18 +28,29 @@ pub(super) struct Level {
 impl Level {
     #[inline]
     pub fn enter(max_depth: usize) -> Result<Level, Fault> {
-        let open = LEVELS.get();
-        if open >= max_depth {
-            return Err(Problem::TooDeep(open).into());
-        }
-        LEVELS.set(open + 1);
-        Ok(Level { outer: open })
+        Self::try_enter(max_depth).ok_or_else(|| Problem::TooDeep(LEVELS.get()).into())
+    }
+
+    #[inline]
+    pub fn try_enter(max_depth: usize) -> Option<Level> {
+        (LEVELS.get() < max_depth).then(|| Self::enter_many(1))
+    }
+
+    #[inline]
+    pub fn enter_many(levels: usize) -> Level {
+        Level { outer: LEVELS.replace(LEVELS.get() + levels) }
+    }
+
+    /// Whether the room that its call began with is enough for it.
+    #[inline]
+    pub fn is_shallow(&self) -> bool {
+        self.outer < UNMEASURED_LEVELS
     }
 
     /// Does this level's work, inside a call that began [`with_room`].
     #[inline]
     pub fn run<R>(self, reserve: usize, work: impl FnOnce() -> R) -> R {
-        if self.outer < UNMEASURED_LEVELS || has_room(reserve) { work() } else { grow(reserve, work) }
+        if self.is_shallow() || has_room(reserve) { work() } else { grow(reserve, work) }
     }
 }
 
@@ -57,6 +70,11 @@ pub(super) fn levels() -> usize {
 #[inline]
 pub(super) fn grown() -> usize {
     GROWN.get()
+}
+
+#[inline]
+pub(super) fn is_exhausted() -> bool {
+    GROWN.get() >= MAX_STACK
 }
 
 #[inline]

@@ -3,11 +3,17 @@
 //! A pointer that was buffered is read through a thread-local, whose borrow of the graph is too short to lend
 //! from. So the long borrows travel through the buffer beside it, and each piece is found in them by address.
 
+use std::ptr;
+
 use serde::de::value::{BorrowedStrDeserializer, StrDeserializer};
 use serde::de::{DeserializeSeed, Visitor};
 
+use super::call::GRAPH;
 use super::fault::Fault;
 use crate::Graph;
+
+/// Known by its address.
+static OF_A_RECORD: &str = "the loans of a record";
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Loans<'de> {
@@ -21,9 +27,42 @@ impl<'de> Loans<'de> {
         Self { text: &graph.text, names: graph.labels.text(), bytes: &graph.blobs }
     }
 
+    /// The sections of the record that the graph was decoded from, which are as the graph's own. They have no names.
+    pub fn of_record(text: &'de str, bytes: &'de [u8]) -> Self {
+        Self { text, names: OF_A_RECORD, bytes }
+    }
+
+    /// Whether these were made for the graph that is being read.
+    pub fn are_ours(&self) -> bool {
+        GRAPH.is_set()
+            && (self.are_of_record() || GRAPH.with(|graph| ptr::eq(self.names, graph.labels.text())))
+    }
+
+    #[inline]
+    fn are_of_record(&self) -> bool {
+        ptr::eq(self.names, OF_A_RECORD)
+    }
+
+    /// `text`, which is the graph's, for longer.
+    #[inline]
+    pub fn lend_text(&self, text: &str) -> Option<&'de str> {
+        self.text.get(match self.are_of_record() {
+            true => GRAPH.with(|graph| place(text.as_bytes(), graph.text.as_bytes())),
+            false => place(text.as_bytes(), self.text.as_bytes()),
+        })
+    }
+
+    #[inline]
+    pub fn lend_bytes(&self, bytes: &[u8]) -> Option<&'de [u8]> {
+        self.bytes.get(match self.are_of_record() {
+            true => GRAPH.with(|graph| place(bytes, &graph.blobs)),
+            false => place(bytes, self.bytes),
+        })
+    }
+
     #[inline]
     pub fn visit_text<V: Visitor<'de>>(&self, text: &str, visitor: V) -> Result<V::Value, Fault> {
-        match self.text.get(place(text.as_bytes(), self.text.as_bytes())) {
+        match self.lend_text(text) {
             Some(lent) => visitor.visit_borrowed_str(lent),
             None => visitor.visit_str(text),
         }
@@ -31,7 +70,7 @@ impl<'de> Loans<'de> {
 
     #[inline]
     pub fn visit_bytes<V: Visitor<'de>>(&self, bytes: &[u8], visitor: V) -> Result<V::Value, Fault> {
-        match self.bytes.get(place(bytes, self.bytes)) {
+        match self.lend_bytes(bytes) {
             Some(lent) => visitor.visit_borrowed_bytes(lent),
             None => visitor.visit_bytes(bytes),
         }
@@ -40,8 +79,7 @@ impl<'de> Loans<'de> {
     /// Reads the name of a field or a variant. In a plain document that is text.
     #[inline]
     pub fn read_name<S: DeserializeSeed<'de>>(&self, name: &str, seed: S) -> Result<S::Value, Fault> {
-        let within = |whole: &'de str| whole.get(place(name.as_bytes(), whole.as_bytes()));
-        match within(self.names).or_else(|| within(self.text)) {
+        match self.names.get(place(name.as_bytes(), self.names.as_bytes())).or_else(|| self.lend_text(name)) {
             Some(lent) => seed.deserialize(BorrowedStrDeserializer::new(lent)),
             None => seed.deserialize(StrDeserializer::new(name)),
         }

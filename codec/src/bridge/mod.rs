@@ -1,4 +1,4 @@
-//! The serde bridge: any `Serialize` value to a graph, and back through `Deserialize`.
+//! The serde bridge: any `Serialize` value to a graph or [straight to a record](direct), and back through `Deserialize`.
 //!
 //! Serde recurses, so this is the one part of the crate that does, and [`depth`] bounds it. Both
 //! directions call themselves human-readable, because serde's private buffer always does: any other
@@ -11,8 +11,10 @@ mod call;
 mod claims;
 mod compound;
 mod depth;
+mod direct;
 mod fault;
 mod identity;
+mod links;
 mod loans;
 mod number;
 mod read;
@@ -23,8 +25,9 @@ mod write;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use self::loans::Loans;
 use crate::field::PLAIN;
-use crate::{Carrier, Graph, Limits, PayloadFormat, Result, View};
+use crate::{Carrier, Envelope, ErrorKind, Graph, Limits, PayloadFormat, Result, View, native};
 
 /// A graph of `value`, with its exact types and names.
 ///
@@ -47,7 +50,7 @@ pub fn to_graph<T: Serialize + ?Sized>(value: &T) -> Result<Graph> {
 
 /// As [`to_graph`], within other limits.
 pub fn to_graph_with<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<Graph> {
-    write::graph(value, limits).map(|(graph, _)| graph)
+    write::graph(value, limits)
 }
 
 /// Reads a graph, or any part of one, as a `T`, which may borrow its text and bytes.
@@ -66,7 +69,8 @@ pub fn from_graph<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>) -> Result<
 
 /// As [`from_graph`], within other limits.
 pub fn from_graph_with<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>, limits: Limits) -> Result<T> {
-    call::read(value.into(), limits)
+    let view = value.into();
+    call::read(view, Loans::of(view.graph), limits)
 }
 
 /// One native record of `value`.
@@ -77,7 +81,8 @@ pub fn from_graph_with<'g, T: Deserialize<'g>>(value: impl Into<View<'g>>, limit
 /// # Ok::<(), truecopy::Error>(())
 /// ```
 pub fn to_record<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
-    PLAIN.encode(&to_graph(value)?)
+    let mut record = Vec::new();
+    to_record_into(value, &mut record).map(|()| record)
 }
 
 /// Appends one native record of `value` to `out`, or leaves that as it was.
@@ -91,13 +96,35 @@ pub fn to_record<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>> {
 /// # Ok::<(), truecopy::Error>(())
 /// ```
 pub fn to_record_into<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<()> {
-    let graph = to_graph(value)?;
-    PLAIN.with(|codec| codec.encode_into(&graph, out))
+    direct::write(value, out).map(drop)
 }
 
 /// Reads exactly one native record as a `T`.
 pub fn from_record<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
-    from_graph(&PLAIN.decode(record)?)
+    direct::read(record).map_or_else(|| from_graph(&PLAIN.decode(record)?), Ok)
+}
+
+/// As [`from_record`], for a `T` that borrows text and bytes from the record. It may not borrow the name of a field.
+///
+/// ```
+/// let record = truecopy::to_record(&("lent", 7_u8))?;
+/// assert_eq!(truecopy::from_record_borrowed::<(&str, u8)>(&record)?, ("lent", 7));
+/// # Ok::<(), truecopy::Error>(())
+/// ```
+pub fn from_record_borrowed<'de, T: Deserialize<'de>>(record: &'de [u8]) -> Result<T> {
+    if let Some(value) = direct::read(record) {
+        return Ok(value);
+    }
+    let (graph, limits) = (PLAIN.decode(record)?, Limits::default());
+    let sections = native::split(record, &limits)?;
+    let text = simdutf8::basic::from_utf8(sections.text.rest()).map_err(|_| ErrorKind::InvalidText)?;
+    call::read(graph.root(), Loans::of_record(text, sections.blobs.rest()), limits)
+}
+
+/// Reads the payload of an envelope, whatever its format.
+fn from_payload<T: DeserializeOwned>(envelope: &Envelope<'_>) -> Result<T> {
+    let direct = (envelope.format() == PayloadFormat::Truecopy).then(|| direct::read(envelope.payload()));
+    direct.flatten().map_or_else(|| from_graph(&PLAIN.with(|codec| codec.decode_payload(envelope))?), Ok)
 }
 
 /// An envelope in `carrier`, with `value` as its native payload.
@@ -111,11 +138,10 @@ pub fn from_record<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
 /// # Ok::<(), truecopy::Error>(())
 /// ```
 pub fn to_envelope<T: Serialize + ?Sized>(value: &T, carrier: Carrier) -> Result<Vec<u8>> {
-    let graph = to_graph(value)?;
-    PLAIN.with(|codec| codec.seal(&graph, PayloadFormat::Truecopy, carrier))
+    Envelope::new(PayloadFormat::Truecopy, to_record(value)?).wrap_within(carrier, &Limits::default())
 }
 
 /// Reads an envelope, whatever its payload format, as a `T`.
 pub fn from_envelope<T: DeserializeOwned>(sealed: &[u8], carrier: Carrier) -> Result<T> {
-    from_graph(&PLAIN.with(|codec| codec.open(sealed, carrier))?)
+    from_payload(&Envelope::unwrap_within(carrier, sealed, &Limits::default())?)
 }

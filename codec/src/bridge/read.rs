@@ -158,35 +158,14 @@ impl<'c, 'de> Reader<'c, 'de> {
     }
 
     fn leaf<V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Fault> {
-        match self.view.value() {
-            Value::Null | Value::Unit => visitor.visit_unit(),
-            Value::Bool(value) => visitor.visit_bool(value),
-            Value::I8(value) => visitor.visit_i8(value),
-            Value::I16(value) => visitor.visit_i16(value),
-            Value::I32(value) => visitor.visit_i32(value),
-            Value::I64(value) => visitor.visit_i64(value),
-            Value::I128(value) => visitor.visit_i128(value),
-            Value::U8(value) => visitor.visit_u8(value),
-            Value::U16(value) => visitor.visit_u16(value),
-            Value::U32(value) => visitor.visit_u32(value),
-            Value::U64(value) => visitor.visit_u64(value),
-            Value::U128(value) => visitor.visit_u128(value),
-            Value::F32(value) => visitor.visit_f32(value),
-            Value::F64(value) => visitor.visit_f64(value),
-            Value::Char(value) => visitor.visit_char(value),
-            Value::Char16(unit) => match char::from_u32(unit.into()) {
-                Some(value) => visitor.visit_char(value),
-                None => self.unfit(visitor),
-            },
-            Value::Node(_) => {
-                self.open()?;
-                match (self.view.as_str(), self.view.as_bytes()) {
-                    (Some(text), _) => self.loans.visit_text(text, visitor),
-                    (_, Some(bytes)) => self.loans.visit_bytes(bytes, visitor),
-                    _ => self.unfit(visitor),
-                }
+        visit_scalar(self.view.value(), visitor).unwrap_or_else(|visitor| {
+            self.open()?;
+            match (self.view.as_str(), self.view.as_bytes()) {
+                (Some(text), _) => self.loans.visit_text(text, visitor),
+                (_, Some(bytes)) => self.loans.visit_bytes(bytes, visitor),
+                _ => self.unfit(visitor),
             }
-        }
+        })
     }
 
     fn bytes<V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value, Fault> {
@@ -252,7 +231,11 @@ impl<'c, 'de> Reader<'c, 'de> {
         let Some(contents) = text.map(str::as_bytes).or(bytes).filter(|contents| !contents.is_empty()) else {
             return visitor.visit_bytes(&buffer::spell_key(ticket));
         };
-        self.call.buffered.borrow_mut().name_key(contents, ticket);
+        let lent = text.map_or_else(
+            || self.loans.lend_bytes(contents),
+            |text| self.loans.lend_text(text).map(str::as_bytes),
+        );
+        self.call.buffered.borrow_mut().name_key(lent.unwrap_or(contents), ticket);
         match text {
             Some(text) => self.loans.visit_text(text, visitor),
             None => self.loans.visit_bytes(contents, visitor),
@@ -278,6 +261,33 @@ impl<'c, 'de> Reader<'c, 'de> {
         let _offer = Offer::new(&READING, index(target));
         visitor.visit_newtype_struct(self)
     }
+}
+
+/// Gives the visitor back if `value` is a node, or half of a character.
+#[inline]
+pub(super) fn visit_scalar<'de, V: Visitor<'de>>(
+    value: Value,
+    visitor: V,
+) -> Result<Result<V::Value, Fault>, V> {
+    Ok(match value {
+        Value::Null | Value::Unit => visitor.visit_unit(),
+        Value::Bool(value) => visitor.visit_bool(value),
+        Value::I8(value) => visitor.visit_i8(value),
+        Value::I16(value) => visitor.visit_i16(value),
+        Value::I32(value) => visitor.visit_i32(value),
+        Value::I64(value) => visitor.visit_i64(value),
+        Value::I128(value) => visitor.visit_i128(value),
+        Value::U8(value) => visitor.visit_u8(value),
+        Value::U16(value) => visitor.visit_u16(value),
+        Value::U32(value) => visitor.visit_u32(value),
+        Value::U64(value) => visitor.visit_u64(value),
+        Value::U128(value) => visitor.visit_u128(value),
+        Value::F32(value) => visitor.visit_f32(value),
+        Value::F64(value) => visitor.visit_f64(value),
+        Value::Char(value) => visitor.visit_char(value),
+        Value::Char16(unit) if let Some(value) = char::from_u32(unit.into()) => visitor.visit_char(value),
+        Value::Char16(_) | Value::Node(_) => return Err(visitor),
+    })
 }
 
 pub(super) fn index(view: View<'_>) -> Option<u32> {
@@ -311,7 +321,7 @@ macro_rules! by_kind {
 }
 
 /// serde_json's `Value` takes a float that is not finite for null, with no error.
-fn makes_it_null<T>(float: Value) -> bool {
+pub(super) fn makes_it_null<T>(float: Value) -> bool {
     type_name::<T>() == type_name::<serde_json::Value>()
         && number::double(float).is_some_and(|float| !float.is_finite())
 }

@@ -15,27 +15,31 @@
 //! Each such field is a value of its own. A [`Shared`](crate::sharing::Shared) that two of them hold is refused.
 
 use serde::de::{self, DeserializeOwned};
-use serde::{Deserializer, Serialize, Serializer, ser};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::fault::{Fault, Problem};
-use super::{claims, write};
-use crate::{Kind, Limits, field, from_graph};
+use super::{claims, direct, from_payload};
+use crate::{Envelope, Graph, PayloadFormat, from_graph};
 
 /// Writes `value` as an envelope with a native payload.
 pub fn serialize<T: Serialize + ?Sized, S: Serializer>(value: &T, serializer: S) -> Result<S::Ok, S::Error> {
-    let (graph, held) = write::graph(value, Limits::default()).map_err(|error| {
+    let mut record = Vec::new();
+    let held = direct::write(value, &mut record).map_err(|error| {
         Fault::from(Problem::Custom(error.to_string())).cast(<S::Error as ser::Error>::custom)
     })?;
     claims::claim(std::ptr::from_ref(value).addr(), held)
         .map_err(|fault| fault.cast(<S::Error as ser::Error>::custom))?;
-    if graph.root().kind() == Kind::Optional && graph.root().is_empty() {
+    if direct::is_none(&record) {
         return serializer.serialize_none();
     }
-    field::serialize(&graph, serializer)
+    serializer.serialize_some(&Envelope::new(PayloadFormat::Truecopy, record))
 }
 
 /// Reads null, or an envelope in any payload format, as a `T`.
 pub fn deserialize<'de, T: DeserializeOwned, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
     claims::forget_recent();
-    from_graph(&field::deserialize(deserializer)?).map_err(de::Error::custom)
+    let envelope = Option::<Envelope<'_>>::deserialize(deserializer)?;
+    envelope
+        .map_or_else(|| from_graph(&Graph::new()), |envelope| from_payload(&envelope))
+        .map_err(de::Error::custom)
 }

@@ -1,7 +1,6 @@
 //! The serializer. Each value becomes one cell, which its container places in its own run.
 
-use std::collections::HashSet;
-
+use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::ancestors::{self, Ancestor};
@@ -10,11 +9,12 @@ use super::compound::Compound;
 use super::depth::{self, Level};
 use super::fault::{Fault, Problem};
 use super::identity::{Address, Allocation, STRONG, WEAK, WRITING};
+use super::links::{self, Weak};
 use super::sharing;
 use crate::graph::cell::{Cell, LabelId, NO_LABEL};
 use crate::graph::span;
-use crate::hash::HashMap;
-use crate::{ErrorKind, Graph, Kind, Limits, Result, Value, View, path};
+use crate::hash::Hasher;
+use crate::{Graph, Kind, Limits, Result, Value};
 
 pub(super) type Written = Result<Cell, Fault>;
 
@@ -29,47 +29,17 @@ pub(super) struct Writer {
     /// The children so far of every open container, outermost first, and likewise the names of fields.
     pub children: Vec<Cell>,
     pub names: Vec<&'static str>,
-    /// Each allocation's node, which is `None` while its value is being written.
-    strong: HashMap<Address, (Option<Value>, Held)>,
+    /// Each allocation's node, which is `None` while its value is being written. The last to be met is last.
+    strong: IndexMap<Address, (Option<Value>, Allocation), Hasher>,
     weak: Vec<Weak>,
     /// The type of the value that was begun last, if it is an `Arc` with no wrapper.
     bare_arc: Option<&'static str>,
 }
 
-/// A cell that is to link to an allocation, if a strong pointer to it turns up.
-struct Weak {
-    cell: u32,
-    target: Allocation,
-    may_dangle: bool,
-}
-
-/// Stops a value that never ends, however high the limit on levels is set.
-const MAX_STACK: usize = 1 << 30;
-
-/// The graph of `value`, and the allocations in it.
-pub(super) fn graph<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<(Graph, Vec<Held>)> {
+pub(super) fn graph<T: Serialize + ?Sized>(value: &T, limits: Limits) -> Result<Graph> {
     let mut writer = Writer { limits, ..Writer::default() };
     let (root, in_fields) = claims::document(|| depth::with_room(0, || writer.value(value)));
     writer.finish(root, in_fields)
-}
-
-/// The path to the first node that is `wanted`, which passes over wrappers as a fault's path does.
-#[cold]
-fn path_to(graph: &Graph, wanted: impl Fn(View<'_>) -> bool) -> String {
-    let (mut found, mut met, mut next) = (vec![(graph.root(), 0, 0)], HashSet::new(), 0);
-    while let Some(&(view, ..)) = found.get(next).filter(|(view, ..)| !wanted(*view)) {
-        let children = view.children().enumerate().filter(|(_, child)| child.kind().is_container());
-        let unmet = children.filter(|(_, child)| met.insert(child.node_id()));
-        found.extend(unmet.map(|(offset, child)| (child, next, offset)));
-        next += 1;
-    }
-    let mut steps = Vec::new();
-    while let Some(&(_, parent, offset)) = found.get(next).filter(|_| next > 0) {
-        steps.push((found[parent].0, offset));
-        next = parent;
-    }
-    steps.retain(|(container, _)| !matches!(container.kind(), Kind::Optional | Kind::Newtype));
-    path::spell(steps.into_iter().rev())
 }
 
 impl Writer {
@@ -81,7 +51,15 @@ impl Writer {
         if let Some(arc) = self.bare_arc.take_if(|arc| ancestors::locks_a_box(arc)) {
             Ancestor::hide(arc);
         }
-        level.run(0, || value.serialize(self))
+        let pointers = (self.strong.len(), self.weak.len());
+        level.run(0, || value.serialize(&mut *self)).inspect_err(|_| self.keep_pointers(pointers))
+    }
+
+    /// The caller's `Serialize` may go on after a failure, and the pointers in what failed are then not in the value.
+    #[cold]
+    fn keep_pointers(&mut self, (strong, weak): (usize, usize)) {
+        self.strong.truncate(strong);
+        self.weak.truncate(weak);
     }
 
     #[inline]
@@ -96,30 +74,17 @@ impl Writer {
     fn descend(&mut self) -> Result<Level, Fault> {
         self.values += 1;
         self.limits.check_values(self.values)?;
-        Level::enter(if depth::grown() < MAX_STACK { self.limits.max_depth() } else { 0 })
+        Level::enter(if depth::is_exhausted() { 0 } else { self.limits.max_depth() })
     }
 
-    /// Links the weak pointers, and refuses a pointer that would not come back as it is.
-    fn finish(self, root: Written, mut in_fields: Vec<Held>) -> Result<(Graph, Vec<Held>)> {
+    fn finish(self, root: Written, in_fields: Vec<Held>) -> Result<Graph> {
         let Writer { mut graph, strong, weak, .. } = self;
         let root = root.map_err(|fault| fault.into_error(&graph))?;
         let root = graph.add(root)?;
         graph.root_at(root);
-        let node_of = |allocation: &Allocation| strong.get(&allocation.address).and_then(|(node, _)| *node);
-        if let Some(node) = in_fields.iter().find_map(|held| node_of(&held.allocation)) {
-            return Err(ErrorKind::SplitPointer { path: path_to(&graph, |view| view.value() == node) }.into());
-        }
-        if let Some(weak) = weak.iter().find(|weak| !weak.may_dangle && node_of(&weak.target).is_none()) {
-            let path = path_to(&graph, |view| view.run().contains(&(weak.cell as usize)));
-            return Err(ErrorKind::UnownedTarget { path }.into());
-        }
-        for Weak { cell, target, .. } in weak {
-            if let Some(node) = node_of(&target) {
-                graph.cells[cell as usize] = graph.cell_for(node)?;
-            }
-        }
-        in_fields.extend(strong.into_values().map(|(_, held)| held));
-        Ok((graph, in_fields))
+        let node_of = |address: &Address| Some(strong.get(address)?.0?.node_id()?.index);
+        links::link(&mut graph, node_of, weak, &in_fields)?;
+        Ok(graph)
     }
 
     /// A container of the children from `first` on, which it takes.
@@ -170,22 +135,11 @@ impl Writer {
 
     fn strong<T: Serialize + ?Sized>(&mut self, allocation: Allocation, contents: &T) -> Written {
         let address = allocation.address;
-        if let Some((node, held)) = self.strong.get_mut(&address) {
-            held.mentions += 1;
+        if let Some((node, _)) = self.strong.get(&address) {
             return Ok(self.graph.cell_for(node.ok_or(Problem::StrongCycle)?)?);
         }
-        self.strong.insert(address, (None, Held { allocation, mentions: 1 }));
-        match self.value(contents) {
-            Ok(contents) => self.finish_strong(address, contents),
-            Err(fault) => {
-                // The caller's `Serialize` may recover, and meet this pointer again.
-                self.strong.remove(&address);
-                Err(fault)
-            }
-        }
-    }
-
-    fn finish_strong(&mut self, address: Address, contents: Cell) -> Written {
+        self.strong.insert(address, (None, allocation));
+        let contents = self.value(contents)?;
         let cell = self.newtype(STRONG, Some(contents))?;
         let index = self.graph.add(cell)?;
         let node = self.graph.handle(index);

@@ -8,7 +8,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::excerpt;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Limits, Result};
 
 const VERSION: u32 = 1;
 
@@ -147,6 +147,17 @@ impl<'a> Envelope<'a> {
             Carrier::Cbor => carriers::wrap_cbor(self, out),
             Carrier::Json => carriers::wrap_json(self, out),
         }
+    }
+
+    pub(crate) fn wrap_within(&self, carrier: Carrier, limits: &Limits) -> Result<Vec<u8>> {
+        let mut wrapped = Vec::new();
+        self.wrap(carrier, &mut wrapped);
+        limits.check_bytes(wrapped.len() as u64).map(|_| wrapped)
+    }
+
+    pub(crate) fn unwrap_within(carrier: Carrier, wrapped: &'a [u8], limits: &Limits) -> Result<Self> {
+        limits.check_bytes(wrapped.len() as u64).map_err(|error| error.at(limits.max_bytes()))?;
+        Self::unwrap(carrier, wrapped)
     }
 
     /// Reads `wrapped`, which must be exactly one envelope. The payload is borrowed where it can be.

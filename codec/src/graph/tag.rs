@@ -31,6 +31,17 @@ impl Family {
         self.first <= tag && tag < self.end()
     }
 
+    #[inline(always)]
+    pub const fn is_small(self, tag: u8) -> bool {
+        tag.wrapping_sub(self.first) < self.small
+    }
+
+    /// How many bytes follow one of its tags.
+    #[inline(always)]
+    pub const fn width(self, tag: u8) -> usize {
+        (tag - self.first + 1).saturating_sub(self.small) as usize
+    }
+
     /// The only tag that may stand before `number`.
     #[inline]
     pub const fn tag(self, number: u64) -> u8 {

@@ -10,7 +10,7 @@ const MAGIC: [u8; 2] = [0xfc, b'T'];
 const VERSION: u8 = 1;
 
 /// The byte length of each section. There is one tag for each value.
-pub(super) struct Sizes {
+pub(crate) struct Sizes {
     pub labels: usize,
     pub tags: usize,
     pub numbers: usize,
@@ -20,7 +20,7 @@ pub(super) struct Sizes {
 
 /// Writes everything before the sections, and reserves room for them.
 #[inline]
-pub(super) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
     let stated = [sizes.labels, sizes.tags, sizes.numbers, sizes.text].map(|size| size as u64);
     let body = stated.iter().map(|&size| size + varint_len(size) as u64).sum::<u64>() + sizes.blobs as u64;
     out.reserve(limits.check_bytes(body + (MAGIC.len() + 1 + varint_len(body)) as u64)?);
@@ -30,7 +30,7 @@ pub(super) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) ->
     Ok(())
 }
 
-pub(super) struct Sections<'a> {
+pub(crate) struct Sections<'a> {
     pub labels: Cursor<'a>,
     pub tags: Cursor<'a>,
     pub numbers: Cursor<'a>,
@@ -55,7 +55,7 @@ fn read_length(cursor: &mut Cursor<'_>, limits: &Limits) -> Result<usize> {
 }
 
 /// Splits `record`, which must be exactly one record.
-pub(super) fn split<'a>(record: &'a [u8], limits: &Limits) -> Result<Sections<'a>> {
+pub(crate) fn split<'a>(record: &'a [u8], limits: &Limits) -> Result<Sections<'a>> {
     let mut cursor = Cursor::new(record, 0);
     let length = read_length(&mut cursor, limits)?;
     if record.len() != length {

@@ -39,6 +39,16 @@ pub(super) fn write(label: Label<'_>, registry: &Registry, out: &mut Vec<u8>) ->
     None
 }
 
+/// Appends one definition, as a codec with no registered types does.
+pub(crate) fn write_spelled(label: Label<'_>, out: &mut Vec<u8>) {
+    write(label, &Registry::default(), out);
+}
+
+/// Adds the next definition to `labels`, as a codec with no registered types does.
+pub(crate) fn read_spelled(cursor: &mut Cursor<'_>, labels: &mut Labels) -> Result<()> {
+    read(cursor, &Registry::default(), labels).map(drop)
+}
+
 /// What a reader needs to know of a label.
 #[derive(Clone, Copy)]
 pub(super) enum Definition {

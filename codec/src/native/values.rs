@@ -318,7 +318,7 @@ fn check_claimed(name: &str, section: &Cursor<'_>, claimed: u64) -> Result<()> {
 /// Eight bytes from `at`, with zeros for any past the end. A number that runs out of its section is
 /// caught afterwards, when the section's length is checked.
 #[inline(always)]
-fn load(record: &[u8], at: usize) -> u64 {
+pub(crate) fn load(record: &[u8], at: usize) -> u64 {
     if at < record.len().saturating_sub(7) {
         return u64::from_le_bytes(record[at..at + 8].try_into().expect("the range is eight long"));
     }

@@ -135,15 +135,11 @@ impl<'d> Comparison<'d> {
             }
         }
         match (sent.layout, back.layout) {
+            // After a change of type, another size is how that shows.
             (Layout::Items | Layout::Members, Layout::Items | Layout::Members)
             | (Layout::Entries, Layout::Entries)
-                if is_resized && (is_retyped || sent.layout == Layout::Items) =>
-            {
-                // After a change of type, another size is how that shows.
-                if !is_retyped {
-                    self.note_size(at);
-                }
-            }
+                if is_resized && is_retyped => {}
+            (Layout::Items, Layout::Items | Layout::Members) if is_resized => self.note_size(at),
             (Layout::Items, Layout::Items) => {
                 for (index, (&ours, &theirs)) in sent.parts.iter().zip(&back.parts).enumerate() {
                     self.pair(at, (ours, Access::Item(index)), (theirs, Access::Item(index)));

@@ -195,7 +195,7 @@ impl Reducer<'_> {
         offer: &mut dyn FnMut(Value) -> bool,
     ) -> bool {
         // A bold step anywhere is worth more than a fine one at the root.
-        let stages: [fn(&Self, &Term, &Hole) -> Vec<Term>; 2] = [Self::smaller, Self::plainer];
+        let stages = [Self::smaller, Self::plainer];
         stages[..if self.is_brief { 1 } else { 2 }].iter().any(|stage| {
             places.iter().any(|&(term, hole)| {
                 let has_twin = places.iter().filter(|(other, _)| *other == term).count() > 1;

@@ -20,6 +20,7 @@ use crate::{AdapterError, AdapterReport, Driver, KnownLosses, Result, cause};
 
 const RANDOM_VALUES: usize = 4000;
 const CHANGED_OWN_VALUES: usize = 15_000;
+const MOST_KEPT_OWN_VALUES: usize = 200;
 const RANDOM_OWN_VALUES: usize = 1500;
 /// For the first form of a family that has a scalar, and for each other one.
 const RANDOM_SCALARS: [usize; 2] = [250, 20];
@@ -172,7 +173,7 @@ impl Rounds<'_> {
                 Some(reason) => drop(unmade.entry(kind).or_insert_with(|| reason.clone())),
                 None => drop(made.insert(kind)),
             }
-            if outcome.has_come_back() && readable.len() < 400 {
+            if outcome.has_come_back() && readable.len() < MOST_KEPT_OWN_VALUES && !readable.contains(case) {
                 readable.push(case.clone());
             }
         });

@@ -73,6 +73,7 @@ vocabulary! {
         Legible "legible" "What is shown of a value is true, and holds no raw control character.",
         Listed "listed" "The differences that are listed are exactly those that were made.",
         LikeNew "like-new" "After any calls, a codec behaves like a new one.",
+        SameResult "same-result" "A fast path gives the bytes, values and errors of the general one.",
         ExactlyOnce "exactly-once" "Each record arrives once and in order, whatever fails.",
     }
 }

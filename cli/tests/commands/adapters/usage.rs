@@ -76,7 +76,7 @@ fn a_missing_adapter_or_interpreter_exits_2() {
 #[test]
 #[ignore = "needs Python"]
 fn one_file_adds_a_language() {
-    let source = "import json\nencode = json.dumps\ndecode = lambda data: json.loads(data, parse_int=lambda it: int(float(it)))";
+    let source = "import json\nencode = json.dumps\ndecode = lambda data: json.loads(data, parse_int=lambda it: int(float(it[:99])))";
     let project = Project::with("mine.py", source);
     let mut audit = command(&project.folder, "audit driver mine.py --json --time 600 -- python3");
     let report = Run::of(audit.arg(checkout().join("cli/tests/adapters/driver.py"))).exits(1).json();

@@ -109,7 +109,11 @@ async function run({ define = [], calls, show = false }) {
   const trip = async (/** @type {Json} */ request, /** @type {number} */ index) => {
     outcomes[index] = await write(request);
     if (request.do !== "late") await read(request, outcomes[index]);
-    if (request.do === "anew") outcomes[index].source = describe(outcomes[index - 1].back).numbers;
+    if (request.do !== "anew") return;
+    const [earlier, given] = [outcomes[index - 1].back, outcomes[index].value].map(
+      (it) => describe(it).numbers,
+    );
+    outcomes[index].source = new Map([...earlier].filter(([object]) => !given.has(object)));
   };
   if (calls[0].do === "overlap") await Promise.all(calls.map(trip));
   else for (const [index, request] of calls.entries()) await trip(request, index);

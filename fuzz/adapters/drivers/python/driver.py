@@ -31,6 +31,11 @@ def raised(function: str, error: Exception) -> list[str]:
         return [function, type(error).__name__, ""]
 
 
+def identities(value: object) -> dict[int, object]:
+    """It keeps each object alive, so that no other takes its id."""
+    return {id(it): it for it in describe(value)[1][1:]}
+
+
 def texts_in(data: object) -> Iterable[str]:
     if isinstance(data, (bytes, bytearray, memoryview)):
         return [bytes(data).decode(errors="replace")]
@@ -122,8 +127,8 @@ class Driver:
             return {"unmade": encodable(f"{type(error).__name__}: {error}")}
         value = outcome["value"] = self.scope.pop("made")
         if call["judged"]:
-            outcome["sent"], objects = describe(value)
-            outcome["source"] = {id(it): it for it in objects[1:]} if call["do"] == "copy" else {}
+            outcome["sent"] = describe(value)[0]
+            outcome["source"] = identities(value) if call["do"] == "copy" else {}
         if call["do"] not in ("race", "overlap"):
             outcome["data"] = self.call(outcome, "copy" if call["do"] == "copy" else "encode", value)
         if call["judged"] and "raised" not in outcome and (after := describe(value)[0]) != outcome["sent"]:
@@ -167,7 +172,10 @@ class Driver:
             if call["do"] not in ("late", "race", "overlap"):
                 self.read(call, outcomes[-1])
             if call["do"] == "anew":
-                outcomes[-1]["source"] = {id(it): it for it in describe(outcomes[-2].get("back"))[1][1:]}
+                earlier, given = (
+                    identities(outcomes[at].get(key)) for at, key in [(-2, "back"), (-1, "value")]
+                )
+                outcomes[-1]["source"] = {key: it for key, it in earlier.items() if key not in given}
         if calls[0]["do"] == "overlap" and all("value" in outcome for outcome in outcomes):
             self.wait(self.overlap(outcomes))
         if "pauses" in request and all("value" in outcome for outcome in outcomes):

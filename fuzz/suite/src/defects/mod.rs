@@ -47,7 +47,7 @@ macro_rules! classes {
 classes! {
     bridge shared_state pools isolation after_failure carried_state numbering kryo_numbering kryo_versions identity
     dependent_copy erasure collapse skew swallowed framing in_flight unchecked serde_formats documents readers
-    outgrown adaptive_tables adaptive_streams
+    direct outgrown adaptive_tables adaptive_streams
 }
 
 /// What `C1`, `C2` and so on mean.

@@ -59,6 +59,7 @@ targets! {
         "after failures, panics, re-entry and late registration, a codec behaves like a new one",
     serde_bridge::SerdeBridge + serde_bridge::large:
         "Rust types come back with their types and pointers, and a misfit is refused",
+    direct_path::DirectPath: "Rust values go straight to and from records just as they do through a graph",
     checkpoint::Checkpoint: "a stream job that fails and recovers delivers each record once and in order",
     readers::Readers:
         "whole files: any spelling reads alike, and what is shown or listed is true and safe to print",

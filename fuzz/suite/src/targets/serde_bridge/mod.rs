@@ -27,6 +27,10 @@ pub(crate) use documents::Document;
 pub(crate) use large::large;
 pub(crate) use webs::Web;
 
+pub(crate) fn document_shaped_after(plan: &Plan) -> Document {
+    documents::shaped_after(plan, false).0
+}
+
 pub(crate) struct SerdeBridge(pub Maker);
 
 /// The bridge is generic, so its part holds the instances that a defect may replace.

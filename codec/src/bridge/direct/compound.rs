@@ -1,0 +1,151 @@
+//! A container being written. Nothing else reaches its tier while it is open, so its own tag can wait for its end.
+
+use serde::{Serialize, ser};
+
+use super::super::fault::Fault;
+use super::super::write::Case;
+use super::names::Place;
+use super::tier::{Columns, Tier};
+use super::write::{Nest, Pen, Slot};
+use crate::Kind;
+use crate::graph::tag;
+
+/// How many children a container takes between two looks at the limits.
+const QUIET_CHILDREN: usize = 1 << 16;
+
+pub(super) struct Compound<'w> {
+    own: &'w mut Columns,
+    below: &'w mut Tier,
+    pen: &'w mut Pen,
+    nest: Nest,
+    kind: Kind,
+    /// Its label so far, if it has one.
+    place: Option<Place>,
+    /// The variant whose payload this is.
+    case: Option<Case>,
+    /// The index of its first child, in the tier below.
+    first: usize,
+    children: usize,
+    /// From so many children on, the next needs care.
+    quiet_until: usize,
+    /// A child failed, and may have left a part of itself.
+    is_spoiled: bool,
+}
+
+impl<'w> Compound<'w> {
+    #[inline(always)]
+    pub fn new(Slot { tier, pen }: Slot<'w>, kind: Kind, place: Option<Place>, case: Option<Case>) -> Self {
+        let (nest, (own, below)) = (pen.nest(matches!(kind, Kind::List | Kind::Map)), tier.split());
+        let (first, quiet_until) = (below.columns.len(), if nest.is_shallow() { QUIET_CHILDREN } else { 0 });
+        Self { own, below, pen, nest, kind, place, case, first, children: 0, quiet_until, is_spoiled: false }
+    }
+
+    #[inline(always)]
+    fn add<T: Serialize + ?Sized>(&mut self, name: Option<&'static str>, value: &T) -> Result<(), Fault> {
+        let written = if self.children < self.quiet_until {
+            Slot { tier: self.below, pen: self.pen }.write(value)
+        } else {
+            self.take_care()
+                .and_then(|()| self.nest.write_deep(Slot { tier: self.below, pen: self.pen }, value))
+        };
+        if let Err(fault) = written {
+            (self.is_spoiled, self.quiet_until) = (true, 0);
+            return Err(blame(
+                self.pen,
+                self.below,
+                fault,
+                (self.kind, self.case, name),
+                (self.first, self.children),
+            ));
+        }
+        self.children += 1;
+        if let (Some(place), Some(name)) = (&mut self.place, name) {
+            *place = self.pen.names.step(*place, name);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take_care(&mut self) -> Result<(), Fault> {
+        self.mend();
+        if self.nest.is_shallow() {
+            self.quiet_until = self.children + QUIET_CHILDREN;
+        }
+        self.pen.check_values(self.children)
+    }
+
+    /// A `Serialize` may go on after a child has failed.
+    #[inline(always)]
+    fn mend(&mut self) {
+        if std::mem::take(&mut self.is_spoiled) {
+            self.pen.roll_back(self.below, self.first + self.children);
+        }
+    }
+
+    #[inline(always)]
+    fn close(mut self) -> Result<(), Fault> {
+        self.mend();
+        if self.kind == Kind::Map {
+            self.kind.check_children(self.children as u32)?;
+        }
+        self.pen.count(self.children)?;
+        let extent = self.children as u64;
+        match self.place {
+            Some(place) => self
+                .own
+                .put_labelled(self.pen.names.label(place)?, (self.kind != Kind::Record).then_some(extent)),
+            None => self.own.put(tag::family(self.kind), extent),
+        }
+        Ok(())
+    }
+}
+
+/// It takes the container's parts and not the container, which can then stay in registers.
+#[cold]
+#[inline(never)]
+fn blame(
+    pen: &mut Pen,
+    below: &mut Tier,
+    fault: Fault,
+    (kind, case, name): (Kind, Option<Case>, Option<&'static str>),
+    (first, offset): (usize, usize),
+) -> Fault {
+    let fault = match name {
+        Some(name) => pen.blame_field(fault, name),
+        None if kind == Kind::Map => pen.blame_entry(fault, below, first, offset),
+        None => pen.blame_item(fault, offset),
+    };
+    match case {
+        Some(case) => pen.blame_variant(fault, case),
+        None => fault,
+    }
+}
+
+macro_rules! compounds {
+    ($($trait:ident { $($method:ident($($name:ident)?))* })*) => {$(
+        impl ser::$trait for Compound<'_> {
+            type Ok = ();
+            type Error = Fault;
+
+            $(#[inline]
+            fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result<(), Fault> {
+                self.add(None$(.or(Some($name)))?, value)
+            })*
+
+            #[inline]
+            fn end(self) -> Result<(), Fault> {
+                self.close()
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq { serialize_element() }
+    SerializeTuple { serialize_element() }
+    SerializeTupleStruct { serialize_field() }
+    SerializeTupleVariant { serialize_field() }
+    SerializeMap { serialize_key() serialize_value() }
+    SerializeStruct { serialize_field(name) }
+    SerializeStructVariant { serialize_field(name) }
+}
