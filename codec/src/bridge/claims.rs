@@ -38,7 +38,11 @@ const FEW: usize = 64;
 pub(super) fn document<R>(write: impl FnOnce() -> R) -> (R, Vec<Held>) {
     let claims = RefCell::default();
     let written = DOCUMENT.set(&claims, write);
-    (written, claims.into_inner().into_values().map(|(_, held)| held).collect())
+    let claims: Claims = claims.into_inner();
+    (
+        written,
+        if claims.is_empty() { Vec::new() } else { claims.into_values().map(|(_, held)| held).collect() },
+    )
 }
 
 pub(super) fn is_in_document() -> bool {

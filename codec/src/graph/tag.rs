@@ -36,6 +36,12 @@ impl Family {
         tag.wrapping_sub(self.first) < self.small
     }
 
+    /// Its last tag, and how many bytes follow that.
+    #[inline(always)]
+    pub const fn widest(self) -> (u8, usize) {
+        (self.end() - 1, self.widest as usize)
+    }
+
     /// How many bytes follow one of its tags.
     #[inline(always)]
     pub const fn width(self, tag: u8) -> usize {

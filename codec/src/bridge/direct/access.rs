@@ -1,9 +1,12 @@
 //! Handing a container's children to a visitor, for the direct reader.
 
+use std::marker::PhantomData;
 use std::slice;
 
 use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
 
 use super::super::fault::Fault;
 use super::definitions::Name;
@@ -25,13 +28,13 @@ impl<'r, 'de> Children<'r, 'de> {
     #[inline(always)]
     pub fn of(reader: Reader<'r, 'de>, count: u64) -> Result<Self, Fault> {
         let below = reader.below(count)?;
-        let end = below.offsets.tag.wrapping_add(count as usize);
+        let end = below.offsets.tag.get().wrapping_add(count as usize);
         Ok(Self { below, left: count as usize, end, names: None })
     }
 
     #[inline(always)]
     pub fn visit_seq<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
-        let visited = visitor.visit_seq(&mut self);
+        let visited = visitor.visit_seq(Items(&mut self));
         self.close(visited)
     }
 
@@ -48,38 +51,58 @@ impl<'r, 'de> Children<'r, 'de> {
     /// The cursor is where it should be only if the visitor took every child, and each type read its value.
     #[inline(always)]
     pub fn close<T>(&self, visited: Result<T, Fault>) -> Result<T, Fault> {
-        if visited.is_err() || self.left > 0 || self.below.offsets.tag != self.end {
+        if visited.is_err() || self.left > 0 || self.below.offsets.tag.get() != self.end {
             self.below.source.has_given_up.set(true);
         }
         visited
     }
 
+    #[inline(always)]
+    fn advance(&mut self) -> Result<Reader<'r, 'de>, Fault> {
+        self.left = self.left.checked_sub(1).ok_or_else(|| self.below.give_up())?;
+        Ok(self.below)
+    }
+
     /// The graph's reader might try a type that fails again with less detail, so no caller may recover from it here.
     #[inline(always)]
-    pub fn next<T>(&mut self, read: impl FnOnce(Reader<'_, 'de>) -> Result<T, Fault>) -> Result<T, Fault> {
-        if self.left == 0 {
-            return Err(self.below.give_up());
-        }
-        self.left -= 1;
-        let read = read(self.below.again());
+    fn noting<T>(&self, read: Result<T, Fault>) -> Result<T, Fault> {
         if read.is_err() {
             self.below.source.has_given_up.set(true);
         }
         read
     }
+
+    #[inline(always)]
+    pub fn next<T>(&mut self, read: impl FnOnce(Reader<'_, 'de>) -> Result<T, Fault>) -> Result<T, Fault> {
+        let child = self.advance()?;
+        self.noting(read(child))
+    }
 }
 
-impl<'de> SeqAccess<'de> for Children<'_, 'de> {
+/// Not `&mut Children`, for which serde's forwarding is not always inlined.
+struct Items<'i, 'r, 'de>(&'i mut Children<'r, 'de>);
+
+impl<'de> SeqAccess<'de> for Items<'_, '_, 'de> {
     type Error = Fault;
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        if self.left == 0 { Ok(None) } else { self.next(|child| seed.deserialize(child)).map(Some) }
+        if self.0.left == 0 {
+            Ok(None)
+        } else {
+            let child = self.0.advance()?;
+            self.0.noting(seed.deserialize(child)).map(Some)
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(PhantomData)
     }
 
     #[inline(always)]
     fn size_hint(&self) -> Option<usize> {
-        Some(self.left)
+        Some(self.0.left)
     }
 }
 
@@ -88,7 +111,7 @@ impl<'de> MapAccess<'de> for Children<'_, 'de> {
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
-        let Some(names) = &mut self.names else { return self.next_element_seed(seed) };
+        let Some(names) = &mut self.names else { return Items(self).next_element_seed(seed) };
         let name = names.next().map(|name| name.get(self.below.source.labels));
         name.map(|name| seed.deserialize(BorrowedStrDeserializer::new(name))).transpose()
     }

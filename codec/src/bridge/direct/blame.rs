@@ -1,7 +1,7 @@
 //! The path of a fault in the direct writer. Each step needs a container, so a small one stands in for it.
 
 use super::super::fault::Fault;
-use super::super::write::Case;
+use super::names::{Head, Place};
 use super::tier::Tier;
 use super::write::Pen;
 use crate::field::PLAIN;
@@ -21,7 +21,8 @@ impl Pen {
     }
 
     #[cold]
-    pub fn blame_variant(&mut self, fault: Fault, (type_name, index, name): Case) -> Fault {
+    pub fn blame_variant(&mut self, fault: Fault, place: Place) -> Fault {
+        let Head { type_name, index, member: name, .. } = self.names.head(place);
         self.blame(fault, 0, |graph| graph.variant(type_name, index, name, Some(Value::Null)))
     }
 

@@ -3,10 +3,9 @@
 use serde::{Serialize, ser};
 
 use super::super::fault::Fault;
-use super::super::write::Case;
 use super::names::Place;
 use super::tier::{Columns, Tier};
-use super::write::{Nest, Pen, Slot};
+use super::write::{Nest, Pen, Slot, write_with_room};
 use crate::Kind;
 use crate::graph::tag;
 
@@ -22,31 +21,37 @@ pub(super) struct Compound<'w> {
     /// Its label so far, if it has one.
     place: Option<Place>,
     /// The variant whose payload this is.
-    case: Option<Case>,
+    case: Option<Place>,
     /// The index of its first child, in the tier below.
     first: usize,
     children: usize,
     /// From so many children on, the next needs care.
     quiet_until: usize,
-    /// A child failed, and may have left a part of itself.
+    /// A child failed, and may have left a part of itself. A `Serialize` may go on after that.
     is_spoiled: bool,
 }
 
 impl<'w> Compound<'w> {
-    #[inline(always)]
-    pub fn new(Slot { tier, pen }: Slot<'w>, kind: Kind, place: Option<Place>, case: Option<Case>) -> Self {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn new(Slot { tier, pen }: Slot<'w>, kind: Kind, place: Option<Place>, case: Option<Place>) -> Self {
         let (nest, (own, below)) = (pen.nest(matches!(kind, Kind::List | Kind::Map)), tier.split());
         let (first, quiet_until) = (below.columns.len(), if nest.is_shallow() { QUIET_CHILDREN } else { 0 });
         Self { own, below, pen, nest, kind, place, case, first, children: 0, quiet_until, is_spoiled: false }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add<T: Serialize + ?Sized>(&mut self, name: Option<&'static str>, value: &T) -> Result<(), Fault> {
         let written = if self.children < self.quiet_until {
             Slot { tier: self.below, pen: self.pen }.write(value)
         } else {
-            self.take_care()
-                .and_then(|()| self.nest.write_deep(Slot { tier: self.below, pen: self.pen }, value))
+            let care = Care {
+                keep: self.is_spoiled.then_some(self.first + self.children),
+                children: self.children,
+                has_level: self.nest.has_level(),
+            };
+            self.is_spoiled = false;
+            self.quiet_until = if self.nest.is_shallow() { self.children + QUIET_CHILDREN } else { 0 };
+            care.write(Slot { tier: self.below, pen: self.pen }, value)
         };
         if let Err(fault) = written {
             (self.is_spoiled, self.quiet_until) = (true, 0);
@@ -65,26 +70,11 @@ impl<'w> Compound<'w> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn take_care(&mut self) -> Result<(), Fault> {
-        self.mend();
-        if self.nest.is_shallow() {
-            self.quiet_until = self.children + QUIET_CHILDREN;
-        }
-        self.pen.check_values(self.children)
-    }
-
-    /// A `Serialize` may go on after a child has failed.
-    #[inline(always)]
-    fn mend(&mut self) {
-        if std::mem::take(&mut self.is_spoiled) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn close(self) -> Result<(), Fault> {
+        if self.is_spoiled {
             self.pen.roll_back(self.below, self.first + self.children);
         }
-    }
-
-    #[inline(always)]
-    fn close(mut self) -> Result<(), Fault> {
-        self.mend();
         if self.kind == Kind::Map {
             self.kind.check_children(self.children as u32)?;
         }
@@ -100,6 +90,24 @@ impl<'w> Compound<'w> {
     }
 }
 
+/// What is seldom needed before a child.
+struct Care {
+    /// How many values of its tier are whole, if others are not.
+    keep: Option<usize>,
+    children: usize,
+    has_level: bool,
+}
+
+impl Care {
+    #[cold]
+    #[inline(never)]
+    fn write<T: Serialize + ?Sized>(self, slot: Slot<'_>, value: &T) -> Result<(), Fault> {
+        self.keep.into_iter().for_each(|values| slot.pen.roll_back(slot.tier, values));
+        slot.pen.check_values(self.children)?;
+        write_with_room(self.has_level, slot, value)
+    }
+}
+
 /// It takes the container's parts and not the container, which can then stay in registers.
 #[cold]
 #[inline(never)]
@@ -107,7 +115,7 @@ fn blame(
     pen: &mut Pen,
     below: &mut Tier,
     fault: Fault,
-    (kind, case, name): (Kind, Option<Case>, Option<&'static str>),
+    (kind, case, name): (Kind, Option<Place>, Option<&'static str>),
     (first, offset): (usize, usize),
 ) -> Fault {
     let fault = match name {
@@ -127,12 +135,12 @@ macro_rules! compounds {
             type Ok = ();
             type Error = Fault;
 
-            $(#[inline]
+            $(#[cfg_attr(not(debug_assertions), inline(always))]
             fn $method<T: Serialize + ?Sized>(&mut self, $($name: &'static str,)? value: &T) -> Result<(), Fault> {
                 self.add(None$(.or(Some($name)))?, value)
             })*
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn end(self) -> Result<(), Fault> {
                 self.close()
             }

@@ -14,7 +14,7 @@ use crate::{Kind, Result};
 pub(super) type Place = u32;
 
 const NONE: u32 = u32::MAX;
-const RECENT: usize = 256;
+const RECENT: usize = 2048;
 /// A program that leaks names could otherwise fill the trie without end.
 const MOST_KEPT_PLACES: usize = 1 << 16;
 
@@ -81,19 +81,31 @@ impl Names {
         self.nodes.len() > MOST_KEPT_PLACES
     }
 
+    pub fn head(&self, place: Place) -> Head {
+        self.nodes[place as usize].head
+    }
+
     #[inline(always)]
     pub fn begin(&mut self, head: Head) -> Place {
-        let address = head.type_name.as_ptr().addr() ^ head.member.as_ptr().addr();
-        let slot = (address ^ address >> 8).wrapping_add(head.kind as usize) % RECENT;
+        let addresses =
+            (head.type_name.as_ptr().addr() as u64).rotate_left(20) ^ head.member.as_ptr().addr() as u64;
+        let slot = (addresses.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT.ilog2())) as usize;
         match self.nodes.get(self.recent[slot] as usize) {
             Some(node) if node.head.is(&head) => self.recent[slot],
-            _ => self.begin_anew(head, slot),
+            _ => self.begin_anew(slot, head.kind, head.index, head.type_name, head.member),
         }
     }
 
     #[cold]
-    fn begin_anew(&mut self, head: Head, slot: usize) -> Place {
-        self.recent[slot] = self.find(NONE, head);
+    fn begin_anew(
+        &mut self,
+        slot: usize,
+        kind: Kind,
+        index: u32,
+        type_name: &'static str,
+        member: &'static str,
+    ) -> Place {
+        self.recent[slot] = self.find(NONE, Head { kind, type_name, index, member });
         self.recent[slot]
     }
 

@@ -14,7 +14,7 @@ use super::super::number;
 use super::super::read::{makes_it_null, visit_scalar};
 use super::access::{Case, Children};
 use super::definitions::Definitions;
-use super::survey::{Head, Offsets, Source};
+use super::survey::{Head, Offsets, Source, advance};
 use crate::graph::tag;
 use crate::native::split;
 use crate::{Kind, Limits, Value};
@@ -53,32 +53,26 @@ fn with_root<'de>(record: &'de [u8], read: &mut dyn FnMut(Reader<'_, 'de>)) -> O
     let (labels, blobs) = (sections.labels.rest(), sections.blobs.rest());
     let is_read = Definitions::of(labels, kept).and_then(|definitions| {
         let (used, has_given_up) = Default::default();
-        let mut source = Source {
+        let source = Source {
             record,
             labels,
             text,
             blobs,
             definitions: &definitions.all,
-            deep: 0,
+            tiers: &[],
             used,
             has_given_up,
         };
         let is_read = source.survey(&sections, tiers, MOST_TIERS).and_then(|()| {
-            let (count, start) = (tiers.len(), tiers[0].tag);
-            let end = Offsets {
-                tag: sections.numbers.offset(),
-                number: sections.text.offset(),
-                text: text.len(),
-                blob: blobs.len(),
-            };
-            // The children of the last tier's containers, which must have none.
-            tiers.push(end);
-            source.deep = count.saturating_sub(depth::UNMEASURED_LEVELS);
-            let _levels = Level::enter_many(count);
-            let (offsets, below) = tiers.split_first_mut()?;
-            depth::with_room(stack_for_replay(count), || read(Reader { offsets, below, source: &source }));
-            let is_whole = tiers[0].tag == start + 1
-                && tiers[count - 1] == end
+            let (count, ends) =
+                (tiers.len(), [sections.numbers.offset(), sections.text.offset(), text.len(), blobs.len()]);
+            tiers.push(Offsets::new(ends, count));
+            let (source, _levels) = (Source { tiers, ..source }, Level::enter_many(count));
+            depth::with_room(stack_for_replay(count), || {
+                read(Reader { offsets: &tiers[0], source: &source })
+            });
+            let is_whole = tiers[0].tag.get() == sections.tags.offset() + 1
+                && tiers[count - 1] == Offsets::new(ends, count - 1)
                 && source.used.get() == definitions.all.len();
             (is_whole && !source.has_given_up.get()).then_some(())
         });
@@ -89,10 +83,10 @@ fn with_root<'de>(record: &'de [u8], read: &mut dyn FnMut(Reader<'_, 'de>)) -> O
     is_read
 }
 
-/// Reads the next value of one tier.
+/// Reads the next value of one tier. It is two words, so that it travels in registers.
+#[derive(Clone, Copy)]
 pub(super) struct Reader<'r, 'de> {
-    pub offsets: &'r mut Offsets,
-    below: &'r mut [Offsets],
+    pub offsets: &'r Offsets,
     pub source: &'r Source<'r, 'de>,
 }
 
@@ -113,32 +107,28 @@ impl<'r, 'de> Reader<'r, 'de> {
         read.ok_or_else(|| self.give_up())
     }
 
-    #[inline(always)]
-    pub fn again(&mut self) -> Reader<'_, 'de> {
-        Reader { offsets: self.offsets, below: self.below, source: self.source }
-    }
-
     /// The reader of so many children.
     #[inline(always)]
     pub fn below(self, children: u64) -> Result<Self, Fault> {
-        let Self { below, source, .. } = self;
-        let is_deep = below.len() < source.deep;
-        match below {
-            [_] if children > 0 => Err(give_up(source)),
-            [offsets, below @ ..] if !is_deep || depth::has_room(0) => Ok(Self { offsets, below, source }),
-            _ => Err(give_up(source)),
+        let depth = self.offsets.depth + 1;
+        match self.source.tiers.get(depth..) {
+            Some([_]) if children > 0 => Err(self.give_up()),
+            Some([offsets, ..]) if depth < depth::UNMEASURED_LEVELS || depth::has_room(0) => {
+                Ok(Self { offsets, ..self })
+            }
+            _ => Err(self.give_up()),
         }
     }
 
     #[inline(always)]
-    fn head(&mut self) -> Result<Head<'r>, Fault> {
+    fn head(self) -> Result<Head<'r>, Fault> {
         let head = self.source.head(self.offsets);
         self.or_give_up(head)
     }
 
     /// The number of the next value, if that is of this kind and has no label.
     #[inline(always)]
-    fn number_of(&mut self, kind: Kind) -> Result<Option<u64>, Fault> {
+    fn number_of(self, kind: Kind) -> Result<Option<u64>, Fault> {
         let tag = self.source.peek(self.offsets);
         if !tag::family(kind).has(tag) {
             return Ok(None);
@@ -147,23 +137,14 @@ impl<'r, 'de> Reader<'r, 'de> {
         self.or_give_up(number).map(Some)
     }
 
-    #[cold]
-    fn any_scalar(offsets: &mut Offsets, source: &Source<'_, '_>) -> Option<Value> {
-        source.scalar(source.head(offsets)?, offsets)
-    }
-
-    /// The next value, which is most likely of this kind, as `convert` takes it.
-    #[inline(always)]
-    fn scalar<T>(&mut self, kind: Kind, convert: impl Fn(Value) -> Option<T>) -> Result<T, Fault> {
-        let read = match if matches!(kind, Kind::I128 | Kind::U128) { None } else { self.number_of(kind)? } {
-            Some(bits) => convert(Value::from_bits(kind, bits.into())),
-            None => Self::any_scalar(self.offsets, self.source).and_then(convert),
-        };
-        self.or_give_up(read)
+    /// The next value, as `convert` takes it.
+    #[inline(never)]
+    fn scalar<T>(self, convert: impl FnOnce(Value) -> Option<T>) -> Result<T, Fault> {
+        self.or_give_up(self.source.scalar(self.head()?, self.offsets).and_then(convert))
     }
 
     #[inline(always)]
-    fn text(&mut self, len: u64) -> Result<&'de str, Fault> {
+    fn text(self, len: u64) -> Result<&'de str, Fault> {
         let text = self.source.text(len, self.offsets);
         self.or_give_up(text)
     }
@@ -177,7 +158,7 @@ impl<'r, 'de> Reader<'r, 'de> {
     }
 
     #[inline(always)]
-    fn items<V: Visitor<'de>>(mut self, likeliest: Kind, visitor: V) -> Result<V::Value, Fault> {
+    fn items<V: Visitor<'de>>(self, likeliest: Kind, visitor: V) -> Result<V::Value, Fault> {
         let count = match self.number_of(likeliest)? {
             Some(count) => count,
             None => self.other_items()?,
@@ -185,7 +166,7 @@ impl<'r, 'de> Reader<'r, 'de> {
         Children::of(self, count)?.visit_seq(visitor)
     }
 
-    fn other_items(&mut self) -> Result<u64, Fault> {
+    fn other_items(self) -> Result<u64, Fault> {
         match self.head()? {
             Head { kind: Kind::List | Kind::Tuple | Kind::Set, number, .. } => Ok(number),
             _ => Err(self.give_up()),
@@ -193,12 +174,12 @@ impl<'r, 'de> Reader<'r, 'de> {
     }
 
     /// As `deserialize_any`, if the next value is of one of these kinds.
-    fn any_of<V: Visitor<'de>>(mut self, takes: fn(Head<'_>) -> bool, visitor: V) -> Result<V::Value, Fault> {
+    fn any_of<V: Visitor<'de>>(self, takes: fn(Head<'_>) -> bool, visitor: V) -> Result<V::Value, Fault> {
         let head = self.head()?;
         if takes(head) { self.any(head, visitor) } else { Err(self.give_up()) }
     }
 
-    fn any<V: Visitor<'de>>(mut self, head: Head<'r>, visitor: V) -> Result<V::Value, Fault> {
+    fn any<V: Visitor<'de>>(self, head: Head<'r>, visitor: V) -> Result<V::Value, Fault> {
         let name = |label: Option<&'r super::definitions::Definition>| {
             Some(label?.names.first()?.get(self.source.labels))
         };
@@ -240,9 +221,17 @@ impl<'r, 'de> Reader<'r, 'de> {
 
 macro_rules! numbers {
     ($($method:ident $visit:ident $kind:ident $convert:expr;)*) => {$(
-        #[inline]
-        fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
-            visitor.$visit(self.scalar(Kind::$kind, $convert)?)
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            let bits = match Kind::$kind {
+                Kind::I128 | Kind::U128 => None,
+                Kind::F32 | Kind::F64 => self.source.wide(tag::family(Kind::$kind), self.offsets),
+                kind => self.number_of(kind)?,
+            };
+            visitor.$visit(match bits.map(|bits| Value::from_bits(Kind::$kind, bits.into())) {
+                Some(Value::$kind(number)) => number,
+                _ => self.scalar($convert)?,
+            })
         }
     )*};
 }
@@ -251,7 +240,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     type Error = Fault;
 
     #[inline]
-    fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let head = self.head()?;
         self.any(head, visitor)
     }
@@ -272,24 +261,22 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         deserialize_f64 visit_f64 F64 number::double;
     }
 
-    #[inline]
-    fn deserialize_str<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.number_of(Kind::Text)? {
             Some(len) => visitor.visit_borrowed_str(self.text(len)?),
-            None => match Self::any_scalar(self.offsets, self.source) {
-                Some(Value::Char(character)) => visitor.visit_char(character),
-                _ => Err(self.give_up()),
-            },
+            None => visitor
+                .visit_char(self.scalar(|value| if let Value::Char(it) = value { Some(it) } else { None })?),
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         self.deserialize_str(visitor)
     }
 
     #[inline]
-    fn deserialize_char<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.number_of(Kind::Char)? {
             Some(number) => visitor.visit_char(self.or_give_up(char::from_u32(number as u32))?),
             None => self.deserialize_str(visitor),
@@ -297,7 +284,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_bytes<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let Some(len) = self.number_of(Kind::Bytes)? else { return self.items(Kind::List, visitor) };
         let bytes = self.source.blob(len, self.offsets);
         visitor.visit_borrowed_bytes(self.or_give_up(bytes)?)
@@ -309,7 +296,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_unit<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.head()? {
             Head { kind: Kind::Null | Kind::Unit | Kind::Newtype, number: 0, .. } => visitor.visit_unit(),
             _ => Err(self.give_up()),
@@ -330,7 +317,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         self.items(Kind::List, visitor)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
         self.items(Kind::Tuple, visitor)
     }
@@ -346,7 +333,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     }
 
     #[inline]
-    fn deserialize_map<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.head()? {
             head @ Head { kind: Kind::Map | Kind::Record, .. } => {
                 Children::of(self, head.number)?.visit_map(head, visitor)
@@ -355,9 +342,9 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_struct<V: Visitor<'de>>(
-        mut self,
+        self,
         _: &'static str,
         fields: &'static [&'static str],
         visitor: V,
@@ -373,10 +360,10 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let tag = self.source.peek(self.offsets);
-        self.offsets.tag += 1;
+        advance(&self.offsets.tag, 1);
         match tag.wrapping_sub(tag::family(Kind::Optional).first) {
             1 => self.only_child(|child| visitor.visit_some(child)),
             0 => visitor.visit_none(),
@@ -385,9 +372,9 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
-        mut self,
+        self,
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
@@ -399,9 +386,9 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_enum<V: Visitor<'de>>(
-        mut self,
+        self,
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
@@ -421,7 +408,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let skipped = self.source.skip(self.offsets, self.below);
+        let skipped = self.source.skip(self.offsets);
         self.or_give_up(skipped).and_then(|()| visitor.visit_unit())
     }
 }

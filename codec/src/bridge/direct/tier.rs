@@ -73,6 +73,22 @@ impl Columns {
         self.tags.push(tag);
     }
 
+    /// As [`Columns::put`], for a number that usually takes all its bytes, as a float's bits do.
+    #[inline(always)]
+    pub fn put_wide(&mut self, family: Family, number: u64) {
+        let (tag, width) = family.widest();
+        if number >> (8 * (width - 1)) == 0 {
+            return self.put_narrow(family, number);
+        }
+        self.numbers.extend_from_slice(&number.to_le_bytes()[..width]);
+        self.tags.push(tag);
+    }
+
+    #[inline(never)]
+    fn put_narrow(&mut self, family: Family, number: u64) {
+        self.put(family, number);
+    }
+
     /// A record has no `extent`.
     #[inline(always)]
     pub fn put_labelled(&mut self, label: u32, extent: Option<u64>) {

@@ -14,7 +14,7 @@ use super::super::sharing;
 use super::super::write::Case;
 use super::MOST_KEPT_BYTES;
 use super::compound::Compound;
-use super::names::{Head, Names};
+use super::names::{Head, Names, Place};
 use super::pointers::{Pointers, Position};
 use super::tier::{Assembly, Tier};
 use crate::graph::tag::{self, Family};
@@ -56,7 +56,10 @@ thread_local! {
 pub(in crate::bridge) fn write<T: Serialize + ?Sized>(value: &T, out: &mut Vec<u8>) -> Result<Vec<Held>> {
     let mut desk = Desk::take();
     let Desk { root, pen } = &mut *desk;
-    let write = || pen.nest(false).write_deep(Slot { tier: root, pen }, value);
+    let write = || {
+        let nest = pen.nest(false);
+        write_with_room(nest.has_level(), Slot { tier: root, pen }, value)
+    };
     let (written, in_fields) = claims::document(write);
     desk.finish(written, in_fields, out)
 }
@@ -109,13 +112,17 @@ impl Nest {
     }
 
     #[inline(always)]
-    pub fn write_deep<T: Serialize + ?Sized>(&self, slot: Slot<'_>, value: &T) -> Result<(), Fault> {
-        write_with_room(self.0.is_some(), slot, value)
+    pub fn has_level(&self) -> bool {
+        self.0.is_some()
     }
 }
 
 #[inline(never)]
-fn write_with_room<T: Serialize + ?Sized>(has_level: bool, slot: Slot<'_>, value: &T) -> Result<(), Fault> {
+pub(super) fn write_with_room<T: Serialize + ?Sized>(
+    has_level: bool,
+    slot: Slot<'_>,
+    value: &T,
+) -> Result<(), Fault> {
     if !has_level {
         return Err(Problem::TooDeep(depth::levels()).into());
     }
@@ -169,7 +176,7 @@ pub(super) struct Slot<'w> {
 type Written = Result<(), Fault>;
 
 impl<'w> Slot<'w> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn write<T: Serialize + ?Sized>(self, value: &T) -> Written {
         let Self { tier, pen } = self;
         let arc = ancestors::bare_arc::<T>();
@@ -192,11 +199,11 @@ impl<'w> Slot<'w> {
         (self.tier.depth, self.tier.columns.len())
     }
 
-    #[inline(always)]
-    fn labelled(&mut self, head: Head, extent: u64) -> Written {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn labelled(&mut self, head: Head, extent: u64) -> Result<Place, Fault> {
         let place = self.pen.names.begin(head);
         self.tier.columns.put_labelled(self.pen.names.label(place)?, Some(extent));
-        Ok(())
+        Ok(place)
     }
 
     #[inline(always)]
@@ -205,11 +212,11 @@ impl<'w> Slot<'w> {
             self.tier.columns.put_tag(tag::family(Kind::Newtype).first + extent);
             return Ok(());
         }
-        self.labelled(Head::of(Kind::Newtype, name), extent.into())
+        self.labelled(Head::of(Kind::Newtype, name), extent.into()).map(drop)
     }
 
     #[inline(always)]
-    fn variant(&mut self, (type_name, index, member): Case, extent: u64) -> Written {
+    fn variant(&mut self, (type_name, index, member): Case, extent: u64) -> Result<Place, Fault> {
         self.labelled(Head { kind: Kind::Variant, type_name, index, member }, extent)
     }
 
@@ -219,27 +226,31 @@ impl<'w> Slot<'w> {
         Slot { tier: self.tier.split().1, pen: self.pen }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn write_inner<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         let nest = self.pen.nest(false);
         self.pen.values += 1;
-        if nest.is_shallow() { self.inner().write(value) } else { nest.write_deep(self.inner(), value) }
+        if nest.is_shallow() {
+            self.inner().write(value)
+        } else {
+            write_with_room(nest.has_level(), self.inner(), value)
+        }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn open(self, kind: Kind, type_name: &'static str) -> Result<Compound<'w>, Fault> {
         let place = (kind == Kind::Record || !type_name.is_empty())
             .then(|| self.pen.names.begin(Head::of(kind, type_name)));
         Ok(Compound::new(self, kind, place, None))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn open_variant(mut self, kind: Kind, case: Case) -> Result<Compound<'w>, Fault> {
-        self.variant(case, 1)?;
+        let variant = self.variant(case, 1)?;
         let Self { tier, pen } = self;
         let place =
             (kind == Kind::Record).then(|| pen.names.begin(Head { member: case.2, ..Head::of(kind, "") }));
-        Ok(Compound::new(Slot { tier: tier.split().1, pen }, kind, place, Some(case)))
+        Ok(Compound::new(Slot { tier: tier.split().1, pen }, kind, place, Some(variant)))
     }
 
     #[inline(always)]
@@ -249,9 +260,12 @@ impl<'w> Slot<'w> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scalar(self, value: Value) -> Written {
         match value.bits() {
+            Bits::Scalar(kind @ (Kind::F32 | Kind::F64), bits) => {
+                self.tier.columns.put_wide(tag::family(kind), bits)
+            }
             Bits::Scalar(kind, bits) => self.tier.columns.put(tag::family(kind), bits),
             Bits::Wide(kind, bits) => {
                 self.pen.bytes += value::significant_len(bits);
@@ -291,7 +305,7 @@ impl<'w> Slot<'w> {
 
 macro_rules! scalars {
     ($($method:ident $type:ty,)*) => {$(
-        #[inline]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn $method(self, value: $type) -> Written {
             self.scalar(value.into())
         }
@@ -317,13 +331,13 @@ impl<'w> Serializer for Slot<'w> {
         serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64, serialize_u128 u128,
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_bool(self, value: bool) -> Written {
         self.tier.columns.put_tag(tag::family(Kind::Bool).first + u8::from(value));
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_str(self, text: &str) -> Written {
         self.pen.count_bytes(text.len())?;
         self.tier.columns.text.extend_from_slice(text.as_bytes());
@@ -331,41 +345,41 @@ impl<'w> Serializer for Slot<'w> {
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_bytes(self, bytes: &[u8]) -> Written {
         self.pen.count_bytes(bytes.len())?;
         self.blob(tag::family(Kind::Bytes), bytes)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_none(self) -> Written {
         self.tier.columns.put_tag(tag::family(Kind::Optional).first);
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_some<T: Serialize + ?Sized>(mut self, value: &T) -> Written {
         self.tier.columns.put_tag(tag::family(Kind::Optional).first + 1);
         self.write_inner(value)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_unit(self) -> Written {
         self.tier.columns.put_tag(tag::family(Kind::Unit).first);
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_unit_struct(mut self, name: &'static str) -> Written {
         self.newtype(name, 0)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_unit_variant(mut self, name: &'static str, index: u32, variant: &'static str) -> Written {
-        self.variant((name, index, variant), 0)
+        self.variant((name, index, variant), 0).map(drop)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(mut self, name: &'static str, value: &T) -> Written {
         if name == WEAK {
             return self.weak(WRITING.take());
@@ -379,7 +393,7 @@ impl<'w> Serializer for Slot<'w> {
         self.write_inner(value)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         mut self,
         name: &'static str,
@@ -387,26 +401,26 @@ impl<'w> Serializer for Slot<'w> {
         variant: &'static str,
         value: &T,
     ) -> Written {
-        self.variant((name, index, variant), 1)?;
-        self.write_inner(value).map_err(|fault| self.pen.blame_variant(fault, (name, index, variant)))
+        let place = self.variant((name, index, variant), 1)?;
+        self.write_inner(value).map_err(|fault| self.pen.blame_variant(fault, place))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_seq(self, _: Option<usize>) -> Opened<'w> {
         self.open(Kind::List, "")
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_tuple(self, _: usize) -> Opened<'w> {
         self.open(Kind::Tuple, "")
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Opened<'w> {
         self.open(Kind::Tuple, name)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_tuple_variant(
         self,
         name: &'static str,
@@ -417,17 +431,17 @@ impl<'w> Serializer for Slot<'w> {
         self.open_variant(Kind::Tuple, (name, index, variant))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_map(self, _: Option<usize>) -> Opened<'w> {
         self.open(Kind::Map, "")
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_struct(self, name: &'static str, _: usize) -> Opened<'w> {
         self.open(Kind::Record, name)
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn serialize_struct_variant(
         self,
         name: &'static str,
