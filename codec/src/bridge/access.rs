@@ -11,7 +11,7 @@ use crate::graph::label::Names;
 use crate::{Kind, Value, View};
 
 /// A name is stored once however often it is used, so the part of it beyond this counts as expansion.
-const FREE_NAME_BYTES: usize = 256;
+pub(super) const FREE_NAME_BYTES: usize = 256;
 
 struct Children<'c, 'de> {
     container: View<'c>,

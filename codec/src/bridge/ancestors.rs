@@ -35,10 +35,13 @@ pub(super) struct Ancestor(());
 /// The type of `T`, if that is an `Arc` or a reference to one.
 #[inline]
 pub(super) fn bare_arc<T: ?Sized>() -> Option<&'static str> {
-    // With no loop, so that the compiler works it out.
     let name = type_name::<T>();
-    let name =
-        name.strip_prefix("&&&").or(name.strip_prefix("&&")).or(name.strip_prefix("&")).unwrap_or(name);
+    // The usual names meet no loop, so that the compiler works them out.
+    let name = if name.starts_with("&&") {
+        name.trim_start_matches('&')
+    } else {
+        name.strip_prefix("&").unwrap_or(name)
+    };
     name.starts_with("alloc::sync::Arc<").then_some(name)
 }
 

@@ -104,7 +104,9 @@ pub fn from_record<T: DeserializeOwned>(record: &[u8]) -> Result<T> {
     direct::read(record).map_or_else(|| from_graph(&PLAIN.decode(record)?), Ok)
 }
 
-/// As [`from_record`], for a `T` that borrows text and bytes from the record. It may not borrow the name of a field.
+/// As [`from_record`], for a `T` that borrows text and bytes from the record.
+///
+/// The name of a field or a variant cannot be lent from every record, so a map that takes them needs owned keys.
 ///
 /// ```
 /// let record = truecopy::to_record(&("lent", 7_u8))?;

@@ -8,6 +8,7 @@ mod cbor;
 mod copying;
 mod decimals;
 mod differences;
+mod direct;
 mod documents;
 mod editing;
 mod envelopes;

@@ -25,6 +25,8 @@ pub(super) struct Compound<'w> {
     /// The index of its first child, in the tier below.
     first: usize,
     children: usize,
+    /// How many of them the pen has counted.
+    counted: usize,
     /// From so many children on, the next needs care.
     quiet_until: usize,
     /// A child failed, and may have left a part of itself. A `Serialize` may go on after that.
@@ -36,7 +38,20 @@ impl<'w> Compound<'w> {
     pub fn new(Slot { tier, pen }: Slot<'w>, kind: Kind, place: Option<Place>, case: Option<Place>) -> Self {
         let (nest, (own, below)) = (pen.nest(matches!(kind, Kind::List | Kind::Map)), tier.split());
         let (first, quiet_until) = (below.columns.len(), if nest.is_shallow() { QUIET_CHILDREN } else { 0 });
-        Self { own, below, pen, nest, kind, place, case, first, children: 0, quiet_until, is_spoiled: false }
+        Self {
+            own,
+            below,
+            pen,
+            nest,
+            kind,
+            place,
+            case,
+            first,
+            children: 0,
+            counted: 0,
+            quiet_until,
+            is_spoiled: false,
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -46,10 +61,10 @@ impl<'w> Compound<'w> {
         } else {
             let care = Care {
                 keep: self.is_spoiled.then_some(self.first + self.children),
-                children: self.children,
+                uncounted: self.children - self.counted,
                 has_level: self.nest.has_level(),
             };
-            self.is_spoiled = false;
+            (self.is_spoiled, self.counted) = (false, self.children);
             self.quiet_until = if self.nest.is_shallow() { self.children + QUIET_CHILDREN } else { 0 };
             care.write(Slot { tier: self.below, pen: self.pen }, value)
         };
@@ -78,7 +93,7 @@ impl<'w> Compound<'w> {
         if self.kind == Kind::Map {
             self.kind.check_children(self.children as u32)?;
         }
-        self.pen.count(self.children)?;
+        self.pen.count(self.children - self.counted)?;
         let extent = self.children as u64;
         match self.place {
             Some(place) => self
@@ -94,7 +109,7 @@ impl<'w> Compound<'w> {
 struct Care {
     /// How many values of its tier are whole, if others are not.
     keep: Option<usize>,
-    children: usize,
+    uncounted: usize,
     has_level: bool,
 }
 
@@ -103,7 +118,7 @@ impl Care {
     #[inline(never)]
     fn write<T: Serialize + ?Sized>(self, slot: Slot<'_>, value: &T) -> Result<(), Fault> {
         self.keep.into_iter().for_each(|values| slot.pen.roll_back(slot.tier, values));
-        slot.pen.check_values(self.children)?;
+        slot.pen.count(self.uncounted)?;
         write_with_room(self.has_level, slot, value)
     }
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::ptr;
 
+use super::super::access::FREE_NAME_BYTES;
 use super::super::identity::{STRONG, WEAK};
 use crate::graph::label::Labels;
 use crate::native::{Cursor, read_spelled_label, varint_len};
@@ -71,11 +72,13 @@ impl Definition {
 
     #[cold]
     fn compare(&self, fields: &'static [&'static str], visitor: &'static str, section: &[u8]) -> bool {
-        // A type's own parameters come after its name, and may be anything.
+        // Its own parameters may follow its name. If more than those does, it is a parameter of some other visitor.
+        let is_own = |rest: &str| {
+            rest.is_empty() || rest.starts_with('<') && rest.matches('<').count() == rest.matches('>').count()
+        };
         let is_derived = visitor
             .rsplit_once("::__Visitor")
-            .is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('<'))
-            && visitor.contains("Deserialize");
+            .is_some_and(|(path, rest)| path.contains("Deserialize") && is_own(rest));
         // Aliases are among the fields, and then the lengths differ.
         let names = self.names.iter().map(|name| name.among(fields, section));
         let answer = names.fold(0, |same, name| same + usize::from(fields.get(same) == Some(&name)))
@@ -111,7 +114,12 @@ impl Definitions {
         while !cursor.rest().is_empty() {
             read_spelled_label(&mut cursor, &mut labels).ok()?;
             let label = labels.get(labels.len() as u32);
-            if !label.kind.is_container() || [STRONG, WEAK, BIG_DECIMAL].contains(&label.type_name()) {
+            // Only the graph's reader counts what a long name expands to.
+            let is_long = label.members().any(|name| name.len() > FREE_NAME_BYTES);
+            if is_long
+                || !label.kind.is_container()
+                || [STRONG, WEAK, BIG_DECIMAL].contains(&label.type_name())
+            {
                 return None;
             }
             // The names are the last of a label.

@@ -112,6 +112,8 @@ impl<'r, 'de> Reader<'r, 'de> {
     pub fn below(self, children: u64) -> Result<Self, Fault> {
         let depth = self.offsets.depth + 1;
         match self.source.tiers.get(depth..) {
+            // The cursor may have slipped, so the count may be one that the survey never saw.
+            _ if self.source.has_given_up.get() => Err(self.give_up()),
             Some([_]) if children > 0 => Err(self.give_up()),
             Some([offsets, ..]) if depth < depth::UNMEASURED_LEVELS || depth::has_room(0) => {
                 Ok(Self { offsets, ..self })
@@ -363,13 +365,13 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let tag = self.source.peek(self.offsets);
+        let is_some = match tag.wrapping_sub(tag::family(Kind::Optional).first) {
+            count @ ..=1 => count == 1,
+            _ if tag == tag::family(Kind::Null).first => false,
+            _ => return Err(self.give_up()),
+        };
         advance(&self.offsets.tag, 1);
-        match tag.wrapping_sub(tag::family(Kind::Optional).first) {
-            1 => self.only_child(|child| visitor.visit_some(child)),
-            0 => visitor.visit_none(),
-            _ if tag == tag::family(Kind::Null).first => visitor.visit_none(),
-            _ => Err(self.give_up()),
-        }
+        if is_some { self.only_child(|child| visitor.visit_some(child)) } else { visitor.visit_none() }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -402,9 +404,10 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         payload.close(visited)
     }
 
-    /// The graph's reader takes wrappers off an identifier, by rules of its own.
+    /// Only a name. The graph's reader has rules of its own for other keys, and a tag that is read by position would
+    /// take a number.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.any_of(|head| !matches!(head.kind, Kind::Newtype | Kind::Optional), visitor)
+        self.any_of(|head| matches!(head.kind, Kind::Text | Kind::Variant), visitor)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {

@@ -29,7 +29,7 @@ const MOST_KEPT_DESKS: usize = 4;
 pub(super) struct Pen {
     pub names: Names,
     pub assembly: Assembly,
-    /// The children of the containers that have ended, and the bytes of all text and blobs.
+    /// The values that containers have told of so far, and the bytes of all text and blobs.
     values: usize,
     bytes: usize,
     /// As in the graph's writer.
@@ -141,16 +141,10 @@ impl Pen {
         Nest(Level::try_enter(Limits::default().max_depth()))
     }
 
-    /// Counts the children of a container that ends.
     #[inline(always)]
     pub fn count(&mut self, values: usize) -> Result<(), Fault> {
         self.values += values;
-        self.check_values(0)
-    }
-
-    #[inline(always)]
-    pub fn check_values(&self, more: usize) -> Result<(), Fault> {
-        Ok(Limits::default().check_values((self.values + more) as u64).map(drop)?)
+        Ok(Limits::default().check_values(self.values as u64).map(drop)?)
     }
 
     #[inline(always)]
@@ -173,6 +167,15 @@ pub(super) struct Slot<'w> {
     pub pen: &'w mut Pen,
 }
 
+/// Whether a value must count as an [`Ancestor`]. The commonest that need not are told by tests that the compiler makes.
+#[inline(always)]
+fn may_own_pointer<T: ?Sized>() -> bool {
+    let name = type_name::<T>();
+    let is_primitive = matches!(name.as_bytes(), [b'&', _, _] | [b'&', _, _, _] | b"&bool" | b"&usize");
+    let is_text = name == type_name::<String>() || name == type_name::<&String>();
+    (std::mem::needs_drop::<T>() || name.starts_with('&')) && !is_primitive && !is_text
+}
+
 type Written = Result<(), Fault>;
 
 impl<'w> Slot<'w> {
@@ -180,8 +183,7 @@ impl<'w> Slot<'w> {
     pub fn write<T: Serialize + ?Sized>(self, value: &T) -> Written {
         let Self { tier, pen } = self;
         let arc = ancestors::bare_arc::<T>();
-        // Text leads to no pointer, and a reference's own address is in no allocation that could be locked.
-        if arc.is_none() && (!std::mem::needs_drop::<T>() || type_name::<T>() == type_name::<String>()) {
+        if !may_own_pointer::<T>() {
             return value.serialize(Slot { tier, pen });
         }
         let _ancestor = Ancestor::enter(value);
