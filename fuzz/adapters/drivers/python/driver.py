@@ -6,6 +6,7 @@ import copy
 import functools
 import importlib.util
 import json
+import keyword
 import platform
 import sys
 import traceback
@@ -59,7 +60,12 @@ class Driver:
         path = Path(request["adapter"])
         del sys.path[0]
         taken = path.stem.isidentifier() and importlib.util.find_spec(path.stem)
-        is_named = path.suffix == ".py" and path.stem.isidentifier() and not taken
+        is_named = (
+            path.suffix == ".py"
+            and path.stem.isidentifier()
+            and not keyword.iskeyword(path.stem)
+            and not taken
+        )
         sys.path.insert(0 if is_named else len(sys.path), str(path.parent))
         name = path.stem if is_named else "adapter"
         self.adapter = sys.modules[name] = types.ModuleType(name)

@@ -113,7 +113,7 @@ class Models:
             return self.names[hint]
         if is_model(origin):
             return self.model(origin)
-        if isinstance(hint, enum.EnumMeta):
+        if isinstance(hint, enum.EnumMeta) and len(hint) > 0:
             forms = [self.constant(member) for member in typing.cast(Any, hint)]
             self.kinds[self.names[hint]] = {"name": self.names[hint], "type": hint.__name__, "forms": forms}
             return self.names[hint]
@@ -137,7 +137,8 @@ class Models:
         if not isinstance(value, enum.Enum):
             return literal(value)
         name = self.names.get(type(value)) or self.name(type(value))
-        return f"{name}.{value.name}" if value.name.isidentifier() else f"{name}[{literal(value.name)}]"
+        is_word = value.name.isidentifier() and not iskeyword(value.name)
+        return f"{name}.{value.name}" if is_word else f"{name}[{literal(value.name)}]"
 
     def record(self, hint: Any) -> str:
         """A TypedDict or a named tuple."""
