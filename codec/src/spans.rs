@@ -1,5 +1,7 @@
 //! The ranges of a graph's text or blobs that a walk has met, and copying them out.
 
+use std::ops::Range;
+
 use crate::column::Column;
 use crate::walk::SLOTS;
 
@@ -43,30 +45,34 @@ impl Spans {
     /// Appends these ranges of `source` to `out`.
     #[inline(never)]
     pub fn gather(&self, source: &[u8], out: &mut Vec<u8>) {
+        self.iter().for_each(|(start, len)| append_range(source, start..start + len, out));
+    }
+
+    /// As [`Spans::gather`], for ranges that hold whole characters.
+    #[inline(never)]
+    pub fn gather_text(&self, source: &str, out: &mut String) {
         for (start, len) in self.iter() {
             let end = out.len() + len;
             match source.get(start..start + BLOCK) {
                 Some(block) if len <= BLOCK && out.capacity() - out.len() >= BLOCK => {
-                    out.extend_from_slice(block);
+                    out.push_str(block);
                     out.truncate(end);
                 }
-                _ => out.extend_from_slice(&source[start..start + len]),
+                _ => out.push_str(&source[start..start + len]),
             }
         }
     }
+}
 
-    /// As [`Spans::gather`], for ranges that hold whole characters. Each slice of a `str` costs checks at
-    /// both its ends, so neighbouring ranges are copied as one.
-    #[inline(never)]
-    pub fn gather_text(&self, source: &str, out: &mut String) {
-        let mut open = 0..0;
-        for (start, len) in self.iter() {
-            if start != open.end {
-                out.push_str(&source[open]);
-                open = start..start;
-            }
-            open.end += len;
+/// Appends a range of `source`, which is probably short.
+#[inline(always)]
+pub(crate) fn append_range(source: &[u8], range: Range<usize>, out: &mut Vec<u8>) {
+    let end = out.len() + range.len();
+    match source.get(range.start..range.start + BLOCK) {
+        Some(block) if range.len() <= BLOCK && out.capacity() - out.len() >= BLOCK => {
+            out.extend_from_slice(block);
+            out.truncate(end);
         }
-        out.push_str(&source[open]);
+        _ => out.extend_from_slice(&source[range]),
     }
 }

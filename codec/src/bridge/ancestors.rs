@@ -4,10 +4,19 @@
 //! before it is followed. If the way in was not a tracked pointer, only these addresses can show that.
 
 use std::any::type_name;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use super::sharing::Pointer;
+
+/// The outermost ancestors. Few values have more, or ever ask about them, and so one costs two stores.
+struct Stack {
+    first: [Cell<usize>; 32],
+    /// How many there are, counting those that do not fit.
+    len: Cell<usize>,
+    /// How many of them [`Ancestors`] has.
+    noted: Cell<usize>,
+}
 
 #[derive(Default)]
 struct Ancestors {
@@ -20,17 +29,27 @@ struct Ancestors {
 }
 
 thread_local! {
+    static STACK: Stack =
+        const { Stack { first: [const { Cell::new(0) }; _], len: Cell::new(0), noted: Cell::new(0) } };
     static ANCESTORS: RefCell<Ancestors> = RefCell::default();
 }
 
-/// There are none to speak of while the thread is being torn down.
-#[inline]
+/// Gives `work` all of them. There are none to speak of while the thread is being torn down.
 fn with<R: Default>(work: impl FnOnce(&mut Ancestors) -> R) -> R {
-    ANCESTORS.try_with(|ancestors| work(&mut ancestors.borrow_mut())).unwrap_or_default()
+    let with_all = |ancestors: &RefCell<Ancestors>| {
+        let ancestors = &mut *ancestors.borrow_mut();
+        STACK.with(|Stack { first, len, noted }| {
+            ancestors.values.extend(first.iter().take(len.get()).skip(noted.get()).map(Cell::get));
+            let result = work(ancestors);
+            noted.set(ancestors.values.len());
+            result
+        })
+    };
+    ANCESTORS.try_with(with_all).unwrap_or_default()
 }
 
-/// Counts a value as being written until it is dropped.
-pub(super) struct Ancestor(());
+/// Counts a value as being written until it is dropped. It holds the value's position.
+pub(super) struct Ancestor(usize);
 
 /// The type of `T`, if that is an `Arc` or a reference to one.
 #[inline]
@@ -47,12 +66,19 @@ pub(super) fn bare_arc<T: ?Sized>() -> Option<&'static str> {
 
 impl Ancestor {
     /// Passes over plain data, which owns no pointer.
-    #[inline]
+    #[inline(always)]
     pub fn enter<T: ?Sized>(value: &T) -> Option<Self> {
-        (std::mem::needs_drop::<T>() || type_name::<T>().starts_with('&')).then(|| {
-            with(|ancestors| ancestors.values.push(address(value)));
-            Self(())
-        })
+        (std::mem::needs_drop::<T>() || type_name::<T>().starts_with('&')).then(|| Self::at(address(value)))
+    }
+
+    #[inline(always)]
+    fn at(address: usize) -> Self {
+        let position = STACK.with(|stack| stack.len.get());
+        if STACK.with(|stack| stack.first.get(position).map(|slot| slot.set(address))).is_none() {
+            note(address);
+        }
+        STACK.with(|stack| stack.len.set(position + 1));
+        Self(position)
     }
 
     /// Says that the innermost value is an `Arc` of this type whose contents lie outside its allocation, as a
@@ -70,17 +96,30 @@ pub(super) fn locks_a_box(arc: &str) -> bool {
 }
 
 impl Drop for Ancestor {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        with(|Ancestors { values, hidden, sorted }| {
-            if let Some(address) = values.pop()
-                && sorted.len() > values.len()
-            {
-                sorted.remove(&(address, values.len()));
-            }
-            while hidden.pop_if(|&mut (position, _)| position >= values.len()).is_some() {}
-        });
+        STACK.with(|stack| stack.len.set(self.0));
+        if STACK.with(|stack| stack.noted.get()) > self.0 {
+            forget_innermost();
+        }
     }
+}
+
+#[cold]
+fn note(address: usize) {
+    with(|ancestors| ancestors.values.push(address));
+}
+
+#[cold]
+fn forget_innermost() {
+    with(|Ancestors { values, hidden, sorted }| {
+        if let Some(address) = values.pop()
+            && sorted.len() > values.len()
+        {
+            sorted.remove(&(address, values.len()));
+        }
+        while hidden.pop_if(|&mut (position, _)| position >= values.len()).is_some() {}
+    });
 }
 
 fn address<T: ?Sized>(value: &T) -> usize {

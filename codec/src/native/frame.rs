@@ -22,6 +22,19 @@ pub(crate) struct Sizes {
 #[inline]
 pub(crate) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) -> Result<()> {
     let stated = [sizes.labels, sizes.tags, sizes.numbers, sizes.text].map(|size| size as u64);
+    let sections = stated.iter().sum::<u64>() + sizes.blobs as u64;
+    if sections + 4 < 1 << 14 && stated.iter().all(|&size| size < 0x80) {
+        // The header of a small record is a good part of its time, and fits one or two words.
+        let (body, stated) = (sections + 4, u32::from_le_bytes(stated.map(|size| size as u8)));
+        let (length, len) = if body < 0x80 { (body, 1) } else { (body & 0x7f | 0x80 | body >> 7 << 8, 2) };
+        out.reserve(limits.check_bytes(3 + len + body)?);
+        let header = u128::from(stated) << (8 * (3 + len)) | u128::from(length) << 24;
+        let header = (header | u128::from(u32::from_le_bytes([MAGIC[0], MAGIC[1], VERSION, 0]))).to_le_bytes();
+        let end = out.len() + 7 + len as usize;
+        out.extend_from_slice(&header[..9]);
+        out.truncate(end);
+        return Ok(());
+    }
     let body = stated.iter().map(|&size| size + varint_len(size) as u64).sum::<u64>() + sizes.blobs as u64;
     out.reserve(limits.check_bytes(body + (MAGIC.len() + 1 + varint_len(body)) as u64)?);
     out.extend_from_slice(&[MAGIC[0], MAGIC[1], VERSION]);

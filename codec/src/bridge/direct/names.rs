@@ -3,7 +3,7 @@
 //! Serde's names are `'static`, so equal addresses mean equal names for ever. A struct may skip a field, so its label is
 //! the end of a path through a trie, with one step for each field.
 
-use std::ptr;
+use std::{mem, ptr};
 
 use crate::graph::label::Labels;
 use crate::hash::HashMap;
@@ -14,7 +14,7 @@ use crate::{Kind, Result};
 pub(super) type Place = u32;
 
 const NONE: u32 = u32::MAX;
-const RECENT: usize = 2048;
+const RECENT: usize = 1024;
 /// A program that leaks names could otherwise fill the trie without end.
 const MOST_KEPT_PLACES: usize = 1 << 16;
 
@@ -32,9 +32,22 @@ struct Node {
     /// For a field, `member` is its name.
     head: Head,
     parent: Place,
+}
+
+/// The part of a node that every value needs.
+#[derive(Clone, Copy)]
+struct Link {
+    /// The step that was taken from here last, and where it leads.
+    field: &'static str,
+    next: Place,
     label: u32,
-    /// The step that was taken from here last.
-    next: (&'static str, Place),
+}
+
+/// A head, by its addresses and its [shape](Head::shape), and where it is in the trie.
+#[derive(Clone, Copy, Default)]
+struct Recent {
+    key: [u64; 3],
+    place: Place,
 }
 
 pub(super) struct Definition {
@@ -48,8 +61,11 @@ pub(super) struct Definition {
 
 pub(super) struct Names {
     nodes: Vec<Node>,
-    recent: [Place; RECENT],
-    places: HashMap<(Place, Kind, u32, [usize; 4]), Place>,
+    links: Vec<Link>,
+    /// A head may be in its [slot](Head::slot), or in the other of that pair.
+    recent: [Recent; RECENT],
+    heads: HashMap<(Kind, u32, [usize; 4]), Place>,
+    steps: HashMap<(Place, usize, usize), Place>,
     /// Two addresses may hold one name, so labels are told apart by their contents.
     labels: Labels,
     pub definitions: Vec<Definition>,
@@ -57,8 +73,8 @@ pub(super) struct Names {
 
 impl Default for Names {
     fn default() -> Self {
-        let (nodes, places, labels, definitions) = Default::default();
-        Self { nodes, recent: [NONE; RECENT], places, labels, definitions }
+        let (nodes, links, heads, steps, labels, definitions) = Default::default();
+        Self { nodes, links, recent: [Recent::default(); RECENT], heads, steps, labels, definitions }
     }
 }
 
@@ -68,11 +84,40 @@ impl Head {
         Self { kind, type_name, index: 0, member: "" }
     }
 
+    /// All that the addresses do not say, if it fits. A derive's names are constants, and then so is this.
     #[inline(always)]
-    fn is(&self, other: &Self) -> bool {
-        ptr::eq(self.type_name, other.type_name)
-            && ptr::eq(self.member, other.member)
-            && (self.kind, self.index) == (other.kind, other.index)
+    fn shape(&self) -> Option<u64> {
+        let lens = [self.type_name, self.member].map(|name| name.len() as u64);
+        ((lens[0] | lens[1]) >> 12 == 0)
+            .then_some(u64::from(self.index) << 32 | lens[0] << 20 | lens[1] << 8 | self.kind as u64)
+    }
+
+    /// It comes from the names' ends and not their addresses, so that the compiler can work it out too.
+    #[inline(always)]
+    fn slot(&self, shape: u64) -> usize {
+        let ends = |name: &str| match *name.as_bytes() {
+            [a, b, .., y, z] => u32::from_le_bytes([a, b, y, z]),
+            [a, .., z] => u32::from_le_bytes([a, 0, 0, z]),
+            [a] => a.into(),
+            [] => 0,
+        };
+        let mix = |word: u64| word.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let ends = u64::from(ends(self.type_name)) << 32 | u64::from(ends(self.member));
+        (mix(mix(ends).rotate_left(32) ^ shape) >> (64 - RECENT.ilog2())) as usize
+    }
+
+    #[inline(always)]
+    fn key(&self, shape: u64) -> [u64; 3] {
+        let address = |name: &str| if name.is_empty() { 0 } else { name.as_ptr().addr() as u64 };
+        [shape, address(self.type_name), address(self.member)]
+    }
+}
+
+impl Recent {
+    /// An empty name has no address to compare.
+    #[inline(always)]
+    fn is(&self, [shape, type_name, member]: [u64; 3]) -> bool {
+        self.key[0] == shape && (type_name == 0 || self.key[1] == type_name) && (member == 0 || self.key[2] == member)
     }
 }
 
@@ -87,61 +132,58 @@ impl Names {
 
     #[inline(always)]
     pub fn begin(&mut self, head: Head) -> Place {
-        let addresses =
-            (head.type_name.as_ptr().addr() as u64).rotate_left(20) ^ head.member.as_ptr().addr() as u64;
-        let slot = (addresses.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT.ilog2())) as usize;
-        match self.nodes.get(self.recent[slot] as usize) {
-            Some(node) if node.head.is(&head) => self.recent[slot],
-            _ => self.begin_anew(slot, head.kind, head.index, head.type_name, head.member),
+        match head.shape().map(|shape| (&self.recent[head.slot(shape)], head.key(shape))) {
+            Some((recent, key)) if recent.is(key) => recent.place,
+            _ => self.begin_anew(head.kind, head.index, head.type_name, head.member),
         }
     }
 
     #[cold]
-    fn begin_anew(
-        &mut self,
-        slot: usize,
-        kind: Kind,
-        index: u32,
-        type_name: &'static str,
-        member: &'static str,
-    ) -> Place {
-        self.recent[slot] = self.find(NONE, Head { kind, type_name, index, member });
-        self.recent[slot]
+    fn begin_anew(&mut self, kind: Kind, index: u32, type_name: &'static str, member: &'static str) -> Place {
+        let head = Head { kind, type_name, index, member };
+        let Some(shape) = head.shape() else { return self.find(head) };
+        let (slot, key) = (head.slot(shape), head.key(shape));
+        if self.recent[slot ^ 1].is(key) {
+            return self.recent[slot ^ 1].place;
+        }
+        let place = self.find(head);
+        let displaced = mem::replace(&mut self.recent[slot], Recent { key, place });
+        if displaced.key != Recent::default().key {
+            self.recent[slot ^ 1] = displaced;
+        }
+        place
+    }
+
+    fn find(&mut self, head: Head) -> Place {
+        let Head { kind, type_name, index, member } = head;
+        let addresses = [type_name.as_ptr().addr(), type_name.len(), member.as_ptr().addr(), member.len()];
+        let new = || add(&mut self.nodes, &mut self.links, Node { head, parent: NONE });
+        *self.heads.entry((kind, index, addresses)).or_insert_with(new)
     }
 
     #[inline(always)]
     pub fn step(&mut self, from: Place, field: &'static str) -> Place {
-        match self.nodes[from as usize].next {
-            (name, next) if ptr::eq(name, field) => next,
+        match self.links.get(from as usize) {
+            Some(link) if ptr::eq(link.field, field) => link.next,
             _ => self.step_anew(from, field),
         }
     }
 
     #[cold]
-    fn step_anew(&mut self, from: Place, field: &'static str) -> Place {
-        let next = self.find(from, Head { member: field, ..Head::of(Kind::Record, "") });
-        self.nodes[from as usize].next = (field, next);
+    fn step_anew(&mut self, parent: Place, field: &'static str) -> Place {
+        let head = Head { member: field, ..Head::of(Kind::Record, "") };
+        let new = || add(&mut self.nodes, &mut self.links, Node { head, parent });
+        let next = *self.steps.entry((parent, field.as_ptr().addr(), field.len())).or_insert_with(new);
+        self.links[parent as usize] = Link { field, next, ..self.links[parent as usize] };
         next
-    }
-
-    fn find(&mut self, parent: Place, head: Head) -> Place {
-        /// No name of a user's has its address.
-        static UNTAKEN: [u8; 1] = [b'?'];
-        let Head { kind, type_name, index, member } = head;
-        let addresses = [type_name.as_ptr().addr(), type_name.len(), member.as_ptr().addr(), member.len()];
-        *self.places.entry((parent, kind, index, addresses)).or_insert_with(|| {
-            let next = (str::from_utf8(&UNTAKEN).unwrap_or_default(), NONE);
-            self.nodes.push(Node { head, parent, label: NONE, next });
-            self.nodes.len() as Place - 1
-        })
     }
 
     /// The number of the definition of the label that ends here.
     #[inline(always)]
     pub fn label(&mut self, place: Place) -> Result<u32> {
-        match self.nodes[place as usize].label {
-            NONE => self.define(place),
-            label => Ok(label),
+        match self.links.get(place as usize) {
+            Some(link) if link.label != NONE => Ok(link.label),
+            _ => self.define(place),
         }
     }
 
@@ -163,7 +205,15 @@ impl Names {
             let fields = (kind == Kind::Record).then_some(count);
             self.definitions.push(Definition { bytes: bytes.into(), fields, rank: (0, 0) });
         }
-        self.nodes[place as usize].label = id - 1;
+        self.links[place as usize].label = id - 1;
         Ok(id - 1)
     }
+}
+
+fn add(nodes: &mut Vec<Node>, links: &mut Vec<Link>, node: Node) -> Place {
+    /// No name of a user's has its address.
+    static UNTAKEN: [u8; 1] = [b'?'];
+    links.push(Link { field: str::from_utf8(&UNTAKEN).unwrap_or_default(), next: NONE, label: NONE });
+    nodes.push(node);
+    nodes.len() as Place - 1
 }

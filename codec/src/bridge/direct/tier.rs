@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::names::{Definition, Names};
 use crate::graph::tag::{self, FIRST_BLOB, FIRST_CONTAINER, FIRST_NODE, FIRST_WIDE, Family, LABELLED};
 use crate::native::{Cursor, Sizes, load, put_varint, write_header};
+use crate::spans::append_range;
 use crate::{Limits, Result};
 
 /// A labelled value. Labels are numbered in order of first use, so its tag and its number are known only at the end.
@@ -137,7 +138,7 @@ impl Columns {
         for &Use { tag_at, number_at, label } in &self.uses {
             let width = LABELLED.width(self.tags[tag_at as usize]);
             if width > 0 {
-                out.extend_from_slice(&self.numbers[written..number_at as usize]);
+                append_range(&self.numbers, written..number_at as usize, out);
                 let len = out.len();
                 out.extend_from_slice(&definitions[label as usize].rank.1.to_le_bytes());
                 out.truncate(len + width);

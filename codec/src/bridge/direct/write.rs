@@ -71,7 +71,14 @@ pub(in crate::bridge) fn is_none(record: &[u8]) -> bool {
 
 impl Desk {
     fn take() -> Box<Self> {
-        DESKS.try_with(|desks| desks.borrow_mut().pop()).ok().flatten().unwrap_or_default()
+        DESKS.try_with(|desks| desks.borrow_mut().pop()).ok().flatten().unwrap_or_else(Self::new)
+    }
+
+    /// Apart, since it needs a large stack frame.
+    #[cold]
+    #[inline(never)]
+    fn new() -> Box<Self> {
+        Box::default()
     }
 
     fn finish(
