@@ -64,8 +64,10 @@ pub(crate) fn append<S: Seams>(
     }
     target.text.reserve(text_len as usize);
     walker.text.gather_text(&graph.text, &mut target.text);
-    target.blobs.reserve(blobs_len as usize);
-    walker.blobs.gather(&graph.blobs, &mut target.blobs);
+    if blobs_len > 0 {
+        target.blobs.reserve(blobs_len as usize);
+        walker.blobs.gather(&graph.blobs, &mut target.blobs);
+    }
     Ok(target.handle(base as u32))
 }
 
@@ -77,7 +79,9 @@ fn copy_cells<S: Seams>(
 ) -> Result<()> {
     let base = target.cells.len();
     let mut next = [(base as u32).wrapping_add(1), target.text.len() as u32, target.blobs.len() as u32];
-    let mut batch = std::mem::take(&mut walker.batch);
+    // The source's labels all differ, so a target that has none can take them in one piece.
+    let (mut batch, is_first_copy) = (std::mem::take(&mut walker.batch), target.labels.len() == 0);
+    walker.labels.clear();
     loop {
         let copier = Copier { cells: batch.window(), base: base as u32, next };
         let (copier, slots, halt) = walker.advance(&source.cells, seams, copier);
@@ -90,9 +94,16 @@ fn copy_cells<S: Seams>(
         match halt {
             Halt::Done => break,
             Halt::More => {}
+            Halt::NewLabel(label) if is_first_copy => {
+                walker.labels.push(label);
+                walker.rename(label, walker.labels.len() as u32);
+            }
             Halt::NewLabel(label) => walker.rename(label, target.labels.import(source.labels.get(label))?),
             Halt::SetAside(..) => unreachable!("a copy sets no label aside"),
         }
+    }
+    if !walker.labels.is_empty() {
+        target.labels.fill(walker.labels.iter().map(|&label| source.labels.get(label)));
     }
     walker.batch = batch;
     Ok(())

@@ -42,37 +42,59 @@ impl Spans {
         self.iter().map(|(_, len)| len).sum()
     }
 
+    /// Gives `take` the ranges, with neighbours joined into one.
+    #[inline(always)]
+    fn for_each_joined(&self, mut take: impl FnMut(Range<usize>)) {
+        let mut ranges = self.iter();
+        let Some(mut open) = ranges.next().map(|(start, len)| start..start + len) else { return };
+        for (start, len) in ranges {
+            if start != open.end {
+                take(open);
+                open = start..start;
+            }
+            open.end += len;
+        }
+        take(open);
+    }
+
     /// Appends these ranges of `source` to `out`.
     #[inline(never)]
     pub fn gather(&self, source: &[u8], out: &mut Vec<u8>) {
-        self.iter().for_each(|(start, len)| append_range(source, start..start + len, out));
+        self.for_each_joined(
+            #[inline(always)]
+            |range| append_range(source, range, out),
+        );
     }
 
     /// As [`Spans::gather`], for ranges that hold whole characters.
     #[inline(never)]
     pub fn gather_text(&self, source: &str, out: &mut String) {
-        for (start, len) in self.iter() {
-            let end = out.len() + len;
-            match source.get(start..start + BLOCK) {
-                Some(block) if len <= BLOCK && out.capacity() - out.len() >= BLOCK => {
+        self.for_each_joined(
+            #[inline(always)]
+            |Range { start, end }| {
+                let (len, fits) = (out.len(), end - start <= BLOCK && out.capacity() - out.len() >= BLOCK);
+                if fits && let Some(block) = source.get(start..start + BLOCK) {
                     out.push_str(block);
-                    out.truncate(end);
+                    out.truncate(len + (end - start));
+                } else {
+                    out.push_str(&source[start..end]);
                 }
-                _ => out.push_str(&source[start..start + len]),
-            }
-        }
+            },
+        );
     }
 }
 
 /// Appends a range of `source`, which is probably short.
 #[inline(always)]
 pub(crate) fn append_range(source: &[u8], range: Range<usize>, out: &mut Vec<u8>) {
-    let end = out.len() + range.len();
-    match source.get(range.start..range.start + BLOCK) {
-        Some(block) if range.len() <= BLOCK && out.capacity() - out.len() >= BLOCK => {
-            out.extend_from_slice(block);
-            out.truncate(end);
-        }
-        _ => out.extend_from_slice(&source[range]),
+    let (before, len) = (out.len(), range.end - range.start);
+    if len <= BLOCK
+        && out.capacity() - before >= BLOCK
+        && let Some(block) = source.get(range.start..range.start + BLOCK)
+    {
+        out.extend_from_slice(block);
+        out.truncate(before + len);
+    } else {
+        out.extend_from_slice(&source[range]);
     }
 }

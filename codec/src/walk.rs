@@ -61,6 +61,8 @@ pub(crate) struct Walker {
     pub blobs: Spans,
     /// For a visitor that needs somewhere to put one batch of cells.
     pub batch: Column<Cell>,
+    /// For a caller that needs to list the labels that it renames.
+    pub labels: Vec<LabelId>,
     /// Runs of cells, as the words of their containers. The first `taken` have been begun.
     queue: Column<u64>,
     taken: usize,

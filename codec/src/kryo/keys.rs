@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::hash::BuildHasher;
+use std::mem;
 use std::ops::Range;
 
 use hashbrown::HashTable;
@@ -83,13 +84,13 @@ impl<'a> Storage<'a> {
         if keys.len() > FILTERED {
             return self.first_repeat_of_many(keys);
         }
-        let mut filter = 0_u128;
+        let mut filter = [false; 1 << u8::BITS];
         for (position, index) in keys.clone().enumerate() {
-            let bit = 1 << self.fingerprint(self.cells[index]);
-            if filter & bit != 0 && self.is_among(index, keys.clone().take(position)) {
+            let is_suspect =
+                mem::replace(&mut filter[usize::from(self.fingerprint(self.cells[index]))], true);
+            if is_suspect && self.is_among(index, keys.clone().take(position)) {
                 return Some(index);
             }
-            filter |= bit;
         }
         None
     }
@@ -115,18 +116,19 @@ impl<'a> Storage<'a> {
         self.key(index).is_some_and(|key| others.any(|other| self.key(other).as_ref() == Some(&key)))
     }
 
-    /// Seven bits that equal keys have in common.
+    /// What equal keys have in common.
     #[inline(always)]
-    fn fingerprint(&self, cell: Cell) -> u32 {
+    fn fingerprint(&self, cell: Cell) -> u8 {
         let cell = if cell.is_link() { self.cells[cell.target() as usize] } else { cell };
         let bits = match cell.is(Kind::Text).then(|| &self.text[cell.range()]) {
-            Some(text @ [first, .., last]) => {
-                u32::from_le_bytes([*first, text[text.len() / 2], *last, text.len() as u8])
+            Some(text) if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) => {
+                (u32::from(u16::from_le_bytes(*first)) << 16 | u32::from(u16::from_le_bytes(*last)))
+                    ^ cell.extent()
             }
             _ if cell.is_node() => cell.label() ^ cell.extent(),
             _ => cell.start() ^ cell.extent(),
         };
-        bits.wrapping_mul(0x9e37_79b9) >> 25
+        (bits.wrapping_mul(0x9e37_79b9) >> 24) as u8
     }
 
     #[inline(always)]

@@ -44,7 +44,7 @@ struct Link {
 }
 
 /// A head, by its addresses and its [shape](Head::shape), and where it is in the trie.
-#[derive(Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Recent {
     key: [u64; 3],
     place: Place,
@@ -63,7 +63,7 @@ pub(super) struct Names {
     nodes: Vec<Node>,
     links: Vec<Link>,
     /// A head may be in its [slot](Head::slot), or in the other of that pair.
-    recent: [Recent; RECENT],
+    recent: Box<[Recent; RECENT]>,
     heads: HashMap<(Kind, u32, [usize; 4]), Place>,
     steps: HashMap<(Place, usize, usize), Place>,
     /// Two addresses may hold one name, so labels are told apart by their contents.
@@ -74,7 +74,9 @@ pub(super) struct Names {
 impl Default for Names {
     fn default() -> Self {
         let (nodes, links, heads, steps, labels, definitions) = Default::default();
-        Self { nodes, links, recent: [Recent::default(); RECENT], heads, steps, labels, definitions }
+        // Made on the heap, since a caller may have little stack.
+        let recent = vec![Recent::default(); RECENT].try_into().expect("it is that long");
+        Self { nodes, links, recent, heads, steps, labels, definitions }
     }
 }
 

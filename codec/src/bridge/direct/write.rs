@@ -71,14 +71,7 @@ pub(in crate::bridge) fn is_none(record: &[u8]) -> bool {
 
 impl Desk {
     fn take() -> Box<Self> {
-        DESKS.try_with(|desks| desks.borrow_mut().pop()).ok().flatten().unwrap_or_else(Self::new)
-    }
-
-    /// Apart, since it needs a large stack frame.
-    #[cold]
-    #[inline(never)]
-    fn new() -> Box<Self> {
-        Box::default()
+        DESKS.try_with(|desks| desks.borrow_mut().pop()).ok().flatten().unwrap_or_default()
     }
 
     fn finish(

@@ -251,7 +251,7 @@ impl<'a, V: Version> Input<'a, V> {
 
 /// The number that `bytes` begin with, and how many of them spell it.
 #[inline(always)]
-fn long_number(bytes: &[u8]) -> Option<(u64, usize)> {
+pub(super) fn long_number(bytes: &[u8]) -> Option<(u64, usize)> {
     let word = bytes.first_chunk().map_or_else(|| padded(bytes), |word| u64::from_le_bytes(*word));
     let ends = !word & 0x8080_8080_8080_8080;
     let len = ends.trailing_zeros() as usize / 8 + 1;

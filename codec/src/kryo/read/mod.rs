@@ -7,6 +7,7 @@
 mod compounds;
 mod containers;
 mod counted;
+mod express;
 mod input;
 mod leaves;
 mod reflective;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 pub(super) use input::Strictness;
 
 use super::class::{Body, ClassId, Object, Table};
-use super::generics::{Form, Run, Scope, Slot};
+use super::generics::{Form, Run, Scope, Slot, Slots};
 use super::jdk::{LAST_BASIC, NULL, natural};
 use super::keys::LongTexts;
 use super::numbering::Numbering;
@@ -136,7 +137,11 @@ impl<V: Version> Reader<'_, V> {
         stack.clear();
         stack.push(Frame::new(Run::new(self.reserve(1)?, 1, [Slot::ANY; 2]), 0));
         'containers: while let Some([frame, inner]) = stack.with_spare(1).last_chunk_mut() {
-            while let Some((cell, slot)) = self.advance(&mut frame.run) {
+            loop {
+                if !V::RULES.has_sticky_hints && frame.run.slots == Slots::Untyped {
+                    self.express(frame);
+                }
+                let Some((cell, slot)) = self.advance(&mut frame.run) else { break };
                 match self.value(slot, cell)? {
                     Step::Whole(class) => frame.note(class),
                     Step::Opened(class) => {

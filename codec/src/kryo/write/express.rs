@@ -6,7 +6,8 @@
 
 use super::output::{MARKER_NEW, basic_tag, flagged, spell};
 use super::{CHUNK_BYTES, Frame, NO_IDENTITY, Place, Writer, Writing};
-use crate::graph::cell::{Cell, NO_LABEL};
+use crate::graph::cell::{Cell, HELD, NO_LABEL};
+use crate::graph::tag;
 use crate::kryo::class::{Body, ClassId, Table};
 use crate::kryo::generics::{Form, NO_HINT, Run, Scope, Slot, Slots};
 use crate::kryo::jdk::{self, LAST_BASIC, NULL};
@@ -90,13 +91,30 @@ impl Express<'_> {
         slot: impl Fn(&Run, u32) -> Slot,
     ) -> Option<Step> {
         for index in run.next..run.end {
-            let step = self.value(slot(run, index), Place::of(self.cells, index), inner);
+            let (slot, place) = (slot(run, index), Place::of(self.cells, index));
+            if slot.form == Form::Any && self.short_text(place.cell).is_some() {
+                continue;
+            }
+            let step = self.value(slot, place, inner);
             if !matches!(step, Some(Step::Whole)) {
                 run.next = index + u32::from(step.is_some());
                 return step;
             }
         }
         Some(Step::Whole)
+    }
+
+    /// The commonest value of all, with its class and its marker. A text that is not shared is met only once.
+    #[inline(always)]
+    fn short_text(&mut self, cell: Cell) -> Option<()> {
+        // A short text's tag gives its length.
+        let len = (cell.head & !HELD).wrapping_sub(tag::family(Kind::Text).first.into()) as usize;
+        let block = ascii_block(self.graph.text.as_bytes(), cell.start() as usize, len)?;
+        let room = self.room.get_mut(self.at..self.at + 18)?;
+        room[..2].copy_from_slice(&[basic_tag(jdk::natural(Kind::Text)?), MARKER_NEW]);
+        room[2..].copy_from_slice(&block);
+        (self.at, self.objects) = (self.at + 2 + len, self.objects + 1);
+        Some(())
     }
 
     /// Writes all of a value, or the header of a container. `None` leaves it to the general writer.
@@ -152,11 +170,9 @@ impl Express<'_> {
         }
         let (all, start, len) =
             (self.graph.text.as_bytes(), place.cell.start() as usize, place.cell.extent() as usize);
-        if let (2..=16, Some(block)) = (len, all.get(start..).and_then(<[u8]>::first_chunk)) {
-            let (block, (tops, last_top)) = (u128::from_le_bytes(*block), TOP_BITS[len]);
-            (block & tops == 0).then_some(())?;
+        if let Some(block) = ascii_block(all, start, len) {
             self.introduce(slot, class, place);
-            self.room[self.at..][..16].copy_from_slice(&(block | last_top).to_le_bytes());
+            self.room[self.at..][..16].copy_from_slice(&block);
             self.at += len;
             return Some(());
         }
@@ -318,6 +334,14 @@ impl Express<'_> {
         self.room[self.at..][..len].copy_from_slice(&word.to_le_bytes()[..len]);
         self.at += len;
     }
+}
+
+/// Kryo's spelling of the text at `start`, and then anything, if that is ASCII and fits.
+#[inline(always)]
+fn ascii_block(text: &[u8], start: usize, len: usize) -> Option<[u8; 16]> {
+    let &(tops, last_top) = TOP_BITS[2..].get(len.wrapping_sub(2))?;
+    let block = u128::from_le_bytes(*text.get(start..start + 16)?.first_chunk()?);
+    (block & tops == 0).then(|| (block | last_top).to_le_bytes())
 }
 
 /// For each length of text in a block: the top bits of its bytes, and that of its last byte alone.
