@@ -94,7 +94,9 @@ impl Definitions {
     /// Takes them out of `kept`, or reads them. `None` if the graph's reader is needed.
     #[inline]
     pub fn of(section: &[u8], kept: &mut Vec<Self>) -> Option<Self> {
-        match kept.iter().rposition(|known| *known.section == *section) {
+        // With AVX-512, glibc takes longer than all of a small read to compare nothing at a dangling address.
+        let is_same = |known: &[u8]| if section.is_empty() { known.is_empty() } else { known == section };
+        match kept.iter().rposition(|known| is_same(&known.section)) {
             Some(at) => Some(kept.remove(at)),
             None => Self::read(section),
         }

@@ -55,8 +55,15 @@ pub(super) struct Definition {
     pub bytes: Box<[u8]>,
     /// How many children a record has. Any other node says so itself.
     pub fields: Option<u32>,
-    /// Its place in the labels section of the record with this number.
-    pub rank: (u64, u32),
+    pub rank: Rank,
+}
+
+/// A label's number in the labels section of one record, and the tag for that number.
+#[derive(Default)]
+pub(super) struct Rank {
+    pub record: u64,
+    pub number: u32,
+    pub tag: u8,
 }
 
 pub(super) struct Names {
@@ -119,7 +126,9 @@ impl Recent {
     /// An empty name has no address to compare.
     #[inline(always)]
     fn is(&self, [shape, type_name, member]: [u64; 3]) -> bool {
-        self.key[0] == shape && (type_name == 0 || self.key[1] == type_name) && (member == 0 || self.key[2] == member)
+        self.key[0] == shape
+            && (type_name == 0 || self.key[1] == type_name)
+            && (member == 0 || self.key[2] == member)
     }
 }
 
@@ -134,17 +143,41 @@ impl Names {
 
     #[inline(always)]
     pub fn begin(&mut self, head: Head) -> Place {
-        match head.shape().map(|shape| (&self.recent[head.slot(shape)], head.key(shape))) {
-            Some((recent, key)) if recent.is(key) => recent.place,
-            _ => self.begin_anew(head.kind, head.index, head.type_name, head.member),
+        self.begin_by(head, |shape| head.slot(shape))
+    }
+
+    /// As [`Names::begin`], where the names are not known until the program runs.
+    #[inline(always)]
+    pub fn begin_any_variant(&mut self, head: Head) -> Place {
+        self.begin_by(head, |_| {
+            (head.type_name.as_ptr().addr().wrapping_mul(37))
+                .wrapping_add((head.index as usize).wrapping_mul(2))
+                % RECENT
+        })
+    }
+
+    #[inline(always)]
+    fn begin_by(&mut self, head: Head, slot: impl Fn(u64) -> usize) -> Place {
+        match head.shape().map(|shape| (slot(shape), head.key(shape))) {
+            Some((slot, key)) if self.recent[slot].is(key) => self.recent[slot].place,
+            found => {
+                let slot = found.map_or(0, |(slot, _)| slot);
+                self.begin_anew(slot, head.kind, head.index, head.type_name, head.member)
+            }
         }
     }
 
     #[cold]
-    fn begin_anew(&mut self, kind: Kind, index: u32, type_name: &'static str, member: &'static str) -> Place {
+    fn begin_anew(
+        &mut self,
+        slot: usize,
+        kind: Kind,
+        index: u32,
+        type_name: &'static str,
+        member: &'static str,
+    ) -> Place {
         let head = Head { kind, type_name, index, member };
-        let Some(shape) = head.shape() else { return self.find(head) };
-        let (slot, key) = (head.slot(shape), head.key(shape));
+        let Some(key) = head.shape().map(|shape| head.key(shape)) else { return self.find(head) };
         if self.recent[slot ^ 1].is(key) {
             return self.recent[slot ^ 1].place;
         }
@@ -205,7 +238,7 @@ impl Names {
             let mut bytes = Vec::new();
             write_spelled_label(self.labels.get(id), &mut bytes);
             let fields = (kind == Kind::Record).then_some(count);
-            self.definitions.push(Definition { bytes: bytes.into(), fields, rank: (0, 0) });
+            self.definitions.push(Definition { bytes: bytes.into(), fields, rank: Rank::default() });
         }
         self.links[place as usize].label = id - 1;
         Ok(id - 1)

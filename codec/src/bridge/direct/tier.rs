@@ -3,7 +3,7 @@
 use std::iter;
 use std::ops::Range;
 
-use super::names::{Definition, Names};
+use super::names::{Definition, Names, Rank};
 use crate::graph::tag::{self, FIRST_BLOB, FIRST_CONTAINER, FIRST_NODE, FIRST_WIDE, Family, LABELLED};
 use crate::native::{Cursor, Sizes, load, put_varint, write_header};
 use crate::spans::append_range;
@@ -136,11 +136,11 @@ impl Columns {
     fn write_numbers(&self, definitions: &[Definition], out: &mut Vec<u8>) {
         let mut written = 0;
         for &Use { tag_at, number_at, label } in &self.uses {
-            let width = LABELLED.width(self.tags[tag_at as usize]);
+            let width = usize::from(tag::width(self.tags[tag_at as usize]));
             if width > 0 {
                 append_range(&self.numbers, written..number_at as usize, out);
                 let len = out.len();
-                out.extend_from_slice(&definitions[label as usize].rank.1.to_le_bytes());
+                out.extend_from_slice(&definitions[label as usize].rank.number.to_le_bytes());
                 out.truncate(len + width);
                 written = number_at as usize;
             }
@@ -243,17 +243,23 @@ impl Tier {
         let (mut sizes, mut ranks) = (Sizes { labels: 0, tags: 0, numbers: 0, text: 0, blobs: 0 }, 0);
         assembly.records += 1;
         assembly.labels.clear();
+        let record = assembly.records;
         self.each(|Columns { tags, numbers, text, blobs, uses, .. }| {
+            let tags = &mut tags[..];
             for &Use { tag_at, label, .. } in &*uses {
                 let definition = &mut definitions[label as usize];
-                if definition.rank.0 != assembly.records {
-                    definition.rank = (assembly.records, assembly.labels.len() as u32);
+                if definition.rank.record != record {
+                    std::hint::cold_path();
+                    let number = assembly.labels.len() as u32;
+                    definition.rank = Rank { record, number, tag: LABELLED.tag(number.into()) };
                     assembly.labels.push(label);
                     sizes.labels += definition.bytes.len();
                 }
-                let tag = LABELLED.tag(definition.rank.1.into());
-                tags[tag_at as usize] = tag;
-                ranks += LABELLED.width(tag);
+                tags[tag_at as usize] = definition.rank.tag;
+            }
+            if !LABELLED.is_small(LABELLED.tag(assembly.labels.len() as u64)) {
+                ranks +=
+                    uses.iter().map(|it| usize::from(tag::width(tags[it.tag_at as usize]))).sum::<usize>();
             }
             (sizes.tags, sizes.numbers) = (sizes.tags + tags.len(), sizes.numbers + numbers.len());
             (sizes.text, sizes.blobs) = (sizes.text + text.len(), sizes.blobs + blobs.len());

@@ -376,9 +376,12 @@ impl<'w> Serializer for Slot<'w> {
         self.newtype(name, 0)
     }
 
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn serialize_unit_variant(mut self, name: &'static str, index: u32, variant: &'static str) -> Written {
-        self.variant((name, index, variant), 0).map(drop)
+    /// A derive's arms then become one call with its names from a table, and there is no branch to mispredict.
+    #[inline(never)]
+    fn serialize_unit_variant(self, type_name: &'static str, index: u32, member: &'static str) -> Written {
+        let place = self.pen.names.begin_any_variant(Head { kind: Kind::Variant, type_name, index, member });
+        self.tier.columns.put_labelled(self.pen.names.label(place)?, Some(0));
+        Ok(())
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
