@@ -43,7 +43,13 @@ fn typed_rows_are_summed_up_against_bincode_and_serde_json() {
     let pairs = Vec::from_iter(report.typed.iter().map(|it| format!("{} {}", it.operation, it.against)));
     assert_eq!(
         pairs,
-        ["encode bincode-serde", "decode bincode-serde", "encode serde_json", "decode serde_json"]
+        [
+            "encode bincode-serde",
+            "decode bincode-serde",
+            "encode bincode-to_vec",
+            "encode serde_json",
+            "decode serde_json"
+        ]
     );
     assert!(report.summary.is_empty() && report.typed.iter().all(|it| it.worst == ["typed-message"]));
     assert!(report.to_string().contains("Typed data"));

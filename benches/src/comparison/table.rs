@@ -108,7 +108,10 @@ impl Report {
         if self.typed.is_empty() {
             return Ok(());
         }
-        writeln!(f, "\nTyped data: the time of {} over the peer's, so less is better", typed::OURS)?;
+        writeln!(
+            f,
+            "\nTyped data: our time over the peer's, each with its buffer used alike, so less is better"
+        )?;
         let header = ["operation", "against", "geometric mean", "worst", "on"].map(String::from).to_vec();
         let lines = Vec::from_iter([header].into_iter().chain(self.typed.iter().map(typed_cells)));
         write_columns(f, &lines, |column| (2..4).contains(&column))

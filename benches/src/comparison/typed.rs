@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::{Ratio, Row};
 
 pub(super) const OURS: &str = "truecopy-serde";
-const REFERENCES: [&str; 2] = ["bincode-serde", "serde_json"];
+/// Each reference, and our contender that treats its buffer in the same way.
+const PAIRS: [(&str, &str); 3] =
+    [("bincode-serde", OURS), ("bincode-to_vec", "truecopy-to_record"), ("serde_json", OURS)];
 
 /// How truecopy did at one operation against one reference. Less is better.
 #[derive(Debug, Serialize)]
@@ -13,7 +15,7 @@ const REFERENCES: [&str; 2] = ["bincode-serde", "serde_json"];
 pub struct TypedSummary {
     /// `encode` or `decode`.
     pub operation: &'static str,
-    /// `bincode-serde` or `serde_json`.
+    /// `bincode-serde`, `bincode-to_vec` or `serde_json`.
     pub against: &'static str,
     /// The geometric mean over the data sets.
     pub mean: Ratio,
@@ -35,16 +37,20 @@ pub struct TypedStanding {
 }
 
 pub(super) fn summarise(rows: &[Row]) -> Vec<TypedSummary> {
-    let pairs = REFERENCES.into_iter().flat_map(|against| [("encode", against), ("decode", against)]);
-    pairs.filter_map(|(operation, against)| summary(rows, operation, against)).collect()
+    let each = PAIRS.into_iter().flat_map(|pair| [("encode", pair), ("decode", pair)]);
+    each.filter_map(|(operation, pair)| summary(rows, operation, pair)).collect()
 }
 
-fn summary(rows: &[Row], operation: &'static str, against: &'static str) -> Option<TypedSummary> {
+fn summary(
+    rows: &[Row],
+    operation: &'static str,
+    (against, ours): (&'static str, &str),
+) -> Option<TypedSummary> {
     let standing = |ours: &Row| {
         let theirs = rows.iter().find(|row| row.contender == against && row.is_like(ours))?;
         Some(TypedStanding { dataset: ours.dataset.clone(), time: Ratio::of(ours, theirs) })
     };
-    let ours = rows.iter().filter(|row| row.contender == OURS && row.operation == operation);
+    let ours = rows.iter().filter(|row| row.contender == ours && row.operation == operation);
     let datasets = Vec::from_iter(ours.filter_map(standing));
     let mut worst = Vec::from_iter(&datasets);
     worst.sort_by(|one, other| other.time.ratio.total_cmp(&one.time.ratio));

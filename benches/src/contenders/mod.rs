@@ -38,6 +38,7 @@ contenders! {
     envelopes: [BINCODE, CBOR, JSON],
     payloads: [BINCODE, CBOR, JSON],
     bincode: [DERIVE, SERDE],
+    #[cfg(feature = "comparison")] bincode_to_vec: [ALLOCATING],
     postcard: [POSTCARD],
     ciborium: [CIBORIUM],
     #[cfg(feature = "comparison")] rmp_serde: [ARRAYS],
