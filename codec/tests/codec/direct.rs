@@ -1,8 +1,10 @@
 //! Rust types straight to and from records. The fuzz target `direct_path` compares that with the way through a graph.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex};
 
+use serde::ser::SerializeSeq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use truecopy::sharing::Shared;
 use truecopy::{
@@ -105,4 +107,38 @@ fn a_cycle_through_a_reference_in_a_lock_is_refused() {
     let node = Arc::new(Mutex::new(Node(None)));
     node.lock().unwrap().0 = Some(Box::leak(Box::new(Shared(Arc::clone(&node)))));
     assert!(matches!(to_record(&node).unwrap_err().kind(), ErrorKind::StrongCycle { .. }));
+}
+
+#[test]
+fn a_part_that_panicked_leaves_nothing_in_the_record() {
+    struct Panics;
+    struct GoesOn;
+
+    impl Serialize for Panics {
+        fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            resume_unwind(Box::new(()))
+        }
+    }
+
+    impl Serialize for GoesOn {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut items = serializer.serialize_seq(None)?;
+            assert!(
+                catch_unwind(AssertUnwindSafe(|| items.serialize_element(&(1_u8, Panics)).is_ok())).is_err()
+            );
+            items.serialize_element(&(2_u8, 3_u8))?;
+            items.end()
+        }
+    }
+
+    assert_eq!(from_record::<Vec<(u8, u8)>>(&to_record(&GoesOn).unwrap()).unwrap(), [(2, 3)]);
+}
+
+#[test]
+fn what_a_thread_keeps_is_bounded_at_whatever_depths_it_was_needed() {
+    let text = serde_json::Value::from("a".repeat(12 << 20));
+    let nested = [9, 7, 5, 3, 1].map(|depth| (0..depth).fold(text.clone(), |inner, _| vec![inner].into()));
+    let kept =
+        allocation_counter::measure(|| nested.iter().for_each(|value| drop(to_record(value).unwrap())));
+    assert!(kept.bytes_current <= 32 << 20, "{kept:?}");
 }

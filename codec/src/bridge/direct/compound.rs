@@ -1,5 +1,7 @@
 //! A container being written. Nothing else reaches its tier while it is open, so its own tag can wait for its end.
 
+use std::mem;
+
 use serde::{Serialize, ser};
 
 use super::super::fault::Fault;
@@ -56,20 +58,22 @@ impl<'w> Compound<'w> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn add<T: Serialize + ?Sized>(&mut self, name: Option<&'static str>, value: &T) -> Result<(), Fault> {
-        let written = if self.children < self.quiet_until {
+        // Until the child is whole, since a panic too may be caught.
+        let (was_spoiled, mut quiet_until) =
+            (mem::replace(&mut self.is_spoiled, true), mem::take(&mut self.quiet_until));
+        let written = if self.children < quiet_until {
             Slot { tier: self.below, pen: self.pen }.write(value)
         } else {
             let care = Care {
-                keep: self.is_spoiled.then_some(self.first + self.children),
+                keep: was_spoiled.then_some(self.first + self.children),
                 uncounted: self.children - self.counted,
                 has_level: self.nest.has_level(),
             };
-            (self.is_spoiled, self.counted) = (false, self.children);
-            self.quiet_until = if self.nest.is_shallow() { self.children + QUIET_CHILDREN } else { 0 };
+            self.counted = self.children;
+            quiet_until = if self.nest.is_shallow() { self.children + QUIET_CHILDREN } else { 0 };
             care.write(Slot { tier: self.below, pen: self.pen }, value)
         };
         if let Err(fault) = written {
-            (self.is_spoiled, self.quiet_until) = (true, 0);
             return Err(blame(
                 self.pen,
                 self.below,
@@ -78,7 +82,7 @@ impl<'w> Compound<'w> {
                 (self.first, self.children),
             ));
         }
-        self.children += 1;
+        (self.is_spoiled, self.quiet_until, self.children) = (false, quiet_until, self.children + 1);
         if let (Some(place), Some(name)) = (&mut self.place, name) {
             *place = self.pen.names.step(*place, name);
         }

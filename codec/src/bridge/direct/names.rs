@@ -38,7 +38,7 @@ struct Node {
 #[derive(Clone, Copy)]
 struct Link {
     /// The step that was taken from here last, and where it leads.
-    field: &'static str,
+    field: Option<&'static str>,
     next: Place,
     label: u32,
 }
@@ -199,7 +199,7 @@ impl Names {
     #[inline(always)]
     pub fn step(&mut self, from: Place, field: &'static str) -> Place {
         match self.links.get(from as usize) {
-            Some(link) if ptr::eq(link.field, field) => link.next,
+            Some(&Link { field: Some(last), next, .. }) if ptr::eq(last, field) => next,
             _ => self.step_anew(from, field),
         }
     }
@@ -209,7 +209,7 @@ impl Names {
         let head = Head { member: field, ..Head::of(Kind::Record, "") };
         let new = || add(&mut self.nodes, &mut self.links, Node { head, parent });
         let next = *self.steps.entry((parent, field.as_ptr().addr(), field.len())).or_insert_with(new);
-        self.links[parent as usize] = Link { field, next, ..self.links[parent as usize] };
+        self.links[parent as usize] = Link { field: Some(field), next, ..self.links[parent as usize] };
         next
     }
 
@@ -246,9 +246,7 @@ impl Names {
 }
 
 fn add(nodes: &mut Vec<Node>, links: &mut Vec<Link>, node: Node) -> Place {
-    /// No name of a user's has its address.
-    static UNTAKEN: [u8; 1] = [b'?'];
-    links.push(Link { field: str::from_utf8(&UNTAKEN).unwrap_or_default(), next: NONE, label: NONE });
+    links.push(Link { field: None, next: NONE, label: NONE });
     nodes.push(node);
     nodes.len() as Place - 1
 }

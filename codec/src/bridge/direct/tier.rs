@@ -1,7 +1,7 @@
 //! The values of one depth, as they are written, and how the tiers become a record.
 
-use std::iter;
 use std::ops::Range;
+use std::{iter, mem};
 
 use super::names::{Definition, Names, Rank};
 use crate::graph::tag::{self, FIRST_BLOB, FIRST_CONTAINER, FIRST_NODE, FIRST_WIDE, Family, LABELLED};
@@ -26,6 +26,8 @@ pub(super) struct Columns {
     uses: Vec<Use>,
     /// The last that was asked for, so that the next need not be counted from the start.
     mark: Mark,
+    /// The bytes that they held when they were last emptied.
+    kept: usize,
 }
 
 /// How much of each column the first so many values take, and how many children they have.
@@ -186,19 +188,20 @@ impl Tier {
         }
     }
 
-    /// Empties the tiers of a whole record, and says how many bytes they keep.
+    /// Empties the tiers of a whole record, and says how many more bytes they keep than when they were last emptied.
     #[inline]
     pub fn clear(&mut self) -> usize {
-        let mut kept = 0;
+        let mut grown = 0;
         self.each(|columns| {
             let Columns { tags, numbers, text, blobs, uses, .. } = &*columns;
-            kept += tags.capacity() + numbers.capacity() + text.capacity() + blobs.capacity();
-            kept += uses.capacity() * size_of::<Use>();
+            let bytes = tags.capacity() + numbers.capacity() + text.capacity() + blobs.capacity();
+            let bytes = bytes + uses.capacity() * size_of::<Use>();
+            grown += bytes - mem::replace(&mut columns.kept, bytes);
             let was_filled = columns.len() > 0;
             columns.truncate(Mark::default());
             was_filled
         });
-        kept
+        grown
     }
 
     /// Keeps this tier's first so many values, and below it only what those hold. Gives each tier's new length.

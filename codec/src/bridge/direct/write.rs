@@ -32,6 +32,8 @@ pub(super) struct Pen {
     /// The values that containers have told of so far, and the bytes of all text and blobs.
     values: usize,
     bytes: usize,
+    /// The bytes that the tiers keep from call to call.
+    kept: usize,
     /// As in the graph's writer.
     bare_arc: Option<&'static str>,
     pointers: Option<Box<Pointers>>,
@@ -89,7 +91,8 @@ impl Desk {
             None => in_fields,
         };
         (pen.values, pen.bytes) = (0, 0);
-        if root.clear() <= MOST_KEPT_BYTES && !pen.names.is_overgrown() {
+        pen.kept += root.clear();
+        if pen.kept <= MOST_KEPT_BYTES && !pen.names.is_overgrown() {
             let _ = DESKS.try_with(|desks| {
                 let mut desks = desks.borrow_mut();
                 if desks.len() < MOST_KEPT_DESKS {
@@ -156,6 +159,8 @@ impl Pen {
     /// Removes all but the first so many values of `tier`, and all that those do not hold.
     #[cold]
     pub fn roll_back(&mut self, tier: &mut Tier, values: usize) {
+        // A tier that this empties is not counted, so the tiers are not kept.
+        self.kept = MOST_KEPT_BYTES + 1;
         let lengths = tier.keep(values, &self.names.definitions);
         self.pointers.iter_mut().for_each(|pointers| pointers.keep(tier.depth, &lengths));
     }
