@@ -18,3 +18,6 @@ fn start() {
 }
 
 libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| -> libfuzzer_sys::Corpus { truecopy_fuzz::run(input) });
+libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], len: usize, most: usize, _seed: u32| {
+    truecopy_fuzz::mutator::next_bytes(buffer, len, most)
+});

@@ -3,6 +3,8 @@
 //! `TRUECOPY_DEFECT` names a planted defect to switch on. `TRUECOPY_REPORT` names a file in which
 //! `truecopy hunt` wants the finding and a count of the cases. `TRUECOPY_PACE` is its [`Pace`], as JSON.
 
+#[cfg(feature = "hunt")]
+mod coverage;
 pub mod mutator;
 mod report;
 mod signal_stack;
@@ -112,6 +114,10 @@ pub fn run(input: &[u8]) -> Corpus {
         }
         Ok(shape) => {
             report::count(&shape);
+            #[cfg(feature = "hunt")]
+            if !coverage::is_wanted(input) {
+                return Corpus::Reject;
+            }
             Corpus::Keep
         }
         Err(finding) => fail(fuzzed, input, &finding),

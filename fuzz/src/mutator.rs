@@ -13,6 +13,8 @@ thread_local! {
 
 /// Turns the first `len` bytes of `buffer` into the next input, and gives its length, which is at most `most`.
 pub fn next_input(buffer: &mut [u8], mut len: usize, most: usize, donor: Option<&[u8]>, seed: u32) -> usize {
+    #[cfg(feature = "hunt")]
+    crate::coverage::mutating(&buffer[..len]);
     crate::with_fuzzed(|crate::Fuzzed { runner, .. }| {
         if runner.is_large(&buffer[..len]) {
             len = DISPLACED.with_borrow(|displaced| put(displaced, buffer, most));
@@ -33,6 +35,13 @@ pub fn next_input(buffer: &mut [u8], mut len: usize, most: usize, donor: Option<
         }
         len
     })
+}
+
+/// As [`next_input`], with only libFuzzer's own edits.
+pub fn next_bytes(buffer: &mut [u8], len: usize, most: usize) -> usize {
+    #[cfg(feature = "hunt")]
+    crate::coverage::mutating(&buffer[..len]);
+    fuzzer_mutate(buffer, len, most)
 }
 
 fn put(input: &[u8], buffer: &mut [u8], most: usize) -> usize {

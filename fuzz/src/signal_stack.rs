@@ -4,11 +4,11 @@
 //! stack. Rust gives threads one only under its own `main`, and libFuzzer supplies `main` here. Stable Rust
 //! has no hook for a new thread, so each thread gets its stack when it first allocates.
 //!
-//! Soundness: the allocator passes its arguments unchanged to `System`. The alternate stack is a `const`
+//! Soundness: the allocator passes its arguments unchanged to another. The alternate stack is a `const`
 //! thread-local with no destructor: it lives as long as its thread, and only the kernel touches it.
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::alloc::{GlobalAlloc, Layout};
 use std::cell::{Cell, UnsafeCell};
 use std::{mem, ptr};
 
@@ -20,7 +20,13 @@ thread_local! {
     static STACK: UnsafeCell<[u8; STACK_BYTES]> = const { UnsafeCell::new([0; STACK_BYTES]) };
 }
 
-/// The system allocator, which also gives each thread that uses it an alternate signal stack.
+#[cfg(feature = "hunt")]
+const INNER: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// A sanitizer sees only what the system allocator does.
+#[cfg(not(feature = "hunt"))]
+const INNER: std::alloc::System = std::alloc::System;
+
+/// An allocator that also gives each thread that uses it an alternate signal stack.
 pub struct Installer;
 
 // SAFETY: see the module's note.
@@ -31,35 +37,35 @@ unsafe impl GlobalAlloc for Installer {
         }
         probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
-        unsafe { System.alloc(layout) }
+        unsafe { INNER.alloc(layout) }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
-        unsafe { System.alloc_zeroed(layout) }
+        unsafe { INNER.alloc_zeroed(layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
-        unsafe { System.realloc(block, layout, new_size) }
+        unsafe { INNER.realloc(block, layout, new_size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         probe_stack();
         // SAFETY: the caller's promises pass through unchanged.
-        unsafe { System.dealloc(block, layout) }
+        unsafe { INNER.dealloc(block, layout) }
     }
 }
 
 /// Overflows now if the system allocator would. An overflow inside it would leave its lock held, and
 /// libFuzzer's handler, which allocates, would wait for that lock for ever.
-#[inline(never)]
+#[cfg_attr(not(feature = "hunt"), inline(never))]
 fn probe_stack() {
     // The compiler touches each page of a frame this large.
-    let mut frame = mem::MaybeUninit::<[u8; 8 << 10]>::uninit();
-    std::hint::black_box(&mut frame);
+    #[cfg(not(feature = "hunt"))]
+    std::hint::black_box(&mut mem::MaybeUninit::<[u8; 8 << 10]>::uninit());
 }
 
 /// Leaves alone a stack that a sanitizer has installed.

@@ -18,10 +18,11 @@ use super::{Checkout, EngineError, Event, Observer, Project, Result, cargo_fuzz,
 const SUBJECT_BINARY: &str = "subject";
 
 /// What libFuzzer needs to see the edges that an input takes. Tracing comparisons would take half of each execution,
-/// and helps little when generators make the structure. The build with a sanitizer has that, and debug assertions.
+/// and helps little when generators make the structure. So does the depth of the stack, which short inputs bound. With a
+/// table of addresses, libFuzzer would go through all of it for each new input, only to count the edges. The build with a
+/// sanitizer has all three, and debug assertions.
 const INSTRUMENTATION: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
-    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
-    -Cllvm-args=-sanitizer-coverage-stack-depth -Cllvm-args=-simplifycfg-branch-fold-threshold=0 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-simplifycfg-branch-fold-threshold=0 \
     -Coverflow-checks=on -Ccodegen-units=1";
 /// For our own crates, unless the variable is set already.
 const OPTIMISATION: (&str, &str) = ("CARGO_PROFILE_HUNT_OPT_LEVEL", "2");
@@ -110,6 +111,7 @@ fn instrumented(project: &Project, binaries: impl IntoIterator<Item = String>) -
     let mut cargo = Command::new("cargo");
     cargo
         .args(["build", "--profile=hunt", "--package=truecopy-fuzz", "--package=truecopy-cli"])
+        .arg("--features=truecopy-fuzz/hunt")
         .args(binaries);
     cargo.args(truecopy_suite::subjects::HAS_PEERS.then_some("--features=truecopy-cli/peers"));
     cargo
@@ -121,9 +123,11 @@ fn instrumented(project: &Project, binaries: impl IntoIterator<Item = String>) -
     Ok(Build(project.output().join("hunt")))
 }
 
-/// A script that adds the flags. Cargo keeps apart what each wrapper has built, by its name.
+/// A script that adds the flags, for all but the package that reads the counters. Cargo keeps apart what each wrapper has built, by its name.
 fn wrapper(output: &Path) -> Result<PathBuf> {
-    let script = format!("#!/bin/sh\nexec \"$@\" {INSTRUMENTATION}\n");
+    let script = format!(
+        "#!/bin/sh\n[ \"$CARGO_PKG_NAME\" = truecopy-fuzz ] && exec \"$@\"\nexec \"$@\" {INSTRUMENTATION}\n"
+    );
     let path = output.join(format!("fuzz/instrument-{:08x}", crc32fast::hash(script.as_bytes())));
     if !path.exists() {
         inputs::write_whole(&path, script.as_bytes())?;

@@ -98,7 +98,8 @@ impl Campaign {
 pub(crate) struct Outcome {
     pub executions: u64,
     pub elapsed: Duration,
-    pub coverage: Option<Coverage>,
+    pub edges: Option<u64>,
+    pub features: Option<u64>,
     pub census: Census,
     pub suspect: Option<Suspect>,
 }
@@ -108,20 +109,14 @@ impl Outcome {
     pub fn absorb(&mut self, other: &Outcome) {
         self.executions += other.executions;
         self.elapsed += other.elapsed;
-        self.coverage = self.coverage.max(other.coverage);
+        (self.edges, self.features) = (self.edges.max(other.edges), self.features.max(other.features));
         self.census.absorb(&other.census);
     }
 
     pub fn summary(&self) -> String {
-        let edges = self.coverage.map(|coverage| format!(", {} edges", coverage.edges)).unwrap_or_default();
+        let edges = self.edges.map(|edges| format!(", {edges} edges")).unwrap_or_default();
         format!("{} executions in {:.1} s{edges}", self.executions, self.elapsed.as_secs_f64())
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Coverage {
-    pub edges: u64,
-    pub features: u64,
 }
 
 /// An input that failed once, and how.
@@ -187,7 +182,8 @@ fn run_random(campaign: &Campaign, progress: &dyn Fn(&Outcome)) -> Result<Outcom
     let outcome = |mut found: Found<Vec<u8>>| Outcome {
         executions: found.cases as u64,
         elapsed: started.elapsed(),
-        coverage: None,
+        edges: None,
+        features: None,
         census: found.census,
         suspect: found.groups.pop().map(|group| Suspect {
             input: group.case,

@@ -1,7 +1,7 @@
 //! The libFuzzer engine: runs a fuzz binary, follows its log, and collects what it leaves.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
@@ -12,9 +12,9 @@ use truecopy_harness::pipeline::{Census, Runner};
 use truecopy_harness::supervisor::{Heard, Process};
 
 use super::build::Build;
-use super::campaign::{Campaign, Coverage, Outcome, Suspect};
+use super::campaign::{Campaign, Outcome, Suspect};
 use super::process::{scratch_folder, start};
-use super::{Checkout, EngineError, Project, Result};
+use super::{Checkout, EngineError, Project, Result, inputs};
 
 const TICK: Duration = Duration::from_millis(100);
 /// libFuzzer keeps to its own limits. This is for when it cannot, as in a signal handler that deadlocks.
@@ -62,8 +62,6 @@ pub(crate) fn run(
 
 fn command(checkout: &Checkout, build: &Build, campaign: &Campaign, scratch: &Path) -> Result<Command> {
     let setup = &campaign.setup;
-    let new_inputs = campaign.new_inputs.clone().unwrap_or_else(|| scratch.join("corpus"));
-    fs::create_dir_all(&new_inputs).map_err(EngineError::io("create", &new_inputs))?;
     let mut command = fuzzer(&build.binary_of(setup));
     command
         // It stops once the whole seconds that have passed exceed this, and zero means never.
@@ -83,14 +81,35 @@ fn command(checkout: &Checkout, build: &Build, campaign: &Campaign, scratch: &Pa
                 .and_then(|target| checkout.dictionary(target))
                 .map(|path| path_flag("-dict=", &path)),
         )
-        // libFuzzer writes only to the first folder that it is given.
-        .arg(std::path::absolute(&new_inputs).map_err(EngineError::io("find", &new_inputs))?)
-        .args(&campaign.corpus)
+        .args(corpus_arguments(campaign.corpus.as_deref(), campaign.new_inputs.as_deref(), scratch)?)
         .envs(setup.environment())
         .env("TRUECOPY_PACE", serde_json::json!(campaign.pace()).to_string())
         .env("TRUECOPY_REPORT", scratch.join(REPORT))
         .env("ASAN_OPTIONS", asan_options(ASAN_FOR_SPEED));
     Ok(command)
+}
+
+/// libFuzzer writes each input that it keeps to the first folder that it is given, which takes a tenth of a short run.
+/// So unless those are wanted it gets a list of files, and no folder. Only commas part that list.
+fn corpus_arguments(
+    corpus: Option<&Path>,
+    new_inputs: Option<&Path>,
+    scratch: &Path,
+) -> Result<Vec<OsString>> {
+    let mut seeds = Vec::new();
+    if let Some(folder) = corpus {
+        let path = |name: &PathBuf| folder.join(name).into_os_string().into_encoded_bytes();
+        seeds.extend(inputs::list(folder)?.iter().map(path));
+    }
+    if new_inputs.is_none() && !seeds.iter().any(|path| path.contains(&b',')) {
+        let list = scratch.join("seeds");
+        fs::write(&list, seeds.join(&b',')).map_err(EngineError::io("write", &list))?;
+        return Ok(Vec::from_iter((!seeds.is_empty()).then(|| path_flag("-seed_inputs=@", &list))));
+    }
+    let new_inputs = new_inputs.map_or_else(|| scratch.join("corpus"), Path::to_owned);
+    fs::create_dir_all(&new_inputs).map_err(EngineError::io("create", &new_inputs))?;
+    let new_inputs = std::path::absolute(&new_inputs).map_err(EngineError::io("find", &new_inputs))?;
+    Ok([new_inputs].into_iter().chain(corpus.map(Path::to_owned)).map(Into::into).collect())
 }
 
 /// A fuzz binary, whose log is to be listened to.
@@ -122,16 +141,15 @@ pub(crate) fn broke(process: &Process, status: ExitStatus, what: &str) -> Engine
     EngineError::program("libFuzzer", format!("{status}, and {what}\n{}", process.last_words(10)))
 }
 
-/// Reads `#512 NEW cov: 80 ft: 95 ...` and `stat::number_of_executed_units: 512`.
+/// Reads `#512 NEW cov: 80 ft: 95 ...`, `stat::number_of_executed_units: 512`, and our own `stat::edges: 80`.
 fn note_figures(line: &str, outcome: &mut Outcome) {
     let after = |label| line.split_whitespace().skip_while(|&word| word != label).nth(1)?.parse().ok();
     let ordinal = line.strip_prefix('#').and_then(|rest| rest.split_once('\t')?.0.parse().ok());
     if let Some(executions) = ordinal.or_else(|| after("stat::number_of_executed_units:")) {
         outcome.executions = executions;
     }
-    if let (Some(_), Some(edges), Some(features)) = (ordinal, after("cov:"), after("ft:")) {
-        outcome.coverage = Some(Coverage { edges, features });
-    }
+    outcome.features = ordinal.and_then(|_| after("ft:")).or(outcome.features);
+    outcome.edges = after(if ordinal.is_some() { "cov:" } else { "stat::edges:" }).or(outcome.edges);
 }
 
 fn collect(scratch: &Path, status: ExitStatus, process: &Process, mut outcome: Outcome) -> Result<Outcome> {
@@ -158,13 +176,27 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_corpus_goes_as_a_list_unless_a_name_would_be_split() {
+        let (corpus, scratch) = (scratch_folder().unwrap(), scratch_folder().unwrap());
+        let arguments = || corpus_arguments(Some(corpus.path()), None, scratch.path()).unwrap();
+        assert!(arguments().is_empty());
+        fs::write(corpus.path().join("a"), "").unwrap();
+        assert_eq!(arguments().len(), 1);
+        fs::write(corpus.path().join("b,c"), "").unwrap();
+        assert_eq!(arguments()[1], corpus.path());
+    }
+
+    #[test]
     fn figures_come_from_status_lines_and_not_from_stack_frames() {
         let mut outcome = Outcome::default();
         note_figures("#512\tNEW    cov: 80 ft: 95 corp: 3/9b exec/s: 0 rss: 30Mb", &mut outcome);
         note_figures("    #7 0x55 in cov: 1 ft: 2", &mut outcome);
         assert_eq!(outcome.executions, 512);
-        assert!(outcome.coverage == Some(Coverage { edges: 80, features: 95 }));
+        assert_eq!((outcome.edges, outcome.features), (Some(80), Some(95)));
         note_figures("stat::number_of_executed_units: 600", &mut outcome);
         assert_eq!(outcome.executions, 600);
+        note_figures("stat::edges: 81", &mut outcome);
+        note_figures("#601\tNEW    ft: 96 corp: 4/9b", &mut outcome);
+        assert_eq!((outcome.edges, outcome.features), (Some(81), Some(96)));
     }
 }

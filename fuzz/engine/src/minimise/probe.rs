@@ -112,7 +112,7 @@ impl Probe<'_> {
 
     fn execute(&self, batch: &[usize]) -> Result<End> {
         // The first input runs twice. A process's one-time setup would hide what it reaches by itself, such
-        // as its depth of stack.
+        // as its depth of stack in a build that measures that.
         let mut list = format!("{}\n0\n", batch.len() + 1).into_bytes();
         for &index in batch[..1].iter().chain(batch) {
             let path = self.scratch.join(&self.inputs[index].digest);

@@ -11,6 +11,7 @@ mod mutation;
 mod runner;
 mod saved;
 mod search;
+mod sieve;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,6 +25,8 @@ pub use runner::{CaseError, Replayed, Runner, Trial};
 pub use saved::{Archive, Case, SavedFinding, Stored};
 pub(crate) use saved::{SavedAt, write_making_folder, write_whole};
 pub use search::{Effort, Found, Group, Search};
+#[doc(hidden)]
+pub use sieve::Sieve;
 
 use crate::{Finding, Source};
 

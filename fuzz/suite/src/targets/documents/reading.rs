@@ -45,11 +45,11 @@ pub(super) fn check(documents: &Documents, format: Format, file: &[u8]) -> Check
 }
 
 fn refuses(outcome: truecopy::Result<Graph>, flaw: Flaw, offset: usize) -> Checked {
-    let expected = format!("the input is {flaw:?} at byte {offset}");
+    let expected = || format!("the input is {flaw:?} at byte {offset}");
     match outcome {
         Err(error) if (Flaw::of(error.kind()), error.offset()) == (Some(flaw), Some(offset)) => Ok(()),
-        Err(error) => Err(finding!(Conforms, Refused, "{expected}, but the error is: {error}")),
-        Ok(graph) => checks::refuses(Oracle::Conforms, expected, Ok(graph)),
+        Err(error) => Err(finding!(Conforms, Refused, "{}, but the error is: {error}", expected())),
+        Ok(graph) => checks::refuses(Oracle::Conforms, expected(), Ok(graph)),
     }
 }
 

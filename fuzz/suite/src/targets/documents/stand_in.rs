@@ -45,11 +45,15 @@ impl StandIn {
     }
 
     fn lose(&mut self, kind: LossKind) {
-        let mut steps = self.steps.clone();
-        if let hidden @ 1.. = steps.len().saturating_sub(48) {
-            steps.splice(24..24 + hidden, [format!("…({hidden} more)…")]);
-        }
-        self.losses.entry(kind).or_default().push(format!("${}", steps.concat()));
+        let path = match self.steps.len().saturating_sub(48) {
+            0 => self.steps.concat(),
+            hidden => format!(
+                "{}…({hidden} more)…{}",
+                self.steps[..24].concat(),
+                self.steps[24 + hidden..].concat()
+            ),
+        };
+        self.losses.entry(kind).or_default().push(["$", &path].concat());
     }
 
     fn lossy(&mut self, kind: LossKind, stand_in: Value) -> Value {
