@@ -16,7 +16,7 @@ const COMMANDS: [&str; 7] =
 fn copy_of_checkout(build: &str) -> TempDir {
     let folder = checkout_with("");
     let mut copy = std::process::Command::new("bash");
-    let line = r#"tar -ch Cargo.* $(ls -d {*,*/*}/{Cargo.toml,build.rs,src,java} 2>/dev/null | grep -v ^target/) | tar -x -C "$0""#;
+    let line = r#"tar -ch Cargo.* $(ls -d {*,*/*}/{Cargo.toml,build.rs,src,java,drivers} 2>/dev/null | grep -v ^target/) | tar -x -C "$0""#;
     Run::of(copy.args(["-ec", line]).arg(folder.path()).current_dir(checkout())).exits(0);
     script(&folder.path().join("bin/cargo"), build);
     script(&folder.path().join("bin/git"), r#"[ "$1" != rev-parse ] || echo 0123abcd"#);

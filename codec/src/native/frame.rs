@@ -29,7 +29,8 @@ pub(crate) fn write_header(sizes: &Sizes, limits: &Limits, out: &mut Vec<u8>) ->
         let (length, len) = if body < 0x80 { (body, 1) } else { (body & 0x7f | 0x80 | body >> 7 << 8, 2) };
         out.reserve(limits.check_bytes(3 + len + body)?);
         let header = u128::from(stated) << (8 * (3 + len)) | u128::from(length) << 24;
-        let header = (header | u128::from(u32::from_le_bytes([MAGIC[0], MAGIC[1], VERSION, 0]))).to_le_bytes();
+        let header =
+            (header | u128::from(u32::from_le_bytes([MAGIC[0], MAGIC[1], VERSION, 0]))).to_le_bytes();
         let end = out.len() + 7 + len as usize;
         out.extend_from_slice(&header[..9]);
         out.truncate(end);
