@@ -142,3 +142,25 @@ fn what_a_thread_keeps_is_bounded_at_whatever_depths_it_was_needed() {
         allocation_counter::measure(|| nested.iter().for_each(|value| drop(to_record(value).unwrap())));
     assert!(kept.bytes_current <= 32 << 20, "{kept:?}");
 }
+
+#[test]
+fn a_path_shows_a_key_whose_pointer_was_met_before() {
+    #[derive(Serialize)]
+    struct Keyed<K>(#[serde(serialize_with = "fail_under", bound = "K: Serialize")] K);
+    fn fail_under<K: Serialize, S: Serializer>(key: &K, serializer: S) -> Result<S::Ok, S::Error> {
+        let borrowed = std::cell::RefCell::new(0);
+        let _held = borrowed.borrow_mut();
+        serializer.collect_map([(key, Some(&borrowed))])
+    }
+    fn path<T: Serialize>(value: &T) -> String {
+        let error = to_record(value).unwrap_err();
+        assert_eq!(error.kind(), truecopy::to_graph(value).unwrap_err().kind());
+        let ErrorKind::RefusedByType { path, .. } = error.kind() else { panic!("{error}") };
+        path.clone()
+    }
+    let name = Shared(Arc::new(7u8));
+    assert_eq!(path(&(&name, Some([Keyed(&name)]))), "$[1][0][TruecopyShared(7u8)]");
+    assert_eq!(path(&([[[&name]]], Keyed(&name))), "$[1][TruecopyShared(7u8)]");
+    assert_eq!(path(&Keyed((&name, &name))), "$[(&1 TruecopyShared(7u8), *1)]");
+    assert_eq!(path(&(&name, &name, Keyed(1u8))), "$[2][1u8]");
+}

@@ -5,7 +5,7 @@ use super::names::{Head, Place};
 use super::tier::Tier;
 use super::write::Pen;
 use crate::field::PLAIN;
-use crate::{Graph, Result, Value};
+use crate::{Error, Graph, Result, Value};
 
 impl Pen {
     fn blame(
@@ -39,12 +39,45 @@ impl Pen {
         if offset.is_multiple_of(2) {
             return self.blame(fault, offset, |graph| graph.map([(Value::Null, Value::Null)]));
         }
-        let (mut key, mut record) = (tier.extract(first + offset - 1, &self.names.definitions), Vec::new());
+        let index = first + offset - 1;
+        let (mut key, mut record) = (tier.extract(index, &self.names.definitions), Vec::new());
         let assembled = key.assemble(&mut self.names, &mut self.assembly, &mut record);
-        self.blame(fault, 1, |graph| {
+        let mut map = None;
+        let fault = self.blame(fault, 1, |graph| {
             let key = assembled.and_then(|()| PLAIN.decode(&record))?;
             let key = PLAIN.with(|codec| codec.copy_into(&key, graph))?;
-            graph.map([(key, Value::Null)])
-        })
+            Ok(*map.insert(graph.map([(key, Value::Null)])?))
+        });
+        if let Some(pointers) = self.pointers.as_mut().filter(|it| !it.mentions.is_empty()) {
+            pointers.blamed_keys.extend(map.map(|map| ((tier.depth, index), map)));
+        }
+        fault
+    }
+
+    /// What a call that ended with `fault` returns.
+    #[cold]
+    pub fn error(&mut self, fault: Fault, root: &mut Tier) -> Error {
+        let mut stand_ins = self.stand_ins.take().unwrap_or_default();
+        // This fails only past a limit. The fault is still the one to tell of, with null for each mention.
+        let _ = self.link_keys(root, &mut stand_ins);
+        fault.into_error(&stand_ins)
+    }
+
+    /// A mention's node may lie in any tier, and only the end of the call has them all at hand.
+    fn link_keys(&mut self, root: &mut Tier, stand_ins: &mut Graph) -> Result<()> {
+        let Some(pointers) = self.pointers.take().filter(|it| !it.blamed_keys.is_empty()) else {
+            return Ok(());
+        };
+        let mut record = Vec::new();
+        root.complete(&self.names.definitions);
+        root.assemble(&mut self.names, &mut self.assembly, &mut record)?;
+        let (mut graph, cell) = pointers.decode(root, &record)?;
+        let keys =
+            pointers.blamed_keys.iter().map(|&(key, _)| graph.root().child(cell(key) as usize).value());
+        let keys = graph.list(Vec::from_iter(keys))?;
+        graph.set_root(keys)?;
+        let keys = PLAIN.with(|codec| codec.copy_into(&graph, stand_ins))?;
+        let keys = Vec::from_iter(stand_ins.view(keys)?.children().map(|key| key.value()));
+        pointers.blamed_keys.iter().zip(keys).try_for_each(|(&(_, map), key)| stand_ins.set_key(map, 0, key))
     }
 }

@@ -7,9 +7,9 @@ use super::super::claims::Held;
 use super::super::identity::{Address, Allocation};
 use super::super::links::{self, Weak};
 use super::tier::Tier;
-use crate::Result;
 use crate::field::PLAIN;
 use crate::hash::HashMap;
+use crate::{Graph, Result, Value};
 
 /// A value's depth, and its index in that tier.
 pub(super) type Position = (usize, usize);
@@ -21,6 +21,8 @@ pub(super) struct Pointers {
     /// The nulls that stand for a node.
     pub mentions: Vec<(Position, Position)>,
     pub weak: Vec<(Position, Allocation, bool)>,
+    /// The keys in a fault's path that may hold a mention, each with the map that stands in for its own.
+    pub blamed_keys: Vec<(Position, Value)>,
 }
 
 impl Pointers {
@@ -32,6 +34,20 @@ impl Pointers {
         self.strong.retain(|_, (node, ..)| is_kept(*node));
         self.mentions.retain(|(null, _)| is_kept(*null));
         self.weak.retain(|(null, ..)| is_kept(*null));
+        self.blamed_keys.retain(|(key, _)| is_kept(*key));
+    }
+
+    /// The graph of `record`, which is that of `tiers`, with its mentions linked. Also gives the cell at each position.
+    pub fn decode(&self, tiers: &Tier, record: &[u8]) -> Result<(Graph, impl Fn(Position) -> u32 + use<>)> {
+        let mut graph = PLAIN.decode(record)?;
+        let starts =
+            tiers.filled().scan(0, |next, columns| Some(std::mem::replace(next, *next + columns.len())));
+        let starts = Vec::from_iter(starts);
+        let cell = move |(depth, index): Position| (starts[depth] + index) as u32;
+        for &(null, node) in &self.mentions {
+            graph.cells[cell(null) as usize] = graph.cell_for(graph.handle(cell(node)))?;
+        }
+        Ok((graph, cell))
     }
 
     /// Replaces the record of `tiers`, which `out` has from `start` on, with the linked one. Gives all that it holds.
@@ -43,28 +59,20 @@ impl Pointers {
         out: &mut Vec<u8>,
         start: usize,
     ) -> Result<Vec<Held>> {
-        let Self { strong, mentions, weak } = self;
-        if !(mentions.is_empty() && weak.is_empty() && in_fields.is_empty()) {
-            let decoded = PLAIN.decode(&out[start..]);
+        if !(self.mentions.is_empty() && self.weak.is_empty() && in_fields.is_empty()) {
+            let decoded = self.decode(tiers, &out[start..]);
             out.truncate(start);
-            let mut graph = decoded?;
-            let starts =
-                tiers.filled().scan(0, |next, columns| Some(std::mem::replace(next, *next + columns.len())));
-            let starts = Vec::from_iter(starts);
-            let cell = |(depth, index): Position| (starts[depth] + index) as u32;
-            for (null, node) in mentions {
-                graph.cells[cell(null) as usize] = graph.cell_for(graph.handle(cell(node)))?;
-            }
-            let weak = weak.into_iter().map(|(null, target, may_dangle)| Weak {
+            let (mut graph, cell) = decoded?;
+            let weak = self.weak.into_iter().map(|(null, target, may_dangle)| Weak {
                 cell: cell(null),
                 target,
                 may_dangle,
             });
-            let node_of = |address: &Address| strong.get(address).map(|(node, ..)| cell(*node));
+            let node_of = |address: &Address| self.strong.get(address).map(|(node, ..)| cell(*node));
             links::link(&mut graph, node_of, weak.collect(), &in_fields)?;
             PLAIN.with(|codec| codec.encode_into(&graph, out))?;
         }
-        in_fields.extend(strong.into_values().map(|(.., held)| held));
+        in_fields.extend(self.strong.into_values().map(|(.., held)| held));
         Ok(in_fields)
     }
 }

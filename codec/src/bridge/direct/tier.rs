@@ -7,7 +7,7 @@ use super::names::{Definition, Names, Rank};
 use crate::graph::tag::{self, FIRST_BLOB, FIRST_CONTAINER, FIRST_NODE, FIRST_WIDE, Family, LABELLED};
 use crate::native::{Cursor, Sizes, load, put_varint, write_header};
 use crate::spans::append_range;
-use crate::{Limits, Result};
+use crate::{Kind, Limits, Result};
 
 /// A labelled value. Labels are numbered in order of first use, so its tag and its number are known only at the end.
 #[derive(Clone, Copy)]
@@ -215,6 +215,24 @@ impl Tier {
             true
         });
         lengths
+    }
+
+    /// Makes one whole value of what a failed call left, and moves nothing. A list takes the place of each container
+    /// that was still open, and null that of a child that never came.
+    pub fn complete(&mut self, definitions: &[Definition]) {
+        let (mut tiers, mut next) = (Vec::new(), Some(self));
+        while let Some(Tier { columns, below, .. }) = next {
+            tiers.push(columns);
+            next = below.as_deref_mut();
+        }
+        tiers.into_iter().rev().reduce(|below, own| {
+            let claimed = own.mark(own.len(), definitions).children;
+            (below.len()..claimed).for_each(|_| below.put(tag::family(Kind::Null), 0));
+            if below.len() > claimed {
+                own.put(tag::family(Kind::List), (below.len() - claimed) as u64);
+            }
+            own
+        });
     }
 
     /// The tiers of one value of this tier, which must be whole.

@@ -36,7 +36,7 @@ pub(super) struct Pen {
     kept: usize,
     /// As in the graph's writer.
     bare_arc: Option<&'static str>,
-    pointers: Option<Box<Pointers>>,
+    pub pointers: Option<Box<Pointers>>,
     /// What a fault's path goes through.
     pub stand_ins: Option<Box<Graph>>,
 }
@@ -83,8 +83,8 @@ impl Desk {
         out: &mut Vec<u8>,
     ) -> Result<Vec<Held>> {
         let (Self { root, pen }, start) = (&mut *self, out.len());
-        let stand_ins = pen.stand_ins.take();
-        written.map_err(|fault| fault.into_error(&stand_ins.unwrap_or_default()))?;
+        written.map_err(|fault| pen.error(fault, root))?;
+        pen.stand_ins = None;
         root.assemble(&mut pen.names, &mut pen.assembly, out)?;
         let held = match pen.pointers.take() {
             Some(pointers) => pointers.link(root, in_fields, out, start)?,
