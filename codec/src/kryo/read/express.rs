@@ -27,6 +27,10 @@ impl<V: Version> Reader<'_, V> {
     /// Goes on in `frame`, whose children have no declared class, for as long as it can.
     #[inline(always)]
     pub(super) fn express(&mut self, frame: &mut Frame) {
+        // Where other classes are the rule, this is all that they pay.
+        if !matches!(self.input.record().get(self.input.at), Some(&(TEXT | LONG | INTEGER))) {
+            return;
+        }
         let (Reading { cells, text, objects, .. }, record) = (&mut *self.memory, self.input.record());
         let (mut at, mut next) = (self.input.at, frame.run.next);
         for cell in &mut cells[next as usize..frame.run.end as usize] {
