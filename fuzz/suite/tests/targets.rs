@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use serde_json::json;
 use truecopy_harness::meter::Meter;
 use truecopy_harness::pipeline::Effort;
 use truecopy_harness::{Check, Finding, FindingKind, Oracle, SubjectAudit};
@@ -61,6 +62,24 @@ fn a_stored_case_gives_the_same_verdict_as_its_input() {
             let verdict = runner.check(&serde_json::from_str(&stored).unwrap()).unwrap();
             assert_eq!(verdict, runner.run(&input), "{stored}");
         }
+    }
+}
+
+/// rmp-serde writes no names, so an untagged enum takes one struct for another, whatever their fields are called.
+#[test]
+fn a_declared_loss_that_needs_names_to_differ_is_not_blamed_on_an_odd_name() {
+    let ty = |form, names, parts| json!({"form": form, "names": names, "parts": parts, "role": "plain", "title": 0});
+    let number = json!([ty("i32", 0, json!([]))]);
+    let runner = truecopy_suite::by_name::serde_formats.runner(reference);
+    for odd in 1..=20 {
+        let first = ty("newtype", 0, json!([ty("struct", odd, number.clone())]));
+        let sample = json!({
+            "type": ty("untagged", 0, json!([first, ty("struct", 0, number.clone())])),
+            "value": {"parts": [[1, {"parts": [[0, {"int": "0"}]]}]]},
+        });
+        let body = json!({"format": "rmp-serde", "trial": {"cut": 0, "damage": [], "sample": sample}});
+        let case = json!({"target": "serde_formats", "version": 1, "body": body});
+        runner.check(&serde_json::from_value(case).unwrap()).unwrap().unwrap();
     }
 }
 

@@ -86,14 +86,14 @@ fn form_feature(ty: &Type) -> Option<Feature> {
 fn note_type(ty: &Type, found: &mut BTreeSet<Feature>) {
     found.extend(attribute(ty).or(form_feature(ty)));
     found.extend(ty.form.is_bytes().then_some(Feature::Bytes));
-    found.extend((ty.title > 0 || ty.names > 0).then_some(Feature::OddName));
+    found.extend((ty.title > 0 || ty.has_odd_names()).then_some(Feature::OddName));
     found.extend((ty.parts.len() >= SHORTEST_LONG).then_some(Feature::Long));
     found.extend(ty.form.is_map().then(|| key_feature(&ty.parts[0])).flatten());
     for part in ty.parts.iter() {
         if ty.form.is_enum() {
             // A variant is no unit, newtype or tuple of its own.
             found.extend(attribute(part).or(form_feature(part).filter(|&feature| feature == Feature::Empty)));
-            found.extend((part.names > 0).then_some(Feature::OddName));
+            found.extend(part.has_odd_names().then_some(Feature::OddName));
             found.extend((part.parts.len() >= SHORTEST_LONG).then_some(Feature::Long));
             part.parts.iter().for_each(|field| note_type(field, found));
         } else {

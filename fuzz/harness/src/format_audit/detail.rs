@@ -108,7 +108,7 @@ impl Details {
         self.note(ty.role == Role::Unread, Detail::UnreadField);
         self.note(ty.title > 0, Detail::TypeName);
         let title = (ty.title > 0).then(|| ty.wire_title());
-        for name in ty.named_parts().take_while(|_| ty.names > 0).map(|(name, _)| name).chain(title) {
+        for name in ty.named_parts().take_while(|_| ty.has_odd_names()).map(|(name, _)| name).chain(title) {
             self.note_text(name);
         }
         self.note_length(ty.parts.len());

@@ -155,7 +155,7 @@ pub struct Type {
     pub role: Role,
     /// Zero for an ordinary type name, or else which odd one.
     pub title: u8,
-    /// Zero for ordinary names of fields or variants, or else where in the odd ones they begin.
+    /// Zero for ordinary names of fields or variants, [`Type::OTHER_NAMES`], or else where in the odd ones they begin.
     pub names: u8,
     #[serde(with = "counted")]
     pub parts: Arc<Vec<Type>>,

@@ -37,6 +37,14 @@ pub(super) static NAMED: LazyLock<Type> =
     LazyLock::new(|| Type::new(Form::Struct, vec![Type::leaf(Form::U8)]));
 
 impl Type {
+    /// Ordinary names from later in the alphabet. Without them, a loss that needs two types' names to differ would seem
+    /// to need an odd one.
+    pub const OTHER_NAMES: u8 = u8::MAX;
+
+    pub fn has_odd_names(&self) -> bool {
+        !matches!(self.names, 0 | Self::OTHER_NAMES)
+    }
+
     /// The name of a Rust type of this form, when nothing renames it.
     pub fn ordinary_title(&self) -> &'static str {
         match self.form {
@@ -64,9 +72,10 @@ impl Type {
 
     /// The names of the variants, or of the fields that are read. `None` if the list runs out.
     pub(super) fn window(&self) -> Option<&'static [&'static str]> {
-        let list = match self.names.checked_sub(1) {
-            None => self.ordinary_names(),
-            Some(start) => ODD.get(usize::from(start)..)?,
+        let list = match self.names {
+            0 => self.ordinary_names(),
+            Self::OTHER_NAMES => &self.ordinary_names()[13..],
+            odd => ODD.get(usize::from(odd - 1)..)?,
         };
         list.get(..self.parts.iter().filter(|part| part.role.is_read()).count())
     }

@@ -136,7 +136,7 @@ fn edits(ty: &Type, fillers: &[Form], is_variant: bool) -> Vec<Edit> {
     if ty.form.is_enum() || matches!(ty.form, Form::Tuple | Form::TupleStruct | Form::Struct | Form::Flatten)
     {
         for parts in cuts(ty.parts.len()).into_iter().filter(|cut| cut.len() < ty.parts.len()) {
-            if ty.names > 0 && parts.start == 0 {
+            if ty.has_odd_names() && parts.start == 0 {
                 edits.push(Edit::Cut { parts: parts.clone(), keeps_names: true });
             }
             edits.push(Edit::Cut { parts, keeps_names: false });
@@ -146,6 +146,7 @@ fn edits(ty: &Type, fillers: &[Form], is_variant: bool) -> Vec<Edit> {
         Type { role: Role::Plain, ..ty.clone() },
         Type { title: 0, ..ty.clone() },
         Type { names: 0, ..ty.clone() },
+        Type { names: if ty.has_odd_names() { Type::OTHER_NAMES } else { ty.names }, ..ty.clone() },
     ];
     let reformed = plainer_forms(ty.form).iter().map(|&form| Type { form, ..ty.clone() });
     edits.extend(retyped.into_iter().chain(reformed).filter(|plainer| plainer != ty).map(Edit::Retype));
