@@ -96,15 +96,15 @@ fn corpus_arguments(
     new_inputs: Option<&Path>,
     scratch: &Path,
 ) -> Result<Vec<OsString>> {
-    let mut seeds = Vec::new();
-    if let Some(folder) = corpus {
+    if new_inputs.is_none() {
+        let Some(folder) = corpus else { return Ok(Vec::new()) };
         let path = |name: &PathBuf| folder.join(name).into_os_string().into_encoded_bytes();
-        seeds.extend(inputs::list(folder)?.iter().map(path));
-    }
-    if new_inputs.is_none() && !seeds.iter().any(|path| path.contains(&b',')) {
-        let list = scratch.join("seeds");
-        fs::write(&list, seeds.join(&b',')).map_err(EngineError::io("write", &list))?;
-        return Ok(Vec::from_iter((!seeds.is_empty()).then(|| path_flag("-seed_inputs=@", &list))));
+        let seeds = Vec::from_iter(inputs::list(folder)?.iter().map(path));
+        if !seeds.iter().any(|path| path.contains(&b',')) {
+            let list = scratch.join("seeds");
+            fs::write(&list, seeds.join(&b',')).map_err(EngineError::io("write", &list))?;
+            return Ok(Vec::from_iter((!seeds.is_empty()).then(|| path_flag("-seed_inputs=@", &list))));
+        }
     }
     let new_inputs = new_inputs.map_or_else(|| scratch.join("corpus"), Path::to_owned);
     fs::create_dir_all(&new_inputs).map_err(EngineError::io("create", &new_inputs))?;
