@@ -60,7 +60,8 @@ unsafe impl GlobalAlloc for Installer {
 }
 
 /// Overflows now if the system allocator would. An overflow inside it would leave its lock held, and
-/// libFuzzer's handler, which allocates, would wait for that lock for ever.
+/// libFuzzer's handler, which allocates, would wait for that lock for ever. That handler does not use
+/// mimalloc, so with it there is nothing to do.
 #[cfg_attr(not(feature = "hunt"), inline(never))]
 fn probe_stack() {
     // The compiler touches each page of a frame this large.

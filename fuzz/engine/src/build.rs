@@ -17,10 +17,11 @@ use super::{Checkout, EngineError, Event, Observer, Project, Result, cargo_fuzz,
 /// The example that fuzzes any built-in subject.
 const SUBJECT_BINARY: &str = "subject";
 
-/// What libFuzzer needs to see the edges that an input takes. Tracing comparisons would take half of each execution,
-/// and helps little when generators make the structure. So does the depth of the stack, which short inputs bound. With a
-/// table of addresses, libFuzzer would go through all of it for each new input, only to count the edges. The build with a
-/// sanitizer has all three, and debug assertions.
+/// What libFuzzer needs to see the edges that an input takes, and no more. The build with a sanitizer also has debug
+/// assertions, and three things that are left out here:
+/// - Tracing comparisons takes half of each execution, and helps little when generators make the structure.
+/// - Tracing the depth of the stack helps little, since short inputs bound it.
+/// - libFuzzer goes through a table of addresses for each new input, only to count the edges.
 const INSTRUMENTATION: &str = "--cfg fuzzing -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-simplifycfg-branch-fold-threshold=0 \
     -Coverflow-checks=on -Ccodegen-units=1";
@@ -123,7 +124,8 @@ fn instrumented(project: &Project, binaries: impl IntoIterator<Item = String>) -
     Ok(Build(project.output().join("hunt")))
 }
 
-/// A script that adds the flags, for all but the package that reads the counters. Cargo keeps apart what each wrapper has built, by its name.
+/// A script that adds the flags, for all but the package that reads the counters.
+/// Cargo keeps apart what each wrapper has built, by its name.
 fn wrapper(output: &Path) -> Result<PathBuf> {
     let script = format!(
         "#!/bin/sh\n[ \"$CARGO_PKG_NAME\" = truecopy-fuzz ] && exec \"$@\"\nexec \"$@\" {INSTRUMENTATION}\n"
